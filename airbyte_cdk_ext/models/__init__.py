@@ -1,0 +1,539 @@
+"""Generated from schemas/extractors.yaml by bin/generate_models. Do not edit."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, RootModel, StrictInt, StrictStr
+
+
+class ParentFieldPath(BaseModel):
+    type: Annotated[
+        Literal["ParentFieldPath"] | None,
+        Field(
+            description="The kind of component.",
+            examples=["ParentFieldPath"],
+            title="Type",
+        ),
+    ] = None
+    parent_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="The one place to read in the parent. A parent without it gives null.",
+            examples=[["owner", "login"]],
+            title="Parent Path",
+        ),
+    ]
+    record_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="The one place to write in the record. Objects are created on the way, and a value already there is replaced.",
+            examples=[["owner_login"]],
+            title="Record Path",
+        ),
+    ]
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+class TableColumns(BaseModel):
+    type: Annotated[
+        Literal["TableColumns"] | None,
+        Field(
+            description="The kind of component.",
+            examples=["TableColumns"],
+            title="Type",
+        ),
+    ] = None
+    column_name: Annotated[
+        StrictStr | StrictInt | None,
+        Field(
+            description="The name of a single column.",
+            examples=["date"],
+            title="Column Name",
+        ),
+    ] = None
+    column_names: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The names of several columns, in the order of their cells.",
+            examples=[["at", "open", "close"]],
+            title="Column Names",
+        ),
+    ] = None
+    column_names_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="Where the names are, from the table.",
+            examples=[["metricHeaders", "*", "name"]],
+            title="Column Names Path",
+        ),
+    ] = None
+    values_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="Where the cells are, from the row; in the columns layout, from the table. A wildcard gives one entry for each element, null where the rest of the path is missing.",
+            examples=[["metricValues", "*", "value"]],
+            title="Values Path",
+        ),
+    ] = []
+    record_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="An object in the record to put these columns in.",
+            examples=[["metrics"]],
+            title="Record Path",
+        ),
+    ] = None
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+class CombineMode(Enum):
+    union = "union"
+    first_match = "first_match"
+    first_present = "first_present"
+
+
+class OnNoRecords(Enum):
+    skip = "skip"
+    emit_parent = "emit_parent"
+    emit_parent_fields = "emit_parent_fields"
+
+
+class OnNonList(Enum):
+    skip = "skip"
+    single_item = "single_item"
+
+
+class OnMissingPath(Enum):
+    warn = "warn"
+    ignore = "ignore"
+    fail = "fail"
+
+
+class TableLayout(Enum):
+    rows = "rows"
+    columns = "columns"
+
+
+class CustomRecordExtractor(BaseModel):
+    model_config = ConfigDict(
+        extra="allow",
+    )
+    type: Annotated[
+        Literal["CustomRecordExtractor"],
+        Field(
+            description="The kind of component.",
+            examples=["CustomRecordExtractor"],
+            title="Type",
+        ),
+    ]
+    class_name: Annotated[
+        StrictStr,
+        Field(
+            description="The class, with its module.",
+            examples=["components.Example"],
+            title="Class Name",
+        ),
+    ]
+
+
+class SimpleRetriever(BaseModel):
+    model_config = ConfigDict(
+        extra="allow",
+    )
+    type: Annotated[
+        Literal["SimpleRetriever"],
+        Field(
+            description="The kind of component.",
+            examples=["SimpleRetriever"],
+            title="Type",
+        ),
+    ]
+
+
+class CustomRetriever(BaseModel):
+    model_config = ConfigDict(
+        extra="allow",
+    )
+    type: Annotated[
+        Literal["CustomRetriever"],
+        Field(
+            description="The kind of component.",
+            examples=["CustomRetriever"],
+            title="Type",
+        ),
+    ]
+    class_name: Annotated[
+        StrictStr,
+        Field(
+            description="The class, with its module.",
+            examples=["components.Example"],
+            title="Class Name",
+        ),
+    ]
+
+
+class RecordExpander(BaseModel):
+    type: Annotated[
+        Literal["RecordExpander"] | None,
+        Field(
+            description="The kind of component.",
+            examples=["RecordExpander"],
+            title="Type",
+        ),
+    ] = None
+    expand_records_from_field: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="Where the list is, from the parent. Wildcards match several lists. An empty path passes the parent on untouched.",
+            examples=[["lines", "data"], ["sections", "*", "items"]],
+            title="Expand Records From Field",
+        ),
+    ]
+    record_expander: Annotated[
+        RecordExpander | None,
+        Field(
+            description="Expands each item in turn, as the API sent it. What every level attaches lands on the final records.",
+            examples=[{"expand_records_from_field": ["comments", "nodes"]}],
+            title="Nested Record Expander",
+        ),
+    ] = None
+    parent_fields: Annotated[
+        list[ParentFieldPath] | None,
+        Field(
+            description="Values to copy from the parent onto each record.",
+            examples=[[{"parent_path": ["id"], "record_path": ["invoice_id"]}]],
+            title="Parent Fields",
+        ),
+    ] = None
+    merge_parent: Annotated[
+        bool | None,
+        Field(
+            description="Puts the parent's fields, less the expanded list, underneath each record. The record's own fields win.",
+            examples=[True],
+            title="Merge Parent",
+        ),
+    ] = False
+    remain_original_record: Annotated[
+        bool | None,
+        Field(
+            description="Gives each record its own copy of the whole parent, as original_record.",
+            examples=[True],
+            title="Remain Original Record",
+        ),
+    ] = False
+    item_key_field: Annotated[
+        StrictStr | None,
+        Field(
+            description="Field for the key or index that the path's last wildcard matched.",
+            examples=["date"],
+            title="Item Key Field",
+        ),
+    ] = None
+    item_index_field: Annotated[
+        StrictStr | None,
+        Field(
+            description="Field for the item's position in its list, from 0.",
+            examples=["line_number"],
+            title="Item Index Field",
+        ),
+    ] = None
+    item_value_field: Annotated[
+        StrictStr | None,
+        Field(
+            description='Field for an item that is not an object. Unset, such an item is emitted as it is, or under "value" when anything is attached to it.',
+            examples=["tag"],
+            title="Item Value Field",
+        ),
+    ] = None
+    skip_null_items: Annotated[
+        bool | None,
+        Field(
+            description="Drops null items, such as GraphQL nodes that failed to resolve.",
+            examples=[True],
+            title="Skip Null Items",
+        ),
+    ] = False
+    on_no_records: Annotated[
+        OnNoRecords | None,
+        Field(
+            description="What a parent gives when its expansion gives no record.",
+            examples=["emit_parent_fields"],
+            title="On No Records",
+        ),
+    ] = OnNoRecords.skip
+    on_non_list: Annotated[
+        OnNonList | None,
+        Field(
+            description="What to do with a match that is not a list. Unset, it is single_item with item_key_field, or under XmlDecoder when the path does not end in a wildcard; otherwise skip, with a warning.",
+            examples=["single_item"],
+            title="On Non-List",
+        ),
+    ] = None
+    truncation_indicator_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="A flag in the parent that is truthy when the API embedded only part of the list. Without a truncated_list_retriever, a raised flag gives a warning.",
+            examples=[["lines", "has_more"]],
+            title="Truncation Indicator Path",
+        ),
+    ] = None
+    truncated_list_retriever: Annotated[
+        SimpleRetriever | CustomRetriever | None,
+        Field(
+            description="Fetches the whole list of a parent whose flag is raised. Its templates see the parent as stream_slice['parent_record']. It takes no partition_router or pagination_reset.",
+            examples=[{"$ref": "#/definitions/invoice_lines_retriever"}],
+            title="Truncated List Retriever",
+        ),
+    ] = None
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+class TableExtractor(BaseModel):
+    type: Annotated[
+        Literal["TableExtractor"],
+        Field(
+            description="The kind of component.",
+            examples=["TableExtractor"],
+            title="Type",
+        ),
+    ]
+    field_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="Where the table is; a wildcard selects several. When this and rows_path are both empty, the elements of a top-level array, or the lines of JSONL, are the rows.",
+            examples=[["reports", "*"]],
+            title="Field Path",
+        ),
+    ] = []
+    table_layout: Annotated[
+        TableLayout | None,
+        Field(
+            description="Whether the table lists its cells by row or by column.",
+            examples=["columns"],
+            title="Table Layout",
+        ),
+    ] = TableLayout.rows
+    rows_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description='Where the list of rows is, from the table. With a "*" segment, each match is one row. For the rows layout only.',
+            examples=[["rows"]],
+            title="Rows Path",
+        ),
+    ] = []
+    table_columns: Annotated[
+        list[TableColumns] | None,
+        Field(
+            description="Where the names and the cells are. Unset, the first row holds the names; in the columns layout, each key that holds a list is a column.",
+            examples=[[{"column_names": ["at", "open", "close"]}]],
+            title="Table Columns",
+        ),
+    ] = None
+    parent_fields: Annotated[
+        list[ParentFieldPath] | None,
+        Field(
+            description="Values to copy from the table onto each record.",
+            examples=[[{"parent_path": ["currency"], "record_path": ["currency"]}]],
+            title="Parent Fields",
+        ),
+    ] = None
+    page_items_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            examples=[["data"]],
+            title="Page Items Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnMissingPath | None,
+        Field(
+            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Missing Path",
+        ),
+    ] = None
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+class DpathExtractor(BaseModel):
+    type: Annotated[
+        Literal["DpathExtractor"],
+        Field(
+            description="The kind of component.",
+            examples=["DpathExtractor"],
+            title="Type",
+        ),
+    ]
+    field_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description='Where the records are. A list there gives its items and any other non-empty value gives itself. With a "*" segment, each match is one record.',
+            examples=[["data", "items"], ["edges", "*", "node"]],
+            title="Field Path",
+        ),
+    ]
+    record_expander: Annotated[
+        RecordExpander | None,
+        Field(
+            description="Replaces each selected record by the items of a list inside it.",
+            examples=[{"expand_records_from_field": ["lines", "data"]}],
+            title="Record Expander",
+        ),
+    ] = None
+    page_items_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            examples=[["data"]],
+            title="Page Items Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnMissingPath | None,
+        Field(
+            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Missing Path",
+        ),
+    ] = None
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+class CombinedExtractor(BaseModel):
+    type: Annotated[
+        Literal["CombinedExtractor"],
+        Field(
+            description="The kind of component.",
+            examples=["CombinedExtractor"],
+            title="Type",
+        ),
+    ]
+    extractors: Annotated[
+        list[DpathExtractor | CombinedExtractor | TableExtractor | CustomRecordExtractor],
+        Field(
+            description="The branches, in order. Each declares its type and uses the stream's decoder.",
+            examples=[
+                [
+                    {"type": "DpathExtractor", "field_path": ["issues"]},
+                    {"type": "DpathExtractor", "field_path": ["pulls"]},
+                ]
+            ],
+            title="Extractors",
+        ),
+    ]
+    mode: Annotated[
+        CombineMode | None,
+        Field(
+            description="Which branches give records.",
+            examples=["first_match"],
+            title="Mode",
+        ),
+    ] = CombineMode.union
+    skip_empty_records: Annotated[
+        bool | None,
+        Field(
+            description="Drops null and empty records before the mode sees them, with a warning. They still count toward the page's size.",
+            examples=[True],
+            title="Skip Empty Records",
+        ),
+    ] = False
+    branch_field: Annotated[
+        StrictStr | None,
+        Field(
+            description="Field for the label of the branch that an object record came from.",
+            examples=["kind"],
+            title="Branch Field",
+        ),
+    ] = None
+    branch_labels: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="One label for each branch. Unset, a branch's label is its index, from 0.",
+            examples=[["issue", "pull_request"]],
+            title="Branch Labels",
+        ),
+    ] = None
+    page_items_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            examples=[["data"]],
+            title="Page Items Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnMissingPath | None,
+        Field(
+            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Missing Path",
+        ),
+    ] = None
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+class AnyExtractor(
+    RootModel[DpathExtractor | CombinedExtractor | TableExtractor | CustomRecordExtractor]
+):
+    root: Annotated[
+        DpathExtractor | CombinedExtractor | TableExtractor | CustomRecordExtractor,
+        Field(
+            description="The components of airbyte-cdk-ext. The models, the field reference and the schema that manifests are checked against all come from this file.",
+            title="Any Extractor",
+        ),
+    ]
+
+
+RecordExpander.model_rebuild()
+CombinedExtractor.model_rebuild()

@@ -1,0 +1,470 @@
+$schema: http://json-schema.org/draft-07/schema#
+title: Any Extractor
+description: >-
+  The components of airbyte-cdk-ext. The models, the field reference and the schema that manifests
+  are checked against all come from this file.
+oneOf:
+  - $ref: "#/definitions/DpathExtractor"
+  - $ref: "#/definitions/CombinedExtractor"
+  - $ref: "#/definitions/TableExtractor"
+  - $ref: "#/definitions/CustomRecordExtractor"
+
+definitions:
+  DpathExtractor:
+    title: Dpath Extractor
+    description: Takes the records found at one path of the response.
+    type: object
+    required: [type, field_path]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [DpathExtractor]
+        examples: [DpathExtractor]
+      field_path:
+        title: Field Path
+        description: >-
+          Where the records are. A list there gives its items and any other non-empty value gives
+          itself. With a "*" segment, each match is one record.
+        type: array
+        items: &segment
+          type: [string, integer]
+        interpolation_context: [config]
+        examples:
+          - [data, items]
+          - [edges, "*", node]
+      record_expander:
+        title: Record Expander
+        description: Replaces each selected record by the items of a list inside it.
+        $ref: "#/definitions/RecordExpander"
+        examples:
+          - { expand_records_from_field: [lines, data] }
+      page_items_path: &page_items_path
+        title: Page Items Path
+        description: >-
+          The list that the API pages, from the top of the response. OffsetIncrement and
+          PageIncrement count what it selects. Read on the outermost extractor only.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [data]
+      on_missing_path: &on_missing_path
+        title: On Missing Path
+        description: >-
+          What to do when a successful page lacks the path. Unset, a stream's own extractor warns
+          and any other ignores it. Read on the outermost extractor only.
+        $ref: "#/definitions/OnMissingPath"
+        examples: [fail]
+      $parameters: &parameters
+        title: Parameters
+        description: Values that fill unset fields, here and in every component below.
+        type: object
+        additionalProperties: true
+        examples:
+          - { root: data }
+
+  RecordExpander:
+    title: Record Expander
+    description: Turns a parent into one record for each item of a list that it holds.
+    type: object
+    required: [expand_records_from_field]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [RecordExpander]
+        examples: [RecordExpander]
+      expand_records_from_field:
+        title: Expand Records From Field
+        description: >-
+          Where the list is, from the parent. Wildcards match several lists. An empty path passes
+          the parent on untouched.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [lines, data]
+          - [sections, "*", items]
+      record_expander:
+        title: Nested Record Expander
+        description: >-
+          Expands each item in turn, as the API sent it. What every level attaches lands on the
+          final records.
+        $ref: "#/definitions/RecordExpander"
+        examples:
+          - { expand_records_from_field: [comments, nodes] }
+      parent_fields:
+        title: Parent Fields
+        description: Values to copy from the parent onto each record.
+        type: array
+        items:
+          $ref: "#/definitions/ParentFieldPath"
+        examples:
+          - [{ parent_path: [id], record_path: [invoice_id] }]
+      merge_parent:
+        title: Merge Parent
+        description: >-
+          Puts the parent's fields, less the expanded list, underneath each record. The record's
+          own fields win.
+        type: boolean
+        default: false
+        examples: [true]
+      remain_original_record:
+        title: Remain Original Record
+        description: Gives each record its own copy of the whole parent, as original_record.
+        type: boolean
+        default: false
+        examples: [true]
+      item_key_field:
+        title: Item Key Field
+        description: Field for the key or index that the path's last wildcard matched.
+        type: string
+        examples: [date]
+      item_index_field:
+        title: Item Index Field
+        description: Field for the item's position in its list, from 0.
+        type: string
+        examples: [line_number]
+      item_value_field:
+        title: Item Value Field
+        description: >-
+          Field for an item that is not an object. Unset, such an item is emitted as it is, or
+          under "value" when anything is attached to it.
+        type: string
+        examples: [tag]
+      skip_null_items:
+        title: Skip Null Items
+        description: Drops null items, such as GraphQL nodes that failed to resolve.
+        type: boolean
+        default: false
+        examples: [true]
+      on_no_records:
+        title: On No Records
+        description: What a parent gives when its expansion gives no record.
+        $ref: "#/definitions/OnNoRecords"
+        default: skip
+        examples: [emit_parent_fields]
+      on_non_list:
+        title: On Non-List
+        description: >-
+          What to do with a match that is not a list. Unset, it is single_item with item_key_field,
+          or under XmlDecoder when the path does not end in a wildcard; otherwise skip, with a
+          warning.
+        $ref: "#/definitions/OnNonList"
+        examples: [single_item]
+      truncation_indicator_path:
+        title: Truncation Indicator Path
+        description: >-
+          A flag in the parent that is truthy when the API embedded only part of the list. Without
+          a truncated_list_retriever, a raised flag gives a warning.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [lines, has_more]
+      truncated_list_retriever:
+        title: Truncated List Retriever
+        description: >-
+          Fetches the whole list of a parent whose flag is raised. Its templates see the parent as
+          stream_slice['parent_record']. It takes no partition_router or pagination_reset.
+        anyOf:
+          - $ref: "#/definitions/SimpleRetriever"
+          - $ref: "#/definitions/CustomRetriever"
+        examples:
+          - { $ref: "#/definitions/invoice_lines_retriever" }
+      $parameters: *parameters
+
+  ParentFieldPath:
+    title: Parent Field Path
+    description: One value to copy from a parent, or from a table, onto each of its records.
+    type: object
+    required: [parent_path, record_path]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [ParentFieldPath]
+        examples: [ParentFieldPath]
+      parent_path:
+        title: Parent Path
+        description: The one place to read in the parent. A parent without it gives null.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [owner, login]
+      record_path:
+        title: Record Path
+        description: >-
+          The one place to write in the record. Objects are created on the way, and a value already
+          there is replaced.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [owner_login]
+      $parameters: *parameters
+
+  CombinedExtractor:
+    title: Combined Extractor
+    description: Runs several extractors on one response. It needs a decoder that does not stream.
+    type: object
+    required: [type, extractors]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [CombinedExtractor]
+        examples: [CombinedExtractor]
+      extractors:
+        title: Extractors
+        description: The branches, in order. Each declares its type and uses the stream's decoder.
+        type: array
+        minItems: 1
+        items:
+          anyOf:
+            - $ref: "#/definitions/DpathExtractor"
+            - $ref: "#/definitions/CombinedExtractor"
+            - $ref: "#/definitions/TableExtractor"
+            - $ref: "#/definitions/CustomRecordExtractor"
+        examples:
+          - [{ type: DpathExtractor, field_path: [issues] }, { type: DpathExtractor, field_path: [pulls] }]
+      mode:
+        title: Mode
+        description: Which branches give records.
+        $ref: "#/definitions/CombineMode"
+        default: union
+        examples: [first_match]
+      skip_empty_records:
+        title: Skip Empty Records
+        description: >-
+          Drops null and empty records before the mode sees them, with a warning. They still count
+          toward the page's size.
+        type: boolean
+        default: false
+        examples: [true]
+      branch_field:
+        title: Branch Field
+        description: Field for the label of the branch that an object record came from.
+        type: string
+        examples: [kind]
+      branch_labels:
+        title: Branch Labels
+        description: One label for each branch. Unset, a branch's label is its index, from 0.
+        type: array
+        items:
+          type: [string, integer]
+        examples:
+          - [issue, pull_request]
+      page_items_path: *page_items_path
+      on_missing_path: *on_missing_path
+      $parameters: *parameters
+
+  TableExtractor:
+    title: Table Extractor
+    description: Pairs column names with cells, to give one record for each row.
+    type: object
+    required: [type]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [TableExtractor]
+        examples: [TableExtractor]
+      field_path:
+        title: Field Path
+        description: >-
+          Where the table is; a wildcard selects several. When this and rows_path are both empty,
+          the elements of a top-level array, or the lines of JSONL, are the rows.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        default: []
+        examples:
+          - [reports, "*"]
+      table_layout:
+        title: Table Layout
+        description: Whether the table lists its cells by row or by column.
+        $ref: "#/definitions/TableLayout"
+        default: rows
+        examples: [columns]
+      rows_path:
+        title: Rows Path
+        description: >-
+          Where the list of rows is, from the table. With a "*" segment, each match is one row. For
+          the rows layout only.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        default: []
+        examples:
+          - [rows]
+      table_columns:
+        title: Table Columns
+        description: >-
+          Where the names and the cells are. Unset, the first row holds the names; in the columns
+          layout, each key that holds a list is a column.
+        type: array
+        items:
+          $ref: "#/definitions/TableColumns"
+        examples:
+          - [{ column_names: [at, open, close] }]
+      parent_fields:
+        title: Parent Fields
+        description: Values to copy from the table onto each record.
+        type: array
+        items:
+          $ref: "#/definitions/ParentFieldPath"
+        examples:
+          - [{ parent_path: [currency], record_path: [currency] }]
+      page_items_path: *page_items_path
+      on_missing_path: *on_missing_path
+      $parameters: *parameters
+
+  TableColumns:
+    title: Table Columns
+    description: >-
+      One column, or a run of them. It has exactly one of column_name, column_names and
+      column_names_path.
+    type: object
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [TableColumns]
+        examples: [TableColumns]
+      column_name:
+        title: Column Name
+        description: The name of a single column.
+        type: [string, integer]
+        examples: [date]
+      column_names:
+        title: Column Names
+        description: The names of several columns, in the order of their cells.
+        type: array
+        items:
+          type: [string, integer]
+        examples:
+          - [at, open, close]
+      column_names_path:
+        title: Column Names Path
+        description: Where the names are, from the table.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [metricHeaders, "*", name]
+      values_path:
+        title: Values Path
+        description: >-
+          Where the cells are, from the row; in the columns layout, from the table. A wildcard gives
+          one entry for each element, null where the rest of the path is missing.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        default: []
+        examples:
+          - [metricValues, "*", value]
+      record_path:
+        title: Record Path
+        description: An object in the record to put these columns in.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [metrics]
+      $parameters: *parameters
+
+  CombineMode:
+    title: Combine Mode
+    description: >-
+      union gives the records of every branch, in order. first_match gives those of the first
+      branch that has a record. first_present gives those of the first branch whose path exists
+      and is not null, even when it is empty.
+    type: string
+    enum: [union, first_match, first_present]
+
+  OnNoRecords:
+    title: On No Records
+    description: >-
+      skip gives nothing. emit_parent gives the parent as it came. emit_parent_fields gives one
+      record of only what this level and those outside it attach, like a left join.
+    type: string
+    enum: [skip, emit_parent, emit_parent_fields]
+
+  OnNonList:
+    title: On Non-List
+    description: skip passes over the value. single_item reads it as a list of one, unless it is null.
+    type: string
+    enum: [skip, single_item]
+
+  OnMissingPath:
+    title: On Missing Path
+    description: warn says so once per stream. ignore says nothing. fail stops the stream with a config error.
+    type: string
+    enum: [warn, ignore, fail]
+
+  TableLayout:
+    title: Table Layout
+    description: rows has one list for each record. columns has parallel lists, one for each field.
+    type: string
+    enum: [rows, columns]
+
+  # The CDK owns these three. They stand here so that this file is whole; merging keeps the CDK's.
+  CustomRecordExtractor:
+    title: Custom Record Extractor
+    description: An extractor written in Python.
+    defined_by_cdk: true
+    type: object
+    additionalProperties: true
+    required: [type, class_name]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [CustomRecordExtractor]
+        examples: [CustomRecordExtractor]
+      class_name: &class_name
+        title: Class Name
+        description: The class, with its module.
+        type: string
+        examples: [components.Example]
+
+  SimpleRetriever:
+    title: Simple Retriever
+    description: The CDK's HTTP retriever.
+    defined_by_cdk: true
+    type: object
+    additionalProperties: true
+    required: [type]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [SimpleRetriever]
+        examples: [SimpleRetriever]
+
+  CustomRetriever:
+    title: Custom Retriever
+    description: A retriever written in Python.
+    defined_by_cdk: true
+    type: object
+    additionalProperties: true
+    required: [type, class_name]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [CustomRetriever]
+        examples: [CustomRetriever]
+      class_name: *class_name
