@@ -1,0 +1,197 @@
+"""Several extractors on one response."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import InitVar, dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+from airbyte_cdk.sources.declarative.decoders import Decoder
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+from airbyte_cdk.sources.types import Config
+
+from airbyte_cdk_ext import decoding
+from airbyte_cdk_ext.copying import copy_json
+from airbyte_cdk_ext.diagnostics import Problem, counted, refuse
+from airbyte_cdk_ext.extractors.base import BaseExtractor, Reader, reader_of
+from airbyte_cdk_ext.models import CombineMode
+from airbyte_cdk_ext.options import MAX_NESTING, TOO_DEEP, as_member
+from airbyte_cdk_ext.outline import Outline
+from airbyte_cdk_ext.page import Batches, Page, Tally
+from airbyte_cdk_ext.paths.steps import MAPPINGS
+
+STREAMING_GUARD = Problem(
+    headline="CombinedExtractor is not supported with a streaming decoder.",
+    cause=(
+        "A streamed response can be read only once, so every branch after the first would find it "
+        "empty. CsvDecoder, JsonlDecoder, JsonItemsDecoder, GzipDecoder and IterableDecoder stream."
+    ),
+    remedy="Use one extractor, or a decoder that buffers: JsonDecoder, XmlDecoder, ZipfileDecoder.",
+)
+
+
+@dataclass
+class CombinedExtractor(BaseExtractor):
+    """Runs several extractors on one response; `mode` says which of them give records.
+
+    `docs/reference.md` describes the fields. `count_dropped_empty_records` is accepted as stock
+    accepts it, and has no effect: dropped records always count, and nothing stands in for them.
+    """
+
+    extractors: Sequence[RecordExtractor]
+    parameters: InitVar[Mapping[str, Any]]
+    mode: CombineMode = CombineMode.union
+    skip_empty_records: bool = False
+    count_dropped_empty_records: bool = False
+    branch_field: str | None = field(default=None, kw_only=True)
+    branch_labels: Sequence[str | int] | None = field(default=None, kw_only=True)
+    # For `page_items_path`. Unset, they are those of the first branch that has them.
+    config: Config | None = field(default=None, kw_only=True)
+    decoder: Decoder | None = field(default=None, kw_only=True)
+
+    def __post_init__(self, parameters: Mapping[str, Any]) -> None:
+        self._prepare(parameters)
+        self.mode = as_member(CombineMode, self.mode, "mode")
+        refuse(self._definition_problems())
+
+    def _definition_problems(self) -> Iterator[Problem]:
+        outline = self._outline()
+        yield from _streaming_problems([outline])
+        if not self.extractors:
+            yield Problem("extractors cannot be empty.", "List at least one.", ("extractors",))
+        if outline.depth > MAX_NESTING:
+            yield TOO_DEEP.under("extractors")
+        if self.branch_labels is None:
+            return
+        if self.branch_field is None:
+            remedy = "Set branch_field to the field that takes the label."
+            yield Problem("branch_labels has no effect alone.", remedy, ("branch_labels",))
+        if len(self.branch_labels) != len(self.extractors):
+            labels = counted(len(self.branch_labels), "label")
+            cause = f"branch_labels has {labels} for {counted(len(self.extractors), 'extractor')}."
+            yield Problem(cause, "Give one label for each branch.", ("branch_labels",))
+
+    def _decoder_and_config(self) -> tuple[Decoder, Config]:
+        first = next((e for e in self.extractors if isinstance(e, BaseExtractor)), None)
+        decoder, config = first._decoder_and_config() if first else (decoding.JsonDecoder({}), {})
+        return self.decoder or decoder, config if self.config is None else self.config
+
+    def _inherit_decoder(self, decoder: Decoder) -> None:
+        for extractor in self.extractors:
+            if isinstance(extractor, BaseExtractor):
+                extractor._inherit_decoder(decoder)
+        refuse(_streaming_problems([self._outline()]))
+
+    def _outline(self) -> Outline:
+        own = Outline(decoders=(self.decoder,), has_union=self.mode is CombineMode.union)
+        return own.holding(reader_of(extractor)._outline() for extractor in self.extractors)
+
+    def _is_present_on(self, page: Page, skip_empty: bool) -> bool:
+        skip_empty = skip_empty or self.skip_empty_records
+        return any(reader_of(e)._is_present_on(page, skip_empty) for e in self.extractors)
+
+    def _read_page(self, page: Page, tally: Tally) -> Batches:
+        page.is_read_again = True
+        branches = [_Branch(self, number, page) for number in range(len(self.extractors))]
+        # Checked again, since a branch's decoder may have been replaced after construction.
+        refuse(_streaming_problems(branch.outline for branch in branches))
+        tally.branches = [branch.tally for branch in branches]
+        mode = as_member(CombineMode, self.mode, "mode")
+        yield from _MODES[mode](branches, tally)
+        tally.dropped = sum(b.tally.dropped + b.skipped for b in branches if b.gave(tally))
+        self._warn_of_skipped(branches)
+
+    def _warn_of_skipped(self, branches: Sequence["_Branch"]) -> None:
+        if skips := [branch.describe_skipped() for branch in branches if branch.skipped]:
+            self._stream_warnings.emit(
+                f"skip_empty_records dropped {' and '.join(skips)}. If that is unexpected, look "
+                "for an error field in the response."
+            )
+
+
+def _streaming_problems(outlines: Iterable[Outline]) -> Iterator[Problem]:
+    if any(decoding.streams(decoder) for outline in outlines for decoder in outline.decoders):
+        yield STREAMING_GUARD
+
+
+class _Branch:
+    """One branch at work on one page."""
+
+    def __init__(self, owner: CombinedExtractor, number: int, page: Page) -> None:
+        self._owner, self.number, self._page = owner, number, page
+        self._reader: Reader = reader_of(owner.extractors[number])
+        self.outline = self._reader._outline()
+        self.tally = Tally()
+        self.skipped = 0
+
+    def is_present(self) -> bool:
+        return self._reader._is_present_on(self._page, self._owner.skip_empty_records)
+
+    def records(self) -> Iterator[Any]:
+        self.tally.ran = True
+        records: Iterator[Any] = chain.from_iterable(
+            self._reader._read_page(self._page, self.tally)
+        )
+        if self._owner.skip_empty_records:
+            records = self._without_empty(records)
+        if self._owner.branch_field is not None:
+            records = self._labelled(records, self._owner.branch_field)
+        return records
+
+    def gave(self, whole: Tally) -> bool:
+        return whole.is_union or whole.winner == self.number
+
+    def describe_skipped(self) -> str:
+        kind = type(self._owner.extractors[self.number]).__name__
+        return f"{counted(self.skipped, 'empty record')} from sub-extractor {self.number} ({kind})"
+
+    def _without_empty(self, records: Iterable[Any]) -> Iterator[Any]:
+        for record in records:
+            if record:
+                yield record
+            else:
+                self.skipped += 1
+
+    def _labelled(self, records: Iterable[Any], name: str) -> Iterator[Any]:
+        labels = self._owner.branch_labels
+        label = self.number if labels is None else labels[self.number]
+        for record in records:
+            yield {**record, name: label} if isinstance(record, MAPPINGS) else record
+
+
+def _union(branches: Sequence[_Branch], tally: Tally) -> Batches:
+    tally.is_union = True
+    for branch in branches:
+        later = branches[branch.number + 1 :]
+        is_read_later = any(branch.outline.may_overlap(other.outline) for other in later)
+        yield map(copy_json, branch.records()) if is_read_later else branch.records()
+    tally.missed = all(branch.tally.missed for branch in branches)
+
+
+def _first_match(branches: Sequence[_Branch], tally: Tally) -> Batches:
+    for branch in branches:
+        records = branch.records()
+        if first := list(islice(records, 1)):
+            tally.winner = branch.number
+            yield chain(first, records)
+            break
+    tally.missed = all(branch.tally.missed for branch in branches)
+
+
+def _first_present(branches: Sequence[_Branch], tally: Tally) -> Batches:
+    winner = next((branch for branch in branches if branch.is_present()), None)
+    if winner:
+        tally.winner = winner.number
+        yield winner.records()
+    else:
+        # They select nothing but nulls. Running them says how many, and where each path stopped.
+        for branch in branches:
+            for _ in branch.records():
+                pass
+    tally.missed = all(branch.tally.missed for branch in ([winner] if winner else branches))
+
+
+_MODES = {
+    CombineMode.union: _union,
+    CombineMode.first_match: _first_match,
+    CombineMode.first_present: _first_present,
+}

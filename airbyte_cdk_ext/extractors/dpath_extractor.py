@@ -1,0 +1,69 @@
+"""Records at one path."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import InitVar, dataclass, field
+from typing import Any
+
+from airbyte_cdk.sources.declarative.decoders import Decoder
+from airbyte_cdk.sources.types import Config
+
+from airbyte_cdk_ext import decoding, paths
+from airbyte_cdk_ext.copying import copy_json
+from airbyte_cdk_ext.diagnostics import DefinitionError
+from airbyte_cdk_ext.expanders.record_expander import RecordExpander, Setting, bind, outline_of
+from airbyte_cdk_ext.extractors.base import BaseExtractor
+from airbyte_cdk_ext.options import MAX_NESTING, TOO_DEEP
+from airbyte_cdk_ext.outline import Outline, flattening
+from airbyte_cdk_ext.page import Batches, Page, Tally
+
+
+@dataclass
+class DpathExtractor(BaseExtractor):
+    """Takes the records at `field_path`, each replaced by its expansion if there is an expander.
+
+    `docs/reference.md` describes the fields.
+    """
+
+    field_path: Sequence[paths.Segment]
+    config: Config
+    parameters: InitVar[Mapping[str, Any]]
+    decoder: Decoder = field(default_factory=lambda: decoding.JsonDecoder(parameters={}))
+    record_expander: RecordExpander | None = None
+
+    def __post_init__(self, parameters: Mapping[str, Any]) -> None:
+        self._prepare(parameters)
+        self._field_path = paths.as_templates(self.field_path, parameters, "field_path")
+        if outline_of(self.record_expander).depth >= MAX_NESTING:
+            raise DefinitionError(TOO_DEEP.under("record_expander"))
+
+    def _read_page(self, page: Page, tally: Tally) -> Batches:
+        path = paths.resolve(self._field_path, self.config)
+        search = tally.add_level("field_path", path)
+        expansion = bind(self.record_expander, Setting(tally, decoding.is_xml(self.decoder)))
+        tally.expands = expansion is not None
+        # A user's expander may write into a parent that another branch has yet to read.
+        needs_copies = path.descends or (
+            page.is_read_again and outline_of(self.record_expander).runs_other_code
+        )
+        for documents in page.documents(self.decoder):
+            records = search.select(documents)
+            search.count += page.empty_slots(path, documents)
+            tally.documents += len(documents)
+            batch = map(copy_json, records) if needs_copies else records
+            if expansion is None:
+                yield batch
+            else:
+                tally.has_objects = tally.has_objects or any(isinstance(r, dict) for r in records)
+                yield from expansion.expand(batch, {}, ())
+                if not tally.innermost and self.decoder.is_stream_response():
+                    tally.note_barren_stream(documents)
+        tally.missed = any(level.missed for level in tally.levels)
+
+    def _is_present_on(self, page: Page, skip_empty: bool) -> bool:
+        path = paths.resolve(self._field_path, self.config)
+        return any(map(path.is_present, page.documents(self.decoder)))
+
+    def _outline(self) -> Outline:
+        path = paths.guess(self._field_path, self.config)
+        own = Outline((("field_path", path),), (path,), (self.decoder,), flattening(path))
+        return own.holding([outline_of(self.record_expander)])
