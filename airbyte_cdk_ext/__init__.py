@@ -1,0 +1,81 @@
+"""Fast, lossless, drop-in record extractors for Airbyte's declarative CDK.
+
+The names load on first use, so that the command line can answer without importing the CDK.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from airbyte_cdk_ext import models, testing
+    from airbyte_cdk_ext.custom import Extractor, OffsetIncrement, PageIncrement
+    from airbyte_cdk_ext.expanders.parent_field_path import ParentFieldPath
+    from airbyte_cdk_ext.expanders.record_expander import RecordExpander
+    from airbyte_cdk_ext.extractors.combined_extractor import CombinedExtractor
+    from airbyte_cdk_ext.extractors.dpath_extractor import DpathExtractor
+    from airbyte_cdk_ext.extractors.table_columns import TableColumns
+    from airbyte_cdk_ext.extractors.table_extractor import TableExtractor
+    from airbyte_cdk_ext.models import (
+        CombineMode,
+        OnMissingPath,
+        OnNonList,
+        OnNoRecords,
+        TableLayout,
+    )
+    from airbyte_cdk_ext.parsers.model_to_component_factory import ModelToComponentFactory
+    from airbyte_cdk_ext.sources import ConcurrentDeclarativeSource, YamlDeclarativeSource
+
+__all__ = [
+    "CombineMode",
+    "CombinedExtractor",
+    "ConcurrentDeclarativeSource",
+    "DpathExtractor",
+    "Extractor",
+    "ModelToComponentFactory",
+    "OffsetIncrement",
+    "OnMissingPath",
+    "OnNoRecords",
+    "OnNonList",
+    "PageIncrement",
+    "ParentFieldPath",
+    "RecordExpander",
+    "TableColumns",
+    "TableExtractor",
+    "TableLayout",
+    "YamlDeclarativeSource",
+    "models",
+    "testing",
+]
+
+_MODULES = {
+    "CombineMode": "models",
+    "CombinedExtractor": "extractors.combined_extractor",
+    "ConcurrentDeclarativeSource": "sources",
+    "DpathExtractor": "extractors.dpath_extractor",
+    "Extractor": "custom",
+    "ModelToComponentFactory": "parsers.model_to_component_factory",
+    "OffsetIncrement": "custom",
+    "OnMissingPath": "models",
+    "OnNoRecords": "models",
+    "OnNonList": "models",
+    "PageIncrement": "custom",
+    "ParentFieldPath": "expanders.parent_field_path",
+    "RecordExpander": "expanders.record_expander",
+    "TableColumns": "extractors.table_columns",
+    "TableExtractor": "extractors.table_extractor",
+    "TableLayout": "models",
+    "YamlDeclarativeSource": "sources",
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        if name in __all__:
+            return import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)

@@ -1,0 +1,62 @@
+"""The stock sources, with our factory and our schema."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from jsonschema import ValidationError
+
+from airbyte_cdk_ext import compat
+from airbyte_cdk_ext.diagnostics import DefinitionError, Problem, refuse
+from airbyte_cdk_ext.options import MAX_NESTING
+from airbyte_cdk_ext.parsers.definitions import Transformer
+from airbyte_cdk_ext.parsers.lowering import our_nodes_in
+from airbyte_cdk_ext.parsers.manifest_file import load_manifest
+from airbyte_cdk_ext.parsers.model_to_component_factory import ModelToComponentFactory
+from airbyte_cdk_ext.parsers.schema import merged_with
+from airbyte_cdk_ext.parsers.schema_errors import schema_problems
+
+_TOO_DEEP_TO_RESOLVE = Problem(
+    "The manifest is nested too deeply to resolve.",
+    f"Extractors and expanders may be nested {MAX_NESTING} deep at most.",
+)
+
+
+class InvalidManifest(DefinitionError, ValidationError):  # type: ignore[misc]
+    """A ValidationError too, since that is what stock raises."""
+
+
+class ConcurrentDeclarativeSource(compat.SourceHooks):
+    """Stock's source, with the same arguments, running on our extractors."""
+
+    _factory_class = ModelToComponentFactory
+    _transformer_class = Transformer
+
+    def _resolve(
+        self, manifest: dict[str, Any], stock: Callable[[], dict[str, Any]]
+    ) -> dict[str, Any]:
+        try:
+            return stock()
+        except RecursionError:
+            raise DefinitionError(_TOO_DEEP_TO_RESOLVE) from None
+
+    def _extend_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        return merged_with(schema)
+
+    def _check(
+        self, manifest: dict[str, Any], schema: dict[str, Any], stock: Callable[[], None]
+    ) -> None:
+        # First, since checking against the schema recurses.
+        refuse(problem for node in our_nodes_in(manifest) for problem in node.nesting_problems())
+        try:
+            stock()
+        except ValidationError as error:
+            raise InvalidManifest(*schema_problems(manifest, schema)) from error.__cause__
+
+
+class YamlDeclarativeSource(compat.YamlSourceHooks, ConcurrentDeclarativeSource):
+    """Stock's source for a YAML file, with the same arguments, running on our extractors."""
+
+    def _load(self, path: str, stock: Callable[[str], Mapping[str, Any]]) -> Mapping[str, Any]:
+        # Otherwise stock looks for the file in the connector's package.
+        return load_manifest(str(path)).manifest if Path(path).is_file() else stock(path)
