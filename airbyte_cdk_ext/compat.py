@@ -164,6 +164,14 @@ _RETRIEVER_NEEDS_SLICER = "stream_slicer" in (
 )
 
 
+# Older CDKs have no gate on `class_name`, and no such argument.
+UNTRUSTED: dict[str, Any] = (
+    {"custom_components_trusted": False}
+    if "custom_components_trusted" in inspect.signature(StockFactory).parameters
+    else {}
+)
+
+
 def auxiliary_retriever_arguments(type_name: str) -> dict[str, Any]:
     needs_slicer = _RETRIEVER_NEEDS_SLICER and type_name == "SimpleRetriever"
     return {"stream_slicer": None} if needs_slicer else {}

@@ -28,6 +28,10 @@ class Problem:
     is_warning: bool = False
     # A guard's fixed message, which callers match on.
     headline: str | None = None
+    # The fault is the last key of `at` itself, not its value.
+    is_about_name: bool = False
+    # The field that is missing, or that a misspelt one resembles.
+    field_meant: str | None = None
 
     def under(self, *place: str | int) -> "Problem":
         return replace(self, at=(*place, *self.at))
@@ -128,7 +132,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" + ("" if count == 1 else "s")
 
 
-def closest(name: object, choices: Iterable[str]) -> str | None:
+def closest(name: object, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_lower_case = {choice.lower(): choice for choice in choices}
-    matches = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
+    matches = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=cutoff)
     return by_lower_case[matches[0]] if matches else None

@@ -20,6 +20,9 @@ class FileError(AirbyteTracedException):
         message = f"{where}: {cause}"
         super().__init__(message, message, FailureType.config_error)
 
+    def as_finding(self) -> str:
+        return f"{self.where}: error: {self.cause}"
+
 
 def name_of(path: str) -> str:
     return "standard input" if path == STANDARD_INPUT else path

@@ -83,11 +83,7 @@ class RecordSelector(compat.SelectorHooks):
             if record is not None:
                 yield record
             else:
-                self._stream_warnings.once(
-                    "null record",
-                    f"A null from {self._source()} was dropped, since a record must be an object. "
-                    "If the API sends nulls for failures, look for an error field in the response.",
-                )
+                self._stream_warnings.once("null record", null_dropped(self._source()))
 
     def _transformed(
         self, records: Iterable[Any], transform: Callable[[Iterable[Any]], Iterable[Any]]
@@ -108,22 +104,33 @@ class RecordSelector(compat.SelectorHooks):
 
     def _objects(self, records: Iterable[Any]) -> Iterator[Any]:
         for record in records:
-            if type(record) is not dict and not _makes_an_object(record):
+            if type(record) is not dict and not makes_an_object(record):
                 raise self._not_an_object(record)
             yield record
 
     def _not_an_object(self, record: Any) -> ExtractionError:
-        return ExtractionError(
-            f"A record must be an object, but {self._source()} gave {kind_of(record)}. To make "
-            'each item of a list a record, end the path with "*". To keep a bare value, set '
-            "item_value_field on a record_expander."
-        )
+        return ExtractionError(not_an_object(self._source(), record))
 
     def _source(self) -> str:
         return reader_of(self._records_come_from or self.extractor)._outline().label
 
 
-def _makes_an_object(record: Any) -> bool:
+def null_dropped(source: str) -> str:
+    return (
+        f"A null from {source} was dropped, since a record must be an object. If the API sends "
+        "nulls for failures, look for an error field in the response."
+    )
+
+
+def not_an_object(source: str, record: Any) -> str:
+    return (
+        f"A record must be an object, but {source} gave {kind_of(record)}. To make each item of a "
+        'list a record, end the path with "*". To keep a bare value, set item_value_field on a '
+        "record_expander."
+    )
+
+
+def makes_an_object(record: Any) -> bool:
     if isinstance(record, SEQUENCES):
         return bool(record) and all(map(_is_pair, record))
     return not isinstance(record, str | bytes | Number)

@@ -30,8 +30,15 @@ from airbyte_cdk_ext.parsers.schema_errors import definition_problems
 class StandIn(RecordExtractor):
     """Holds the place of a component that is not built, so that those round it can be checked."""
 
+    fetches_asked_for = 0
+
     def extract_records(self, response: Any) -> Iterable[Any]:
-        raise NotImplementedError("A stand-in is never read.")
+        raise NotImplementedError("A stand-in for an extractor is never read.")
+
+    def read_records(self, **arguments: Any) -> Iterable[Any]:
+        """As a retriever it fetches nothing, so an expander uses the embedded items."""
+        self.fetches_asked_for += 1
+        return ()
 
 
 @dataclass
@@ -101,13 +108,14 @@ class Builder:
         return self._construct(cls, arguments, context, place)
 
     def _context(self, model: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        paginator = getattr(arguments.get("truncated_list_retriever"), "paginator", None)
+        retriever = arguments.get("truncated_list_retriever")
+        is_capped = isinstance(getattr(retriever, "paginator", None), PaginatorTestReadDecorator)
         return {
             "config": self.config,
             "parameters": model.parameters or {},
             "decoder": self.decoder,
             "message_repository": self.message_repository,
-            "suppress_incomplete_fetch_warning": isinstance(paginator, PaginatorTestReadDecorator),
+            "suppress_incomplete_fetch_warning": is_capped or isinstance(retriever, StandIn),
         }
 
     def _construct(

@@ -109,7 +109,7 @@ class ModelToComponentFactory(compat.FactoryHooks):
         self, config: Config, decoder: decoders.Decoder | None, definition: dict[str, Any]
     ) -> Any:
         model_type = getattr(cdk_models, definition["type"])
-        if model_type is cdk_models.CustomRecordExtractor:
+        if definition["type"].endswith("Extractor"):
             return self.create_component(model_type, definition, config, decoder=decoder)
         with scope.entered(replace(self._scope, is_auxiliary=True)):
             return self.create_component(

@@ -135,7 +135,9 @@ def _missing_fields(error: ValidationError) -> Iterator[Problem]:
         is_helpful = example is not None and len(text) < 60
         remedy = f"Add it, as in {name}: {text}." if is_helpful else "Add it."
         holder = instance.get("type") or _field_of(error)
-        yield Problem(f"{holder} needs {name}.", remedy, tuple(error.absolute_path))
+        yield Problem(
+            f"{holder} needs {name}.", remedy, tuple(error.absolute_path), field_meant=name
+        )
 
 
 def _unknown_fields(error: ValidationError) -> Iterator[Problem]:
@@ -149,10 +151,11 @@ def _unknown_fields(error: ValidationError) -> Iterator[Problem]:
             )
 
 
-def unknown_field(holder: str, name: Any, known: Iterable[str]) -> Problem:
+def unknown_field(holder: object, name: Any, known: Iterable[str]) -> Problem:
     near = closest(name, known)
     remedy = f"Did you mean {quote(near)}?" if near else "Remove it."
-    return Problem(f"{holder} has no field {quote(name)}.", remedy, (name,))
+    cause = f"{holder} has no field {quote(name)}."
+    return Problem(cause, remedy, (name,), is_about_name=True, field_meant=near)
 
 
 def _cause_and_remedy(error: ValidationError) -> tuple[str, str]:

@@ -27,16 +27,16 @@ def target_of(reference: yaml.Node, root: yaml.Node) -> yaml.Node | None:
     return node
 
 
-def references_in(root: yaml.Node) -> Iterator[yaml.Node]:
+def values_in(root: yaml.Node) -> Iterator[yaml.Node]:
+    """Every value that was typed, once however many aliases name it."""
     pending, seen = [root], set()
     while pending:
         node = pending.pop()
         if id(node) in seen:
             continue
         seen.add(id(node))
-        if is_reference(node):
-            yield node
-        elif isinstance(node, yaml.CollectionNode):
+        yield node
+        if isinstance(node, yaml.CollectionNode):
             pending += (each[1] if isinstance(each, tuple) else each for each in node.value)
 
 
@@ -49,7 +49,10 @@ class Spot:
 
 
 def spot_of(place: Place, root: yaml.Node) -> Spot:
-    """Where a place in the resolved manifest was typed; failing that, the nearest holder."""
+    """Where a place in the resolved manifest was typed; failing that, the nearest holder.
+
+    Only for a manifest that resolves, since a circle of references would be followed for ever.
+    """
     spot, holders = Spot(root, root), []
     for key in place:
         holders.append(spot.value)
@@ -59,7 +62,19 @@ def spot_of(place: Place, root: yaml.Node) -> Spot:
             spot = Spot(*entry, is_from_parameters=True)
         else:
             break
-    return Spot(spot.key, _followed(spot.value, root), spot.is_from_parameters)
+    return spot
+
+
+def node_to_point_at(place: Place, root: yaml.Node) -> yaml.Node:
+    """A value itself, a component's `type`, or the name of a list that is typed in place."""
+    spot = spot_of(place, root)
+    value = _followed(spot.value, root)
+    if isinstance(value, yaml.ScalarNode):
+        return value
+    if entry := _entry(value, "type", root):
+        return entry[0]
+    is_alias = value.start_mark.index < spot.key.start_mark.index
+    return spot.key if value is spot.value and not is_alias else value
 
 
 def _followed(node: yaml.Node, root: yaml.Node) -> yaml.Node:

@@ -4,6 +4,7 @@ from airbyte_cdk_ext.paths.editing import Blocked, without, write
 from airbyte_cdk_ext.paths.misses import Search, Stop
 from airbyte_cdk_ext.paths.path import Location, Path, compile_path
 from airbyte_cdk_ext.paths.templates import (
+    LacksConfig,
     Segment,
     as_templates,
     guess,
@@ -14,6 +15,7 @@ from airbyte_cdk_ext.paths.templates import (
 
 __all__ = [
     "Blocked",
+    "LacksConfig",
     "Location",
     "Path",
     "Search",

@@ -5,12 +5,16 @@ from typing import Any
 
 from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
-from jinja2 import TemplateError
+from jinja2 import TemplateError, UndefinedError
 
 from airbyte_cdk_ext.diagnostics import DefinitionError, Problem, quote, spell
 from airbyte_cdk_ext.paths.path import Path, compile_path
 
 Segment = InterpolatedString | str | int
+
+
+class LacksConfig(DefinitionError):
+    """A template that is sound, but reads something that this config does not have."""
 
 
 class _NoLiteral:
@@ -61,10 +65,18 @@ def _render(segment: InterpolatedString, config: Config) -> str:
         return segment.string
     try:
         return str(segment.eval(config, valid_types=(_NoLiteral,)))
-    except TemplateError as error:
-        reason = str(error)
+    except UndefinedError as error:
+        raise LacksConfig(_unrendered(segment, error, "Give the config what it reads.")) from None
+    except (TemplateError, ArithmeticError) as error:
+        raise DefinitionError(_unrendered(segment, error)) from None
     except ValueError:
         # The CDK's own text for this prints the whole config.
-        reason = "it uses a name other than config and parameters"
-    cause = f"The path segment {quote(segment.string)} cannot be rendered: {reason}."
-    raise DefinitionError(Problem(cause, "Correct the template, or give the config what it reads."))
+        reason = "it uses a name other than config and parameters, or a value of the wrong kind"
+        raise DefinitionError(_unrendered(segment, reason)) from None
+
+
+def _unrendered(
+    segment: InterpolatedString, reason: object, remedy: str = "Correct the template."
+) -> Problem:
+    cause = f"The path segment {quote(segment.string)} cannot be rendered: {reason}"
+    return Problem(cause.rstrip(".") + ".", remedy)

@@ -1,0 +1,1 @@
+"""Checking a manifest file offline: no request, none of the user's code, no credentials."""

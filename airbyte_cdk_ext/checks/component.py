@@ -1,0 +1,89 @@
+"""What building one of our components would say, and what it would pass over in silence."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from airbyte_cdk.sources.types import Config
+
+from airbyte_cdk_ext.checks.salvage import Salvage
+from airbyte_cdk_ext.checks.slots import Slot
+from airbyte_cdk_ext.diagnostics import Problem
+from airbyte_cdk_ext.extractors.base import BaseExtractor
+from airbyte_cdk_ext.extractors.combined_extractor import STREAMING_GUARD
+from airbyte_cdk_ext.pagination import UNION_GUARD
+from airbyte_cdk_ext.parsers import guards
+from airbyte_cdk_ext.parsers.builder import Builder
+from airbyte_cdk_ext.parsers.definitions import PARAMETERS, Node, completed, type_of
+from airbyte_cdk_ext.parsers.schema import our_definitions
+from airbyte_cdk_ext.parsers.schema_errors import unknown_field
+
+_STRAY_DECODER = Problem(
+    "decoder has no effect on an extractor.",
+    "Set it on the retriever.",
+    at=("decoder",),
+    is_warning=True,
+    is_about_name=True,
+)
+
+
+def component_problems(root: Node, slot: Slot, config: Config | None) -> list[Problem]:
+    if not root.is_ours:
+        return []
+    root = replace(root, definition=completed(root))
+    unknown = [problem for node in root.walk() for problem in _unknown_fields(node)]
+    salvage = Salvage(config)
+    builder = Builder(config or {})
+    component = builder.attempt(replace(root, definition=salvage.of(root)))
+    built = [*builder.problems, *_paging_problems(root, component, slot, config or {})]
+    doubtful = salvage.dropped | {problem.field_meant for problem in unknown}
+    # A problem that names a field which could not be read may go away with it.
+    sound = [p for p in built if doubtful.isdisjoint(re.findall(r"\w+", str(p)))]
+    return [*unknown, *salvage.problems, *_streaming_problems(root, slot), *sound]
+
+
+def _unknown_fields(node: Node) -> Iterator[Problem]:
+    if not node.is_ours:
+        return
+    known = our_definitions()[str(node.type_name)]["properties"]
+    parameters = node.definition.get(PARAMETERS) or ()
+    for name in node.definition:
+        if name not in known and name not in parameters:
+            # Manifests from before CDK 1.0 carry one, and stock ignores it.
+            is_decoder = name == "decoder"
+            problem = _STRAY_DECODER if is_decoder else unknown_field(node.type_name, name, known)
+            yield problem.under(*node.place)
+
+
+def _combined_in(root: Node) -> list[Node]:
+    return [node for node in root.walk() if node.type_name == "CombinedExtractor"]
+
+
+def _streaming_problems(root: Node, slot: Slot) -> list[Problem]:
+    if type_of(slot.decoder) not in guards.STREAMING_DECODERS:
+        return []
+    return [STREAMING_GUARD.under(*node.place) for node in _combined_in(root)[:1]]
+
+
+def _paging_problems(root: Node, component: Any, slot: Slot, config: Config) -> Iterator[Problem]:
+    paging = slot.paging(config)
+    if paging is None or not isinstance(component, BaseExtractor):
+        return
+    counts = paging.type_name in guards.COUNTING_STRATEGIES
+    for problem in guards.paging_problems(component, paging):
+        if problem is UNION_GUARD:
+            unions = (n for n in _combined_in(root) if n.definition.get("mode") in (None, "union"))
+            yield problem.under(*next(unions, root).place, "mode")
+        else:
+            yield problem.under(*(root.place if counts else slot.strategy_place))
+    if counts and slot.is_in_envelope and "class_name" not in slot.strategy:
+        yield from _stock_strategy_problems(component, paging.type_name, slot)
+
+
+def _stock_strategy_problems(component: BaseExtractor, name: str, slot: Slot) -> Iterator[Problem]:
+    outline = component._outline()
+    if outline.expands or outline.has_union or component.page_items_path is not None:
+        cause = f"In a stock source, {name} counts the records, not what the API pages."
+        remedy = f"Use a CustomPaginationStrategy with class_name: airbyte_cdk_ext.{name}."
+        yield Problem(cause, remedy, slot.strategy_place, is_warning=True)

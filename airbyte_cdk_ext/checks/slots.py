@@ -1,0 +1,77 @@
+"""What surrounds an extractor in a manifest: the decoder before it and the paginator after it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
+from airbyte_cdk.sources.types import Config
+from jinja2 import TemplateError
+
+from airbyte_cdk_ext.diagnostics import Place
+from airbyte_cdk_ext.parsers.definitions import PARAMETERS, Node, type_of
+from airbyte_cdk_ext.parsers.guards import COUNTING_STRATEGIES, UNKNOWN, Paging
+from airbyte_cdk_ext.parsers.model_to_component_factory import OUR_STRATEGIES
+
+_IN_ENVELOPE = ("definition", "extractor")
+
+
+@dataclass(frozen=True)
+class Slot:
+    decoder: Mapping[str, Any]
+    decoder_place: Place
+    strategy: Mapping[str, Any]
+    strategy_place: Place
+    is_in_envelope: bool
+
+    def paging(self, config: Config) -> Paging | None:
+        name = OUR_STRATEGIES.get(str(self.strategy.get("class_name")), type_of(self.strategy))
+        if name not in (*COUNTING_STRATEGIES, "CursorPagination"):
+            return None
+        templates = self.strategy.get("cursor_value"), self.strategy.get("stop_condition")
+        return Paging(name, self._page_size(config), templates)
+
+    def _page_size(self, config: Config) -> object:
+        size = self.strategy.get("page_size")
+        if not isinstance(size, str):
+            return size
+        try:
+            size = InterpolatedString(size, self.strategy.get(PARAMETERS, {})).eval(config)
+        except (TemplateError, ValueError, ArithmeticError):
+            return UNKNOWN
+        return size if isinstance(size, int) else UNKNOWN
+
+
+def slot_of(node: Node, manifest: Mapping[str, Any]) -> Slot:
+    is_in_envelope = node.place[-2:] == _IN_ENVELOPE
+    return slot_at(node.place[:-2] if is_in_envelope else node.place, manifest, is_in_envelope)
+
+
+def slot_at(place: Place, manifest: Mapping[str, Any], is_in_envelope: bool = False) -> Slot:
+    if place[-2:] == ("record_selector", "extractor"):
+        retriever, decoder, paginator = place[:-2], "decoder", "paginator"
+    elif place[-1] == "download_extractor":
+        retriever, decoder, paginator = place[:-1], "download_decoder", "download_paginator"
+    elif type_of(mapping_at(manifest, place[:-1])) == "AsyncRetriever":
+        retriever, decoder, paginator = place[:-1], "decoder", "paginator"
+    else:
+        return Slot({}, (), {}, (), is_in_envelope)
+    strategy = (*retriever, paginator, "pagination_strategy")
+    return Slot(
+        mapping_at(manifest, (*retriever, decoder)),
+        (*retriever, decoder),
+        mapping_at(manifest, strategy),
+        strategy,
+        is_in_envelope,
+    )
+
+
+def mapping_at(manifest: Mapping[str, Any], place: Place) -> Mapping[str, Any]:
+    """The mapping there, or an empty one: the manifest may be invalid."""
+    value: Any = manifest
+    try:
+        for key in place:
+            value = value[key]
+    except (LookupError, TypeError):
+        return {}
+    return value if isinstance(value, Mapping) else {}

@@ -1,0 +1,115 @@
+"""The command line. Each command imports its module when it runs, so that --help is instant."""
+
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+_BROKEN_PIPE, _INTERRUPTED = 141, 130
+
+_config = click.option("--config", metavar="FILE", help="JSON config for templates to read.")
+_required_config = click.option("--config", metavar="FILE", required=True, help="JSON config.")
+_components = click.option(
+    "--components-path",
+    metavar="FILE",
+    help="Python file of custom components. Needs AIRBYTE_ENABLE_UNSAFE_CODE=true.",
+)
+
+
+def _protocol_options(command: Callable[..., None]) -> Callable[..., None]:
+    debug = click.option("--debug", is_flag=True, help="Log requests, and show tracebacks.")
+    manifest = click.option(
+        "--manifest-path",
+        metavar="FILE",
+        envvar="AIRBYTE_CDK_EXT_MANIFEST",
+        show_envvar=True,
+        help="The YAML manifest.",
+    )
+    return manifest(_components(debug(command)))
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="airbyte-cdk-ext")
+def main() -> None:
+    """Try, check and run Airbyte manifests on fast, lossless extractors."""
+
+
+@main.command()
+@_protocol_options
+def spec(**options: Any) -> None:
+    """Print the connector's specification."""
+    _run("protocol", "spec", **options)
+
+
+@main.command()
+@_required_config
+@_protocol_options
+def check(**options: Any) -> None:
+    """Test that the config can reach the API."""
+    _run("protocol", "check", **options)
+
+
+@main.command()
+@_required_config
+@_protocol_options
+def discover(**options: Any) -> None:
+    """Print the catalog of streams."""
+    _run("protocol", "discover", **options)
+
+
+@main.command()
+@_required_config
+@click.option("--catalog", metavar="FILE", required=True, help="JSON catalog of streams to read.")
+@click.option("--state", metavar="FILE", help="JSON state to resume from.")
+@_protocol_options
+def read(**options: Any) -> None:
+    """Sync streams, as Airbyte protocol messages."""
+    _run("protocol", "read", **options)
+
+
+@main.command()
+@click.argument("manifests", metavar="MANIFEST...", nargs=-1, required=True)
+@_config
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+def validate(**options: Any) -> None:
+    """Report a manifest's mistakes, each with its place.
+
+    Makes no request and runs none of your code. Exits 0 when valid, and 1 when not.
+    """
+    _run("validate", **options)
+
+
+@main.command("try")
+@click.argument("manifest")
+@click.argument("response")
+@click.option("--stream", metavar="NAME", help="Needed when there are several.")
+@_config
+@_components
+def try_response(**options: Any) -> None:
+    """Run a stream's extractor on a saved response.
+
+    RESPONSE is a file, or - for standard input. Records go to standard output, and a trace of how
+    they were found to standard error. Makes no request.
+    """
+    _run("try_response", **options)
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON schema of a manifest, for your editor."""
+    _run("schema")
+
+
+def _run(module: str, *arguments: Any, **options: Any) -> NoReturn:
+    # Leaves at once, since an orderly exit would wait for a sync's threads and flush again.
+    try:
+        status = import_module(f"{__name__}.{module}").run(*arguments, **options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os._exit(_BROKEN_PIPE)
+    except KeyboardInterrupt:
+        os._exit(_INTERRUPTED)
+    sys.exit(status)

@@ -1,0 +1,110 @@
+"""`spec`, `check`, `discover` and `read`: the CDK's entrypoint, for a manifest alone."""
+
+import argparse
+import gc
+import logging
+from collections.abc import Mapping
+from os.path import isfile
+from typing import Any
+
+from airbyte_cdk import models
+from airbyte_cdk.entrypoint import AirbyteEntrypoint
+from airbyte_cdk.logger import PRINT_BUFFER
+
+from airbyte_cdk_ext import compat, files
+from airbyte_cdk_ext.cli import protocol_errors, protocol_inputs
+from airbyte_cdk_ext.cli.custom_code import load_components
+from airbyte_cdk_ext.diagnostics import quote
+from airbyte_cdk_ext.parsers.manifest_file import ManifestFile, load_manifest
+from airbyte_cdk_ext.parsers.schema_errors import suggest
+from airbyte_cdk_ext.sources import ConcurrentDeclarativeSource
+
+_ALLOCATIONS_PER_COLLECTION = 100_000
+
+
+class _Source(ConcurrentDeclarativeSource):
+    """Reads its files our way, however they were saved."""
+
+    def __init__(self, file: ManifestFile, paths: argparse.Namespace) -> None:
+        self._has_spec = bool(file.manifest.get("spec"))
+        self._given_config = files.read_config(paths.config) if paths.config else None
+        self._catalog: Any = protocol_inputs.read_catalog(paths.catalog) if paths.catalog else None
+        self._state = protocol_inputs.read_state(paths.state) if paths.state else []
+        super().__init__(
+            catalog=self._catalog,
+            config=self._given_config or {},
+            state=self._state,
+            source_config=file.manifest,
+            config_path=paths.config if paths.config and isfile(paths.config) else None,
+            **compat.UNTRUSTED,
+        )
+
+    def read_config(self, config_path: str) -> Any:  # type: ignore[override]
+        # A config migration may have rewritten a file by now. A pipe cannot be read again.
+        return files.read_config(config_path) if isfile(config_path) else self._given_config
+
+    def read_catalog(self, catalog_path: str) -> Any:  # type: ignore[override]
+        return self._catalog
+
+    def read_state(self, state_path: str) -> Any:  # type: ignore[override]
+        return self._state
+
+    def spec(self, logger: logging.Logger) -> models.ConnectorSpecification:
+        if self._has_spec:
+            return super().spec(logger)
+        return models.ConnectorSpecification({"type": "object", "properties": {}})
+
+    def streams(self, config: Mapping[str, Any]) -> list[Any]:
+        streams = super().streams(config)
+        names = [stream.name for stream in streams]
+        for configured in self._catalog.streams if self._catalog else ():
+            if (name := configured.stream.name) not in names:
+                message = f"The manifest has no stream {quote(name)}. {suggest(name, names)}"
+                logging.getLogger("airbyte").warning(message)
+        return streams
+
+
+def run(
+    command: str,
+    manifest_path: str | None,
+    components_path: str | None,
+    debug: bool,
+    **paths: str | None,
+) -> int:
+    arguments = argparse.Namespace(
+        command=command, debug=debug, **{"config": None, "catalog": None, "state": None, **paths}
+    )
+    reporter = protocol_errors.Reporter(debug)
+    try:
+        reporter.file = _load(manifest_path)
+        load_components(components_path)
+        _launch(_Source(reporter.file, arguments), arguments, reporter)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        reporter.report(error)
+        return 1
+    return 0
+
+
+def _load(manifest_path: str | None) -> ManifestFile:
+    if not manifest_path:
+        raise files.FileError(
+            "--manifest-path", "Name a manifest, here or in AIRBYTE_CDK_EXT_MANIFEST."
+        )
+    return load_manifest(manifest_path)
+
+
+def _launch(
+    source: _Source, arguments: argparse.Namespace, reporter: protocol_errors.Reporter
+) -> None:
+    # Records hold no cycles, so collecting less often costs no memory. A library may not do this.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    with PRINT_BUFFER:
+        for line in AirbyteEntrypoint(source).run(arguments):
+            # In one write, since other threads log to the same buffer.
+            print(reporter.cleaned(line) + "\n", end="")
+    # `check` turns every error into a failed connection, but a faulty manifest is not that.
+    if reporter.logged_refusal and arguments.command == "check":
+        raise reporter.logged_refusal

@@ -1,0 +1,12 @@
+"""`schema`: the installed CDK's schema, merged with ours."""
+
+import json
+
+from airbyte_cdk_ext import compat
+from airbyte_cdk_ext.parsers.schema import merged_with
+
+
+def run() -> int:
+    # The CDK's examples hold unquoted dates.
+    print(json.dumps(merged_with(compat.installed_schema()), indent=2, default=str))
+    return 0

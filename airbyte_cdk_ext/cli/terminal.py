@@ -1,0 +1,28 @@
+"""Writing for a person. Nothing that came from a file can act on the terminal."""
+
+import shutil
+import sys
+import textwrap
+from typing import TextIO
+
+
+def inert(text: str) -> str:
+    """The text with its control characters spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def say(text: object, to: TextIO | None = None) -> None:
+    """One line for each in the text. On a terminal, a long one wraps at words and hangs."""
+    to = to or sys.stderr
+    for line in map(inert, str(text).split("\n")):
+        if to.isatty():
+            line = textwrap.fill(
+                line,
+                shutil.get_terminal_size().columns,
+                subsequent_indent=" " * (len(line) - len(line.lstrip()) + 4),
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+        print(line.encode(to.encoding, "backslashreplace").decode(to.encoding), file=to)

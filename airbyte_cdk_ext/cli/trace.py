@@ -1,0 +1,90 @@
+"""What `try` says of how the records were found."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from airbyte_cdk_ext.diagnostics import counted, quote, spell
+from airbyte_cdk_ext.extractors.combined_extractor import CombinedExtractor
+from airbyte_cdk_ext.page import Tally
+from airbyte_cdk_ext.parsers.guards import COUNTING_STRATEGIES, Paging
+from airbyte_cdk_ext.paths import Path, Search
+from airbyte_cdk_ext.paths.suggestions import lists_of_objects
+
+_SUGGESTIONS = 5
+_NOUNS = {"rows_path": "row", "table_columns": "row", "values_path": "row"}
+
+
+def describe(extractor: Any, tally: Tally, documents: list[Any], suggests: bool) -> Iterator[str]:
+    if isinstance(extractor, CombinedExtractor) and tally.branches:
+        yield from _branches(extractor, tally, documents, suggests)
+    elif not tally.levels:
+        yield f"{type(extractor).__name__}: {counted(tally.opaque, 'record')}"
+    for depth, search in enumerate(tally.levels):
+        yield from _indented(_level(search, _noun(tally, depth), documents, suggests), depth)
+        if not search.count:
+            return
+
+
+def page_count(tally: Tally, paging: Paging | None, records: int) -> str:
+    if paging and paging.type_name not in COUNTING_STRATEGIES:
+        return f"{paging.type_name} would count a last_page_size of {records}."
+    size = paging.page_size if paging and isinstance(paging.page_size, int) else None
+    count = tally.size(size)
+    by = " by page_items_path" if tally.page_items is not None else ""
+    if paging is None:
+        return f"A paginator would count {count}{by}."
+    if size is None:
+        return f"{paging.type_name} would count {count}{by}."
+    outcome = "stop" if count < size else "ask for another page"
+    return f"{paging.type_name} would count {count}{by}, of a page_size of {size}, and {outcome}."
+
+
+def _branches(
+    extractor: CombinedExtractor, tally: Tally, documents: list[Any], suggests: bool
+) -> Iterator[str]:
+    mode = extractor.mode.value
+    won = "no branch won" if tally.winner is None else f"branch {tally.winner} won"
+    yield f"{mode}: {'every branch ran' if tally.is_union else won}"
+    for number, (branch, part) in enumerate(zip(extractor.extractors, tally.branches, strict=True)):
+        label = f" ({quote(extractor.branch_labels[number])})" if extractor.branch_labels else ""
+        was_passed_over = tally.winner is not None and number < tally.winner
+        note = "" if part.ran else " not present" if was_passed_over else " not run"
+        yield f"  branch {number}{label}:{note}"
+        if part.ran:
+            yield from _indented(describe(branch, part, documents, suggests), 2)
+
+
+def _noun(tally: Tally, depth: int) -> str:
+    if depth:
+        return _NOUNS.get(tally.levels[depth].field, "item")
+    return "parent" if tally.expands else "table" if len(tally.levels) > 1 else "item"
+
+
+def _level(search: Search, noun: str, documents: list[Any], suggests: bool) -> Iterator[str]:
+    if search.missed:
+        yield search.describe_miss()
+    else:
+        yield f"{search.field} {search.path}: {counted(search.count, noun)}"
+    if suggests and not search.count:
+        is_outermost = search.field == "field_path"
+        origins = documents if is_outermost else [search.stop.origin] if search.stop else []
+        yield from _indented(_suggestions(origins, is_outermost), 1)
+
+
+def _suggestions(origins: list[Any], is_field_path: bool) -> Iterator[str]:
+    found = lists_of_objects(origins, _SUGGESTIONS)
+    if is_field_path and len(origins) > 1 and isinstance(origins[0], dict):
+        yield "The body itself is a list of objects: field_path [] gives them."
+    if found:
+        yield "Paths that lead to lists of objects:"
+    for path, count in found:
+        yield f"  {_as_written(path, is_field_path)} ({counted(count, 'object')})"
+
+
+def _as_written(path: Path, is_field_path: bool) -> str:
+    # In a field_path with a "*", each match is one record, so the last list needs one too.
+    return spell((*path.texts, "*") if is_field_path and path.has_star else path.texts)
+
+
+def _indented(lines: Iterator[str], depth: int) -> Iterator[str]:
+    return ("  " * depth + line for line in lines)
