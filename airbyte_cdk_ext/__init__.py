@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from airbyte_cdk_ext import models, testing
+    from airbyte_cdk_ext import models
     from airbyte_cdk_ext.custom import Extractor, OffsetIncrement, PageIncrement
     from airbyte_cdk_ext.expanders.parent_field_path import ParentFieldPath
     from airbyte_cdk_ext.expanders.record_expander import RecordExpander
@@ -44,7 +44,6 @@ __all__ = [
     "TableLayout",
     "YamlDeclarativeSource",
     "models",
-    "testing",
 ]
 
 _MODULES = {

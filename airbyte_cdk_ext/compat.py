@@ -77,14 +77,10 @@ def installed_schema() -> dict[str, Any]:
 _COUNT_ATTRIBUTE = getattr(record_selector, "_EXTRACTED_RECORD_COUNT", None)
 _STOCK_READS_COUNT = _COUNT_ATTRIBUTE is not None
 _COUNT: str = _COUNT_ATTRIBUTE or "_airbyte_cdk_ext_stock_count"
-_PLACEHOLDER = _optional(
+# What stock's CombinedExtractor yields for a record that it dropped.
+PLACEHOLDER = _optional(
     "airbyte_cdk.sources.declarative.extractors.combined_extractor", "_DroppedEmptyRecord"
 )
-
-
-def is_placeholder(record: object) -> bool:
-    """Whether this is what stock's CombinedExtractor yields for a record that it dropped."""
-    return type(record) is _PLACEHOLDER
 
 
 def leave_stock_count(response: requests.Response, count: int) -> None:

@@ -4,8 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Generator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 import requests
@@ -13,7 +12,7 @@ from airbyte_cdk.models import FailureType
 from airbyte_cdk.sources.declarative import decoders
 
 from airbyte_cdk_ext import compat
-from airbyte_cdk_ext.diagnostics import ExtractionError
+from airbyte_cdk_ext.diagnostics import ExtractionError, Problem
 from airbyte_cdk_ext.options import is_overridden
 
 _SHARED_BODY = "_airbyte_cdk_ext_body"
@@ -22,9 +21,17 @@ _WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
 _UNFINISHED_NUMBER = re.compile(r"(?<=\d)(\.|[eE][+-]?)\Z")
 _UNFINISHED_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?\Z")
 
+STREAMING_GUARD = Problem(
+    headline="CombinedExtractor is not supported with a streaming decoder.",
+    cause=(
+        "A streamed response can be read only once, so every branch after the first would find it "
+        "empty. CsvDecoder, JsonlDecoder, JsonItemsDecoder, GzipDecoder and IterableDecoder stream."
+    ),
+    remedy="Use one extractor, or a decoder that buffers: JsonDecoder, XmlDecoder, ZipfileDecoder.",
+)
 
-@dataclass(frozen=True)
-class Body:
+
+class Body(NamedTuple):
     # The elements of a top-level array, or else the one value.
     documents: list[Any]
     is_array: bool = False
@@ -76,6 +83,10 @@ def is_success(response: object) -> bool:
 def share_body(response: requests.Response) -> None:
     """Let the next reader's parse serve later ones. Only safe when nothing writes into it."""
     setattr(response, _SHARED_BODY, [])
+
+
+def is_body_shared(response: requests.Response) -> bool:
+    return _SHARED_BODY in vars(response)
 
 
 def read_json(response: requests.Response) -> Body:

@@ -16,6 +16,8 @@ TOO_DEEP = Problem(
 
 def as_member(enum: type[E], value: object, field: str) -> E:
     """Our member for a member, for stock's member of the same name, or for a raw string."""
+    if type(value) is enum:
+        return value
     name = value.value if isinstance(value, Enum) else value
     try:
         return enum(name)

@@ -10,8 +10,6 @@ from airbyte_cdk_ext.paths import Path
 class Outline:
     # For messages: each path that records come through, after its field's name.
     sources: tuple[tuple[str, object], ...] = ()
-    # Every record comes from under one of these paths of the shared document.
-    roots: tuple[Path, ...] = ()
     decoders: tuple[object, ...] = ()
     # Paths that run several lists together, so that no count shows where one list ended.
     flattening: tuple[Path, ...] = ()
@@ -25,16 +23,12 @@ class Outline:
     def label(self) -> str:
         return ", ".join(f"{name} {source}" for name, source in self.sources)
 
-    def may_overlap(self, other: "Outline") -> bool:
-        return any(ours.may_overlap(theirs) for ours in self.roots for theirs in other.roots)
-
     def holding(self, parts: Iterable["Outline"]) -> "Outline":
         """This component's outline together with those of the components in it."""
         inner = list(parts)
         every = [self, *inner]
         return Outline(
             sources=tuple(source for part in every for source in part.sources),
-            roots=tuple(root for part in every for root in part.roots),
             decoders=tuple(decoder for part in every for decoder in part.decoders),
             flattening=tuple(path for part in every for path in part.flattening),
             expands=any(part.expands for part in every),

@@ -15,12 +15,13 @@ from airbyte_cdk.sources.declarative.decoders import Decoder, ZipfileDecoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from airbyte_cdk_ext import decoding
-from airbyte_cdk_ext.diagnostics import Warnings
+from airbyte_cdk_ext.diagnostics import DefinitionError, Warnings
 from airbyte_cdk_ext.paths import Path, Search
 
 # Records move in batches, so that the work per record stays in C wherever it can.
 Batches = Iterator[Iterable[Any]]
 _TALLY = "_airbyte_cdk_ext_tally"
+_UNNAMED_STREAM = Warnings()
 
 
 @dataclass
@@ -46,7 +47,8 @@ class Tally:
     unreadable: str | None = None
     # Stands for a streamed body, which cannot be read again, for as long as it gives no record.
     streamed_digest: int | None = None
-    warnings: Warnings = field(default_factory=Warnings)
+    # The stream's, on the outermost tally.
+    warnings: Warnings = _UNNAMED_STREAM
 
     def add_level(self, field_name: str, path: Path) -> Search:
         self.levels.append(Search(field_name, path))
@@ -120,6 +122,7 @@ class Page:
                 self.json = decoding.read_json(self.response)
                 return list(self._counting([self.json.documents]))
             return [self.json.documents]
+        self.refuse_if_streamed(decoder)
         one_by_one = self._counting([document] for document in decoder.decode(self.response))
         # An archive may unpack to more than memory holds, so each reader unpacks it anew.
         if not self.is_read_again or isinstance(decoder, ZipfileDecoder):
@@ -127,6 +130,19 @@ class Page:
         if id(decoder) not in self._kept:
             self._kept[id(decoder)] = [document for (document,) in one_by_one]
         return [self._kept[id(decoder)]]
+
+    def refuse_if_streamed(self, decoder: object) -> None:
+        """Building checks this too, but a decoder may be replaced afterwards."""
+        if self.is_read_again and decoding.streams(decoder):
+            raise DefinitionError(decoding.STREAMING_GUARD)
+
+    def has_one_reader(self, decoder: Decoder) -> bool:
+        """Whether the documents are ours alone. A user's decoder may keep what it yields."""
+        return (
+            not self.is_read_again
+            and decoding.is_plain_json(decoder)
+            and not decoding.is_body_shared(self.response)
+        )
 
     def empty_slots(self, path: Path, documents: list[Any]) -> int:
         """Elements of a top-level array that give no record, but did take a place on the page."""

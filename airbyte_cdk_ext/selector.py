@@ -54,18 +54,33 @@ class RecordSelector(compat.SelectorHooks):
         stream_slice: StreamSlice | None = None,
         next_page_token: Mapping[str, Any] | None = None,
     ) -> Iterable[Record]:
-        records = self._without_nulls(all_data) if records_schema else all_data
-        for record in super().filter_and_transform(
-            records, stream_state, records_schema, stream_slice, next_page_token
-        ):
-            yield compat.recast(record, _EmptyRecord) if record.data == {} else record
+        stock = super().filter_and_transform
+
+        def in_full(some: Iterable[Any]) -> Iterator[Record]:
+            kept = self._without_nulls(some) if records_schema else some
+            for record in stock(kept, stream_state, records_schema, stream_slice, next_page_token):
+                yield compat.recast(record, _EmptyRecord) if record.data == {} else record
+
+        if not records_schema or not self._has_no_steps():
+            yield from in_full(all_data)
+            return
+        # The CDK's chain of idle steps would cost more than extracting the record did.
+        name = self.name
+        for data in all_data:
+            if type(data) is dict and data:
+                yield Record(data.copy(), name, stream_slice)
+            else:
+                yield from in_full((data,))
+
+    def _has_no_steps(self) -> bool:
+        has_steps = self.transformations or self.record_filter or self.file_uploader
+        return not has_steps and not compat.normalizes(self)
 
     def _leaves_body_unchanged(self) -> bool:
         """Whether the paginator may read the very objects that the records came from."""
         return (
             self._is_last_to_write
-            and not (self.transformations or self.record_filter or self.file_uploader)
-            and not compat.normalizes(self)
+            and self._has_no_steps()
             and not reader_of(self.extractor)._outline().runs_other_code
         )
 

@@ -15,10 +15,10 @@ import requests_mock
 from airbyte_cdk import models
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
-from airbyte_cdk_ext import offline
 from airbyte_cdk_ext.diagnostics import counted, quote
 from airbyte_cdk_ext.extractors.base import BaseExtractor
 from airbyte_cdk_ext.models import OnMissingPath
+from airbyte_cdk_ext.offline import as_bytes, build_decoder, response_of
 from airbyte_cdk_ext.parsers.definitions import Node, type_of
 from airbyte_cdk_ext.parsers.manifest_file import load_manifest
 from airbyte_cdk_ext.parsers.model_to_component_factory import ModelToComponentFactory
@@ -59,10 +59,10 @@ def extract(
     """The records that an extractor gives on one body. Warnings go to the `airbyte` logger."""
     factory, config = ModelToComponentFactory(), config or {}
     node = Node((), definition, type_of(definition, "DpathExtractor"))
-    extractor = factory._build_ours(node, config, offline.build_decoder(factory, decoder, config))
+    extractor = factory._build_ours(node, config, build_decoder(factory, decoder, config))
     if isinstance(extractor, BaseExtractor):
         extractor._unset_on_missing_path = OnMissingPath.warn
-    return list(extractor.extract_records(offline.response_of(offline.as_bytes(body))))
+    return list(extractor.extract_records(response_of(as_bytes(body))))
 
 
 def read_stream(
@@ -156,7 +156,7 @@ def _serving(pages: Pages, read: StreamRead) -> Iterator[None]:
 
     def content(request: Any, context: Any) -> bytes:
         read.requests.append(request)
-        return offline.as_bytes(answer(request))
+        return as_bytes(answer(request))
 
     with requests_mock.Mocker(case_sensitive=True) as mock:
         mock.register_uri(requests_mock.ANY, requests_mock.ANY, content=content)

@@ -9,9 +9,9 @@ from airbyte_cdk.sources.types import Config
 
 from airbyte_cdk_ext.checks.salvage import Salvage
 from airbyte_cdk_ext.checks.slots import Slot
+from airbyte_cdk_ext.decoding import STREAMING_GUARD
 from airbyte_cdk_ext.diagnostics import Problem
 from airbyte_cdk_ext.extractors.base import BaseExtractor
-from airbyte_cdk_ext.extractors.combined_extractor import STREAMING_GUARD
 from airbyte_cdk_ext.pagination import UNION_GUARD
 from airbyte_cdk_ext.parsers import guards
 from airbyte_cdk_ext.parsers.builder import Builder

@@ -24,6 +24,7 @@ Writers = tuple[Writer, ...]
 Step = Callable[[Any, Sequence[paths.Location], Fields], Writer | None]
 
 _COPY_ONTO = ParentFieldPath.copy_onto
+_update = dict.update
 
 
 def choose_steps(
@@ -68,15 +69,23 @@ def inherit(
 
 
 def attach(
-    items: Iterable[Any], shared: Fields, writers: Writers, value_field: str | None
+    items: Iterable[Any],
+    shared: Fields,
+    writers: Writers,
+    value_field: str | None,
+    in_place: bool = False,
 ) -> Iterable[Any]:
-    """The records for these items. The items themselves are not changed."""
+    """The records for these items. The items are changed only `in_place`."""
     if not writers:
         if not shared and value_field is None:
             return items
         if type(items) is list:
             try:
-                return [item | shared for item in items]
+                if not in_place:
+                    return [item | shared for item in items]
+                for item in items:
+                    _update(item, shared)
+                return items
             except TypeError:
                 pass  # Some item is not an object.
     return _attach_each(items, shared, writers, value_field)

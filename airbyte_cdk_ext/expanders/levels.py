@@ -1,6 +1,6 @@
 """One expander at work on one page. No batch that a level yields is empty."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Protocol
@@ -29,8 +29,8 @@ class Expansion(Protocol):
 class Level:
     search: Search
     inner: Expansion | None
-    # The same levels, for fetched items, which are no part of the page's count.
-    inner_uncounted: Any
+    # Gives the inner levels anew, since fetched items are no part of the page's count.
+    bind_for_fetched: Callable[[], Expansion | None]
     is_outermost: bool
     steps: tuple[Step, ...]
     needs_locations: bool
@@ -42,15 +42,19 @@ class Level:
     skips_nulls: bool
     # Items may lie inside one another, or belong to the caller.
     copies_items: bool
+    # Nothing else will read the items, so they may become the records.
+    owns_items: bool
     on_no_records: OnNoRecords
     on_non_list: OnNonList | None
     truncation: Truncation | None
     warnings: Warnings
 
+    def __post_init__(self) -> None:
+        self._keys = self.search.path.direct_keys if self._has_nothing_to_decide() else None
+
     def expand(self, parents: Iterable[Any], shared: Fields, writers: Writers) -> Batches:
-        keys = self.search.path.direct_keys
-        if keys is not None and self._has_nothing_to_decide():
-            return self._expand_directly(keys, parents, shared, writers)
+        if self._keys is not None:
+            return self._expand_directly(self._keys, parents, shared, writers)
         return chain.from_iterable(self._expand_one(parent, shared, writers) for parent in parents)
 
     def count(self, parents: Iterable[Any]) -> None:
@@ -89,7 +93,7 @@ class Level:
                 search.count += len(items)
                 fields, writes = inherit(steps, parent, (), shared, writers)
                 if inner is None:
-                    yield attach(items, fields, writes, value_field)
+                    yield attach(items, fields, writes, value_field, self.owns_items)
                 else:
                     yield from inner.expand(items, fields, writes)
 
@@ -124,7 +128,7 @@ class Level:
                 self.search.found = True
                 self._count_below(lists)
                 items = chain([first], fetched)
-                yield from self._emit((), items, self.inner_uncounted(), shared, writers)
+                yield from self._emit((), items, self.bind_for_fetched(), shared, writers)
                 return
         for location, items_there in lists:
             yield from self._emit(location, items_there, self.inner, shared, writers)

@@ -33,6 +33,7 @@ class Setting:
     under_xml: bool = False
     is_outermost: bool = True
     copies_items: bool = False
+    owns_items: bool = False
     value_field: str | None = None
 
 
@@ -91,11 +92,13 @@ class RecordExpander:
         value_field = (
             setting.value_field if self.item_value_field is None else self.item_value_field
         )
-        below = Setting(setting.tally, setting.under_xml, False, value_field=value_field)
+        below = replace(setting, is_outermost=False, copies_items=False, value_field=value_field)
         return Level(
             search=setting.tally.add_level(_PATH, path),
             inner=bind(self.record_expander, below),
-            inner_uncounted=lambda: bind(self.record_expander, replace(below, tally=Tally())),
+            bind_for_fetched=lambda: bind(
+                self.record_expander, replace(below, tally=Tally(), owns_items=False)
+            ),
             is_outermost=setting.is_outermost,
             steps=self._inheritance,
             needs_locations=self.merge_parent or self.item_key_field is not None,
@@ -105,6 +108,7 @@ class RecordExpander:
             parent_value_field=setting.value_field,
             skips_nulls=self.skip_null_items,
             copies_items=setting.copies_items or path.descends,
+            owns_items=setting.owns_items,
             on_no_records=as_member(OnNoRecords, self.on_no_records, "on_no_records"),
             on_non_list=self._non_list_rule(path, setting.under_xml),
             truncation=self._truncation_of(path) if self._flag_path else None,

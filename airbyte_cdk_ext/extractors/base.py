@@ -25,6 +25,9 @@ class Reader(Protocol):
 
     def _is_present_on(self, page: Page, skip_empty: bool) -> bool: ...
 
+    def _roots(self) -> list[paths.Path]:
+        """Every record comes from under one of these paths of the page's shared document."""
+
     def _outline(self) -> Outline: ...
 
 
@@ -48,6 +51,9 @@ class BaseExtractor(RecordExtractor):
         raise NotImplementedError
 
     def _is_present_on(self, page: Page, skip_empty: bool) -> bool:
+        raise NotImplementedError
+
+    def _roots(self) -> list[paths.Path]:
         raise NotImplementedError
 
     def _outline(self) -> Outline:
@@ -135,11 +141,18 @@ class UsersExtractor:
     extractor: RecordExtractor
 
     def _read_page(self, page: Page, tally: Tally) -> Batches:
-        yield counting(page.records_of(self.extractor), tally)
+        yield counting(self._records(page), tally)
+
+    def _records(self, page: Page, peek: bool = False) -> Iterable[Any]:
+        page.refuse_if_streamed(getattr(self.extractor, "decoder", None))
+        return page.records_of(self.extractor, peek=peek)
 
     def _is_present_on(self, page: Page, skip_empty: bool) -> bool:
-        records = counting(page.records_of(self.extractor, peek=True), Tally())
+        records = counting(self._records(page, peek=True), Tally())
         return any(record or not skip_empty for record in records)
+
+    def _roots(self) -> list[paths.Path]:
+        return []  # It decodes for itself.
 
     def _outline(self) -> Outline:
         own = Outline(
@@ -155,7 +168,7 @@ class UsersExtractor:
 def counting(records: Iterable[Any], tally: Tally) -> Iterator[Any]:
     for record in records:
         tally.opaque += 1
-        if compat.is_placeholder(record):
+        if type(record) is compat.PLACEHOLDER:
             tally.dropped += 1
         else:
             yield record

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -17,16 +18,8 @@ from airbyte_cdk_ext.models import CombineMode
 from airbyte_cdk_ext.options import MAX_NESTING, TOO_DEEP, as_member
 from airbyte_cdk_ext.outline import Outline
 from airbyte_cdk_ext.page import Batches, Page, Tally
+from airbyte_cdk_ext.paths import Path
 from airbyte_cdk_ext.paths.steps import MAPPINGS
-
-STREAMING_GUARD = Problem(
-    headline="CombinedExtractor is not supported with a streaming decoder.",
-    cause=(
-        "A streamed response can be read only once, so every branch after the first would find it "
-        "empty. CsvDecoder, JsonlDecoder, JsonItemsDecoder, GzipDecoder and IterableDecoder stream."
-    ),
-    remedy="Use one extractor, or a decoder that buffers: JsonDecoder, XmlDecoder, ZipfileDecoder.",
-)
 
 
 @dataclass
@@ -55,7 +48,7 @@ class CombinedExtractor(BaseExtractor):
 
     def _definition_problems(self) -> Iterator[Problem]:
         outline = self._outline()
-        yield from _streaming_problems([outline])
+        yield from _streaming_problems(outline)
         if not self.extractors:
             yield Problem("extractors cannot be empty.", "List at least one.", ("extractors",))
         if outline.depth > MAX_NESTING:
@@ -79,7 +72,10 @@ class CombinedExtractor(BaseExtractor):
         for extractor in self.extractors:
             if isinstance(extractor, BaseExtractor):
                 extractor._inherit_decoder(decoder)
-        refuse(_streaming_problems([self._outline()]))
+        refuse(_streaming_problems(self._outline()))
+
+    def _roots(self) -> list[Path]:
+        return [root for extractor in self.extractors for root in reader_of(extractor)._roots()]
 
     def _outline(self) -> Outline:
         own = Outline(decoders=(self.decoder,), has_union=self.mode is CombineMode.union)
@@ -92,13 +88,14 @@ class CombinedExtractor(BaseExtractor):
     def _read_page(self, page: Page, tally: Tally) -> Batches:
         page.is_read_again = True
         branches = [_Branch(self, number, page) for number in range(len(self.extractors))]
-        # Checked again, since a branch's decoder may have been replaced after construction.
-        refuse(_streaming_problems(branch.outline for branch in branches))
         tally.branches = [branch.tally for branch in branches]
         mode = as_member(CombineMode, self.mode, "mode")
         yield from _MODES[mode](branches, tally)
-        tally.dropped = sum(b.tally.dropped + b.skipped for b in branches if b.gave(tally))
-        self._warn_of_skipped(branches)
+        for branch in branches:
+            if tally.is_union or tally.winner == branch.number:
+                tally.dropped += branch.tally.dropped + branch.skipped
+        if self.skip_empty_records:
+            self._warn_of_skipped(branches)
 
     def _warn_of_skipped(self, branches: Sequence["_Branch"]) -> None:
         if skips := [branch.describe_skipped() for branch in branches if branch.skipped]:
@@ -108,9 +105,9 @@ class CombinedExtractor(BaseExtractor):
             )
 
 
-def _streaming_problems(outlines: Iterable[Outline]) -> Iterator[Problem]:
-    if any(decoding.streams(decoder) for outline in outlines for decoder in outline.decoders):
-        yield STREAMING_GUARD
+def _streaming_problems(outline: Outline) -> Iterator[Problem]:
+    if any(map(decoding.streams, outline.decoders)):
+        yield decoding.STREAMING_GUARD
 
 
 class _Branch:
@@ -119,9 +116,11 @@ class _Branch:
     def __init__(self, owner: CombinedExtractor, number: int, page: Page) -> None:
         self._owner, self.number, self._page = owner, number, page
         self._reader: Reader = reader_of(owner.extractors[number])
-        self.outline = self._reader._outline()
         self.tally = Tally()
         self.skipped = 0
+
+    def roots(self) -> list[Path]:
+        return self._reader._roots()
 
     def is_present(self) -> bool:
         return self._reader._is_present_on(self._page, self._owner.skip_empty_records)
@@ -136,9 +135,6 @@ class _Branch:
         if self._owner.branch_field is not None:
             records = self._labelled(records, self._owner.branch_field)
         return records
-
-    def gave(self, whole: Tally) -> bool:
-        return whole.is_union or whole.winner == self.number
 
     def describe_skipped(self) -> str:
         kind = type(self._owner.extractors[self.number]).__name__
@@ -160,11 +156,18 @@ class _Branch:
 
 def _union(branches: Sequence[_Branch], tally: Tally) -> Batches:
     tally.is_union = True
-    for branch in branches:
-        later = branches[branch.number + 1 :]
-        is_read_later = any(branch.outline.may_overlap(other.outline) for other in later)
+    read_later = _read_by_a_later_branch(tuple([tuple(branch.roots()) for branch in branches]))
+    for branch, is_read_later in zip(branches, read_later, strict=True):
         yield map(copy_json, branch.records()) if is_read_later else branch.records()
     tally.missed = all(branch.tally.missed for branch in branches)
+
+
+@lru_cache(maxsize=1024)
+def _read_by_a_later_branch(roots: tuple[tuple[Path, ...], ...]) -> list[bool]:
+    return [
+        any(ours.may_overlap(theirs) for ours in own for theirs in chain(*roots[number + 1 :]))
+        for number, own in enumerate(roots)
+    ]
 
 
 def _first_match(branches: Sequence[_Branch], tally: Tally) -> Batches:

@@ -10,6 +10,7 @@ from airbyte_cdk.sources.types import Config
 from airbyte_cdk_ext import decoding, paths
 from airbyte_cdk_ext.copying import copy_json
 from airbyte_cdk_ext.diagnostics import DefinitionError
+from airbyte_cdk_ext.expanders.levels import Expansion
 from airbyte_cdk_ext.expanders.record_expander import RecordExpander, Setting, bind, outline_of
 from airbyte_cdk_ext.extractors.base import BaseExtractor
 from airbyte_cdk_ext.options import MAX_NESTING, TOO_DEEP
@@ -39,11 +40,13 @@ class DpathExtractor(BaseExtractor):
     def _read_page(self, page: Page, tally: Tally) -> Batches:
         path = paths.resolve(self._field_path, self.config)
         search = tally.add_level("field_path", path)
-        expansion = bind(self.record_expander, Setting(tally, decoding.is_xml(self.decoder)))
+        expansion = self._expansion(page, tally) if self.record_expander else None
         tally.expands = expansion is not None
         # A user's expander may write into a parent that another branch has yet to read.
         needs_copies = path.descends or (
-            page.is_read_again and outline_of(self.record_expander).runs_other_code
+            page.is_read_again
+            and tally.expands
+            and outline_of(self.record_expander).runs_other_code
         )
         for documents in page.documents(self.decoder):
             records = search.select(documents)
@@ -59,11 +62,19 @@ class DpathExtractor(BaseExtractor):
                     tally.note_barren_stream(documents)
         tally.missed = any(level.missed for level in tally.levels)
 
+    def _expansion(self, page: Page, tally: Tally) -> Expansion | None:
+        owns_items = page.has_one_reader(self.decoder)
+        setting = Setting(tally, decoding.is_xml(self.decoder), owns_items=owns_items)
+        return bind(self.record_expander, setting)
+
     def _is_present_on(self, page: Page, skip_empty: bool) -> bool:
         path = paths.resolve(self._field_path, self.config)
         return any(map(path.is_present, page.documents(self.decoder)))
 
+    def _roots(self) -> list[paths.Path]:
+        return [paths.resolve(self._field_path, self.config)]
+
     def _outline(self) -> Outline:
         path = paths.guess(self._field_path, self.config)
-        own = Outline((("field_path", path),), (path,), (self.decoder,), flattening(path))
+        own = Outline((("field_path", path),), (self.decoder,), flattening(path))
         return own.holding([outline_of(self.record_expander)])

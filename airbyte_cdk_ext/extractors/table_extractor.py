@@ -20,7 +20,6 @@ from airbyte_cdk_ext.models import TableLayout
 from airbyte_cdk_ext.options import as_member
 from airbyte_cdk_ext.outline import Outline, flattening
 from airbyte_cdk_ext.page import Batches, Page, Tally
-from airbyte_cdk_ext.paths.misses import describe_holder
 
 
 @dataclass(kw_only=True)
@@ -71,7 +70,10 @@ class TableExtractor(BaseExtractor):
         rows = paths.guess(self._rows_path, self.config)
         several = (tables,) if tables.wildcards else flattening(rows)
         sources = ("field_path", tables), ("rows_path", rows)
-        return Outline(sources, (tables,), (self.decoder,), several, depth=1)
+        return Outline(sources, (self.decoder,), several, depth=1)
+
+    def _roots(self) -> list[paths.Path]:
+        return [paths.resolve(self._field_path, self.config)]
 
 
 class _TableReading:
@@ -173,8 +175,7 @@ class _TableReading:
         if lists:
             self._rows.found = True
         else:
-            found = f"no key holds a list; {describe_holder(table, '')}"
-            self._rows.stop = paths.Stop(0, found, table)
+            self._rows.stop = paths.Stop(0, table, table, "no key holds a list; ")
 
     def _groups_of(self, table: Any) -> list[layouts.Group]:
         return [self._group(columns, table) for columns in self._extractor.table_columns or ()]

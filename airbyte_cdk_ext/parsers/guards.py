@@ -97,8 +97,10 @@ def _cursor_problems(outline: Outline, paging: Paging) -> Iterator[Problem]:
 
 def _names_in(template: object) -> list[str]:
     text = getattr(template, "string", None) or getattr(template, "condition", None) or template
-    with suppress(TemplateSyntaxError):
-        return [name.name for name in Environment().parse(str(text)).find_all(nodes.Name)]
+    # Parsing is slow, and most templates have nothing like these names.
+    if "last_" in str(text):
+        with suppress(TemplateSyntaxError):
+            return [name.name for name in Environment().parse(str(text)).find_all(nodes.Name)]
     return []
 
 

@@ -47,6 +47,8 @@ def lowered(definition: Any) -> Any:
 
 def _lowered_field(holder: Mapping[str, Any], field: str) -> Any:
     value = holder[field]
+    if type(value) is str:
+        return value
     if takes_extractor(holder, field) and type_of(value) in extractor_types():
         definition = {"extractor": value}
         return {"type": "CustomRecordExtractor", "class_name": ENVELOPE, "definition": definition}
@@ -80,7 +82,9 @@ def components_in(definition: Mapping[str, Any]) -> Iterator[tuple[Place, Mappin
         children = [
             ((*place, field, *index), child)
             for field, value in holder.items()
-            if field not in DATA_FIELDS and not _is_stray_parameter(holder, field)
+            if type(value) is not str
+            and field not in DATA_FIELDS
+            and not _is_stray_parameter(holder, field)
             for index, child in entries_of(value)
         ]
         pending += reversed(children)
@@ -112,6 +116,8 @@ def our_nodes_in(definition: Mapping[str, Any]) -> Iterator[Node]:
 
 
 def _nodes_held_by(place: Place, holder: Mapping[str, Any]) -> Iterator[Node]:
+    if "class_name" not in holder and type_of(holder) not in EXTRACTOR_HOLDERS:
+        return
     for field, value in holder.items():
         is_custom_field = "class_name" in holder and not _is_stray_parameter(holder, field)
         is_slot = takes_extractor(holder, field) and _has_field(holder, field)

@@ -56,16 +56,21 @@ def referred_to(schema: Mapping[str, Any]) -> list[str]:
 
 def merged_with(cdk_schema: Mapping[str, Any]) -> dict[str, Any]:
     """The CDK's schema, with our definitions, and our extractors wherever it takes one."""
-    definitions = {**_widened(cdk_schema["definitions"]), **our_definitions()}
-    return {**cdk_schema, "definitions": definitions}
+    definitions = {name: _widened(each) for name, each in cdk_schema["definitions"].items()}
+    return {**cdk_schema, "definitions": definitions | our_definitions()}
 
 
-def _widened(schema: Any) -> Any:
-    if not isinstance(schema, dict):
-        return schema
-    widened = {key: _widened(value) for key, value in schema.items()}
-    choices = schema.get("anyOf")
-    if isinstance(choices, list) and _DPATH_EXTRACTOR in choices:
-        ours = [{"$ref": f"#/definitions/{name}"} for name in extractor_types()]
-        widened["anyOf"] = choices + [choice for choice in ours if choice not in choices]
-    return widened
+def _widened(definition: dict[str, Any]) -> dict[str, Any]:
+    fields = definition.get("properties", {})
+    slots = {
+        name: {**field, "anyOf": _with_ours_first(field["anyOf"])}
+        for name, field in fields.items()
+        if _DPATH_EXTRACTOR in field.get("anyOf", ())
+    }
+    return {**definition, "properties": fields | slots} if slots else definition
+
+
+def _with_ours_first(choices: list[Any]) -> list[Any]:
+    """First, since each choice that is tried in vain costs as much as the one that fits."""
+    ours = [{"$ref": f"#/definitions/{name}"} for name in extractor_types()]
+    return ours + [choice for choice in choices if choice not in ours]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from airbyte_cdk_ext.diagnostics import closest, kind_of, quote, spell
 from airbyte_cdk_ext.paths.path import Path
@@ -13,14 +13,14 @@ _KEYS_SHOWN = 10
 _KEYS_COMPARED = 200
 
 
-@dataclass(frozen=True)
-class Stop:
+class Stop(NamedTuple):
     """Where a path met something that lacks its next segment."""
 
     position: int
-    found: str
+    holder: Any
     # What the path was applied to.
     origin: Any
+    remark: str = ""
 
 
 @dataclass
@@ -59,8 +59,10 @@ class Search:
 
     def describe_miss(self) -> str:
         assert self.stop is not None
-        segment = quote(self.path.texts[self.stop.position]) if self.path else "its start"
-        return f"{self.field} {self.path} stopped at {segment}: {self.stop.found}"
+        text = self.path.texts[self.stop.position] if self.path else ""
+        found = self.stop.remark + _describe_holder(self.stop.holder, text)
+        segment = quote(text) if self.path else "its start"
+        return f"{self.field} {self.path} stopped at {segment}: {found}"
 
     def _follow(self, origin: Any) -> None:
         values, by_name = [origin], False
@@ -73,15 +75,15 @@ class Search:
                 return
             values = [] if isinstance(step, Descent) else step.values(solid)
             if solid and not values and (self.stop is None or position > self.stop.position):
-                self.stop = Stop(position, describe_holder(solid[0], step.text), origin)
+                self.stop = Stop(position, solid[0], origin)
             by_name = not isinstance(step, Star)
 
 
 def _is_hollow(value: Any) -> bool:
-    return value is None or (isinstance(value, (*MAPPINGS, *SEQUENCES)) and not value)
+    return value is None or (not value and isinstance(value, (*MAPPINGS, *SEQUENCES)))
 
 
-def describe_holder(value: Any, wanted: str) -> str:
+def _describe_holder(value: Any, wanted: str) -> str:
     if isinstance(value, SEQUENCES):
         return f'there is a list of {len(value)} there, which takes "*" or an index.'
     if not isinstance(value, MAPPINGS):

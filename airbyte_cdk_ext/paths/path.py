@@ -21,6 +21,9 @@ class Path:
         self.wildcards = tuple(n for n, step in enumerate(self.steps) if step.is_wildcard)
         # Subscripting with these, when it works, finds what the steps would.
         self.direct_keys = None if self.has_star or self.descends else texts
+        # The usual way to a table's cells: keys to a list, then one key in each of its items.
+        is_usual = self.wildcards == (len(texts) - 2,) and self.has_star
+        self._to_list = texts[:-2] if is_usual else None
         globs = [n for n, step in enumerate(self.steps) if step.may_match_several]
         self.key_position = max(self.wildcards or globs, default=None)
 
@@ -95,6 +98,18 @@ class Path:
 
     def entries(self, value: Any) -> Any:
         """The value at the path; past a wildcard, one entry per element, null where it ends."""
+        if self._to_list is not None:
+            try:
+                items, name = value, self.texts[-1]
+                for key in self._to_list:
+                    items = items[key]
+                if type(items) is list:
+                    return [item[name] for item in items]
+            except (LookupError, TypeError):
+                pass
+        return self._entries_step_by_step(value)
+
+    def _entries_step_by_step(self, value: Any) -> Any:
         fanned_out = False
         for step in self.steps:
             if fanned_out:

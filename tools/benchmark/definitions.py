@@ -1,0 +1,90 @@
+"""The extractors that are measured, and a manifest round one."""
+
+from typing import Any
+
+from tools.benchmark.pages import BRANCHES, Json
+
+
+def at(*path: str, **more: Any) -> Json:
+    return {"type": "DpathExtractor", "field_path": list(path), **more}
+
+
+def expander(*path: str, **more: Any) -> Json:
+    return {"type": "RecordExpander", "expand_records_from_field": list(path), **more}
+
+
+def copies(**targets: str) -> list[Json]:
+    return [
+        {"type": "ParentFieldPath", "parent_path": [source], "record_path": [target]}
+        for target, source in targets.items()
+    ]
+
+
+def lines(**options: Any) -> Json:
+    return at("data", record_expander=expander("lines", "data", **options))
+
+
+PLAIN = at("data")
+WITH_PARENT_FIELDS = lines(parent_fields=copies(parent_id="id", parent_created="created"))
+UNION = {"type": "CombinedExtractor", "extractors": [at(name) for name in BRANCHES]}
+FIRST_MATCH = {**UNION, "mode": "first_match", "extractors": [at("items"), at("results"), PLAIN]}
+NESTED = lines(
+    parent_fields=copies(parent_id="id"),
+    record_expander=expander(
+        "taxes",
+        parent_fields=copies(line_id="id"),
+        record_expander=expander("rates", parent_fields=copies(tax_id="id")),
+    ),
+)
+REPORT = {
+    "type": "TableExtractor",
+    "rows_path": ["rows"],
+    "table_columns": [
+        {
+            "column_names_path": [f"{kind}Headers", "*", "name"],
+            "values_path": [f"{kind}Values", "*", "value"],
+        }
+        for kind in ("dimension", "metric")
+    ],
+}
+TRANSFORMATIONS = [
+    {
+        "type": "AddFields",
+        "fields": [
+            {"path": ["account"], "value": "{{ config['account'] }}"},
+            {"path": ["amount"], "value": "{{ record['price']['amount'] }}"},
+        ],
+    },
+    {"type": "RemoveFields", "field_pointers": [["price", "unit"], ["field_4"]]},
+]
+_PAGINATOR = {
+    "type": "DefaultPaginator",
+    "page_token_option": {
+        "type": "RequestOption",
+        "inject_into": "request_parameter",
+        "field_name": "cursor",
+    },
+    "pagination_strategy": {"type": "CursorPagination", "cursor_value": "{{ response['next'] }}"},
+}
+
+
+def manifest(
+    extractor: Json, streams: int = 1, decoder: str | None = None, **stream_fields: Any
+) -> Json:
+    retriever = {
+        "type": "SimpleRetriever",
+        "requester": {"type": "HttpRequester", "url": "https://api.test/items"},
+        "record_selector": {"type": "RecordSelector", "extractor": extractor},
+        **({"decoder": {"type": decoder}} if decoder else {"paginator": _PAGINATOR}),
+    }
+    stream = {
+        "type": "DeclarativeStream",
+        "retriever": retriever,
+        "schema_loader": {"type": "InlineSchemaLoader", "schema": {"type": "object"}},
+        **stream_fields,
+    }
+    return {
+        "version": "7.0.0",
+        "check": {"type": "CheckStream", "stream_names": ["items_0"]},
+        "streams": [{**stream, "name": f"items_{n}"} for n in range(streams)],
+    }

@@ -1,0 +1,109 @@
+"""A whole sync, from mocked HTTP to serialised protocol messages, and building its source."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import orjson
+import requests_mock
+from airbyte_cdk.entrypoint import AirbyteEntrypoint
+
+from airbyte_cdk_ext import ConcurrentDeclarativeSource, compat
+from airbyte_cdk_ext.testing import _catalog_of
+from tools.benchmark import definitions, pages
+from tools.benchmark.timing import Row, median_after_setup, median_seconds, require_same
+
+SOURCES = {"ours": ConcurrentDeclarativeSource, "stock": compat.StockSource}
+CONFIG = {"account": "acme"}
+CATALOG = _catalog_of("items_0")
+STREAMS_BUILT = 60
+_HEADERS = {"Content-Type": "application/json"}
+
+
+@dataclass(frozen=True)
+class Sync:
+    title: str
+    definition: pages.Json
+    body: Callable[..., bytes]
+    page_count: int
+    target: float | None
+    stream_fields: pages.Json = field(default_factory=dict)
+
+    def lines(self, source: str) -> Iterator[str]:
+        """Builds a source now, since one can be read only once, and reads it lazily."""
+        bodies = [self.body(cursor="more")] * (self.page_count - 1) + [self.body()]
+        responses = [{"content": body, "headers": _HEADERS} for body in bodies]
+        manifest = definitions.manifest(self.definition, **self.stream_fields)
+        return lines_of(build(source, manifest), responses)
+
+
+SYNCS = (
+    Sync("Plain path", definitions.PLAIN, pages.listing, 50, 2.3),
+    Sync("parent_fields", definitions.WITH_PARENT_FIELDS, pages.listing, 20, 3),
+    Sync("union of three", definitions.UNION, pages.three_lists, 50, 4),
+    Sync(
+        "parent_fields, AddFields, RemoveFields",
+        definitions.WITH_PARENT_FIELDS,
+        pages.listing,
+        5,
+        None,
+        {"transformations": definitions.TRANSFORMATIONS},
+    ),
+)
+
+
+def build(source: str, manifest: pages.Json) -> Any:
+    return SOURCES[source](catalog=CATALOG, config=CONFIG, state=None, source_config=manifest)
+
+
+def lines_of(source: Any, responses: list[Any]) -> Iterator[str]:
+    with requests_mock.Mocker() as mock:
+        mock.get(requests_mock.ANY, responses)
+        messages = source.read(logging.getLogger("airbyte"), CONFIG, CATALOG, [])
+        yield from map(AirbyteEntrypoint.airbyte_message_to_string, messages)
+
+
+def ready_to_run(sync: Sync, source: str) -> Callable[[], Any]:
+    return partial(deque, sync.lines(source), maxlen=0)
+
+
+def sync_rows(seconds: float) -> Iterator[Row]:
+    for sync in SYNCS:
+        require_same(sync.title, {name: _records(sync.lines(name)) for name in SOURCES})
+        times = median_after_setup({n: partial(ready_to_run, sync, n) for n in SOURCES}, seconds)
+        speed = times["stock"] / times["ours"]
+        cells = {
+            "Whole sync": sync.title,
+            "Pages": str(sync.page_count),
+            **{name.capitalize(): f"{time:.2f} s" for name, time in times.items()},
+            "Speed": f"{speed:.1f}x",
+            "Target": f"{sync.target}x" if sync.target else "none",
+        }
+        yield Row(cells, speed >= sync.target if sync.target else None)
+
+
+def build_rows(seconds: float) -> Iterator[Row]:
+    def stream_names(source: str, manifest: pages.Json) -> list[str]:
+        return [stream.name for stream in build(source, manifest).streams(CONFIG)]
+
+    for sync in SYNCS[:3]:
+        manifest = definitions.manifest(sync.definition, STREAMS_BUILT)
+        runs = {name: partial(stream_names, name, manifest) for name in SOURCES}
+        require_same(sync.title, {name: run() for name, run in runs.items()})
+        times = median_seconds(runs, seconds)
+        ratio = times["ours"] / times["stock"]
+        cells = {
+            f"Building {STREAMS_BUILT} streams": sync.title,
+            **{name.capitalize(): f"{time:.2f} s" for name, time in times.items()},
+            "Time": f"{ratio:.2f}x",
+            "Target": "1.15x",
+        }
+        yield Row(cells, ratio <= 1.15)
+
+
+def _records(lines: Iterator[str]) -> list[Any]:
+    messages = map(orjson.loads, lines)
+    return [message["record"]["data"] for message in messages if "record" in message]
