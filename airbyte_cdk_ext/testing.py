@@ -8,11 +8,15 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import requests
 import requests_mock
 from airbyte_cdk import models
+from airbyte_cdk.sources.message import NoopMessageRepository
+from airbyte_cdk.utils.constants import ENV_REQUEST_CACHE_PATH
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from airbyte_cdk_ext.diagnostics import counted, quote
@@ -57,7 +61,8 @@ def extract(
     decoder: Mapping[str, Any] | None = None,
 ) -> list[Any]:
     """The records that an extractor gives on one body. Warnings go to the `airbyte` logger."""
-    factory, config = ModelToComponentFactory(), config or {}
+    factory = ModelToComponentFactory(message_repository=NoopMessageRepository())
+    config = config or {}
     node = Node((), definition, type_of(definition, "DpathExtractor"))
     extractor = factory._build_ours(node, config, build_decoder(factory, decoder, config))
     if isinstance(extractor, BaseExtractor):
@@ -158,7 +163,12 @@ def _serving(pages: Pages, read: StreamRead) -> Iterator[None]:
         read.requests.append(request)
         return as_bytes(answer(request))
 
-    with requests_mock.Mocker(case_sensitive=True) as mock:
+    with (
+        # The CDK caches a parent stream's responses, by default for the life of the process.
+        TemporaryDirectory(ignore_cleanup_errors=True) as cache,
+        patch.dict(os.environ, {ENV_REQUEST_CACHE_PATH: cache}),
+        requests_mock.Mocker(case_sensitive=True) as mock,
+    ):
         mock.register_uri(requests_mock.ANY, requests_mock.ANY, content=content)
         yield
 

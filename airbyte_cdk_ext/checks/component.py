@@ -1,7 +1,7 @@
 """What building one of our components would say, and what it would pass over in silence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from airbyte_cdk.sources.types import Config
 from airbyte_cdk_ext.checks.salvage import Salvage
 from airbyte_cdk_ext.checks.slots import Slot
 from airbyte_cdk_ext.decoding import STREAMING_GUARD
-from airbyte_cdk_ext.diagnostics import Problem
+from airbyte_cdk_ext.diagnostics import Place, Problem
 from airbyte_cdk_ext.extractors.base import BaseExtractor
 from airbyte_cdk_ext.pagination import UNION_GUARD
 from airbyte_cdk_ext.parsers import guards
@@ -36,11 +36,21 @@ def component_problems(root: Node, slot: Slot, config: Config | None) -> list[Pr
     salvage = Salvage(config)
     builder = Builder(config or {})
     component = builder.attempt(replace(root, definition=salvage.of(root)))
-    built = [*builder.problems, *_paging_problems(root, component, slot, config or {})]
-    doubtful = salvage.dropped | {problem.field_meant for problem in unknown}
-    # A problem that names a field which could not be read may go away with it.
-    sound = [p for p in built if doubtful.isdisjoint(re.findall(r"\w+", str(p)))]
-    return [*unknown, *salvage.problems, *_streaming_problems(root, slot), *sound]
+    doubtful = salvage.dropped | {(*p.at[:-1], p.field_meant) for p in unknown if p.field_meant}
+    built = [
+        problem
+        for problem in builder.problems
+        if not _names_any(problem, [f for f in doubtful if f[:-1] in (problem.at, problem.at[:-1])])
+    ]
+    paging = _paging_problems(root, component, slot, config or {})
+    built += (problem for problem in paging if not _names_any(problem, doubtful))
+    return [*unknown, *salvage.problems, *_streaming_problems(root, slot), *built]
+
+
+def _names_any(problem: Problem, fields: Iterable[Place]) -> bool:
+    """A problem that names a field which could not be read may go away when that is corrected."""
+    words = set(re.findall(r"\w+", str(problem)))
+    return any(field[-1] in words for field in fields)
 
 
 def _unknown_fields(node: Node) -> Iterator[Problem]:
@@ -50,10 +60,16 @@ def _unknown_fields(node: Node) -> Iterator[Problem]:
     parameters = node.definition.get(PARAMETERS) or ()
     for name in node.definition:
         if name not in known and name not in parameters:
-            # Manifests from before CDK 1.0 carry one, and stock ignores it.
-            is_decoder = name == "decoder"
-            problem = _STRAY_DECODER if is_decoder else unknown_field(node.type_name, name, known)
-            yield problem.under(*node.place)
+            yield _unknown_field(node, name, known).under(*node.place)
+
+
+def _unknown_field(node: Node, name: Any, known: Iterable[str]) -> Problem:
+    if name == "decoder":
+        return _STRAY_DECODER  # Old manifests carry one, and stock ignores it.
+    problem = unknown_field(node.type_name, name, known)
+    owners = [n for n, each in our_definitions().items() if name in each.get("properties", ())]
+    remedy = f"It belongs on a {' or a '.join(owners)}."
+    return replace(problem, remedy=remedy, field_meant=None) if owners else problem
 
 
 def _combined_in(root: Node) -> list[Node]:

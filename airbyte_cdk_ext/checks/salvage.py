@@ -21,20 +21,26 @@ _ANY_EXTRACTOR = {"type": "CustomRecordExtractor", "class_name": _UNKNOWN}
 @dataclass
 class Salvage:
     config: Config | None
-    # The names of the fields that had to go.
-    dropped: set[str | None] = field(default_factory=set)
+    # The fields that had to go.
+    dropped: set[Place] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
 
     def of(self, node: Node) -> dict[str, Any]:
         definition = our_schema()["definitions"][node.type_name]
-        kept = {"type": node.type_name}
+        kept: dict[str, Any] = {"type": node.type_name}
         for name, schema in definition["properties"].items():
             if name in node.definition and name != "type":
                 kept |= self._field(node, name, schema)
         for name in set(definition.get("required", ())) - kept.keys():
-            self.dropped |= {name, "branch_labels"} if name == "extractors" else {name}
-            kept[name] = [_ANY_EXTRACTOR if name == "extractors" else _UNKNOWN]  # type: ignore[assignment]
+            kept[name] = [self._stand_in((*node.place, name))]
         return kept
+
+    def _stand_in(self, place: Place) -> Any:
+        if place[-1] == "extractors":
+            self.dropped.add((*place[:-1], "branch_labels"))
+            return _ANY_EXTRACTOR
+        self.dropped.add(place)
+        return f"{_UNKNOWN}{len(self.dropped)}_{len(place)}"
 
     def _field(self, node: Node, name: str, schema: Mapping[str, Any]) -> dict[str, Any]:
         value = node.definition[name]
@@ -46,7 +52,7 @@ class Salvage:
             place, parameters = (*node.place, name), node.definition.get(PARAMETERS)
             value = [self._segment(each, parameters, (*place, n)) for n, each in enumerate(value)]
         if value is None:
-            self.dropped.add(name)
+            self.dropped.add((*node.place, name))
             return {}
         return {name: value}
 

@@ -1,0 +1,54 @@
+"""Custom components, as a connector's author would write them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from airbyte_cdk.sources.declarative import extractors
+from airbyte_cdk.sources.declarative.requesters.paginators import strategies
+
+import airbyte_cdk_ext as ext
+
+
+@dataclass
+class Reversed(extractors.record_extractor.RecordExtractor):
+    key: str = "data"
+
+    def extract_records(self, response):
+        yield from reversed(response.json().get(self.key, []))
+
+
+@dataclass
+class Stamped(ext.DpathExtractor):
+    def extract_records(self, response):
+        for record in super().extract_records(response):
+            yield {**record, "stamped": True}
+
+
+@dataclass
+class Unchanged(ext.DpathExtractor):
+    pass
+
+
+@dataclass
+class StockWithExpander(extractors.DpathExtractor):
+    """On the oldest CDK the stock class has no expander of its own."""
+
+    record_expander: Any = None
+
+    def extract_records(self, response):
+        for parent in response.json()["data"]:
+            yield from self.record_expander.expand_record(parent)
+
+
+@dataclass
+class OwnOffsetIncrement(strategies.OffsetIncrement):
+    extractor: Any = field(default=None)
+
+    def __post_init__(self, parameters):
+        super().__post_init__(parameters or {})
+
+
+@dataclass
+class OwnPageIncrement(strategies.PageIncrement):
+    def next_page_token(self, response, last_page_size, last_record, last_page_token_value):
+        return super().next_page_token(response, last_page_size, last_record, last_page_token_value)

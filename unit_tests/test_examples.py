@@ -1,0 +1,72 @@
+"""Each example, through the real command line and the example API."""
+
+import json
+
+import pytest
+
+from examples import api, demo, endpoints
+from unit_tests.cli import invoke
+from unit_tests.helpers import ROOT
+
+# The number of records, and the last.
+EXPECTED = {
+    "analytics_report": (
+        4,
+        {
+            "date": "20240302",
+            "country": "Peru",
+            "activeUsers": "22",
+            "sessions": "31",
+            "time_zone": "Etc/UTC",
+        },
+    ),
+    "github_reactions": (
+        4,
+        {
+            "id": "RE2b",
+            "content": "EYES",
+            "pull_request_id": "PR2",
+            "review_id": "R2",
+            "comment_id": "C2a",
+        },
+    ),
+    "github_reviews": (4, {"id": "R8_3", "state": "APPROVED", "pull_request_number": 8}),
+    "monday_items": (5, {"id": "104", "name": "Order lunch", "state": "active"}),
+    "stripe_invoice_lines": (
+        9,
+        {
+            "id": "il_51",
+            "description": "Storage",
+            "amount": 3000,
+            "invoice_id": "in_5",
+            "invoice_updated": 1700432000,
+        },
+    ),
+    "zendesk_chat_bans": (
+        7,
+        {"id": 7, "reason": "spam", "ip_address": "192.0.2.7", "kind": "ip_address"},
+    ),
+}
+
+
+@pytest.mark.parametrize("manifest", demo.MANIFESTS, ids=lambda path: path.stem)
+def test_an_example_gives_its_records_without_a_warning(manifest):
+    with api.running() as server:
+        messages = demo.sync(manifest, server.url)
+    records = demo.records_in(messages)
+    assert (len(records), records[-1]) == EXPECTED[manifest.stem]
+    assert {each["log"]["level"] for each in messages if "log" in each} == {"INFO"}
+    assert invoke("validate", "--strict", manifest).status == 0
+
+
+def test_the_saved_response_is_the_apis():
+    assert json.loads(
+        (ROOT / "examples/stripe_events.json").read_bytes()
+    ) == endpoints.stripe_events({})
+
+
+def test_the_demo_shows_what_went_in_and_what_came_out():
+    with api.running() as server, demo.console.capture() as shown:
+        demo.show(ROOT / "examples/stripe_invoice_lines.yaml", server)
+    parts = ("evt_1", "expand_records_from_field", "9 records", "il_43", "A second run")
+    assert [part for part in parts if part not in shown.get()] == []
