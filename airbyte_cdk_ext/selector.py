@@ -14,8 +14,9 @@ from airbyte_cdk_ext.page import Tally, leave_tally, tally_on
 from airbyte_cdk_ext.paths.steps import MAPPINGS, SEQUENCES
 
 
-class _EmptyRecord(Record):
-    """The CDK's read loop takes a falsy record for the end of the sync, and drops all after it."""
+class _TruthyRecord(Record):
+    """The CDK tests records for truth. It takes `{}` for the end of the sync, and drops all after
+    it; older releases crash on the null or the number that a download may hold."""
 
     def __bool__(self) -> bool:
         return True
@@ -59,7 +60,8 @@ class RecordSelector(compat.SelectorHooks):
         def in_full(some: Iterable[Any]) -> Iterator[Record]:
             kept = self._without_nulls(some) if records_schema else some
             for record in stock(kept, stream_state, records_schema, stream_slice, next_page_token):
-                yield compat.recast(record, _EmptyRecord) if record.data == {} else record
+                is_truthy = type(record.data) is dict and record.data
+                yield record if is_truthy else compat.recast(record, _TruthyRecord)
 
         if not records_schema or not self._has_no_steps():
             yield from in_full(all_data)

@@ -25,6 +25,11 @@ _TOO_DEEP_TO_RESOLVE = Problem(
 class InvalidManifest(DefinitionError, ValidationError):  # type: ignore[misc]
     """A ValidationError too, since that is what stock raises."""
 
+    def __init__(self, *problems: Problem) -> None:
+        DefinitionError.__init__(self, *problems)
+        # jsonschema's own text would be some fifty lines of the schema.
+        vars(self).update(vars(ValidationError(str(self.message))))
+
 
 class ConcurrentDeclarativeSource(compat.SourceHooks):
     """Stock's source, with the same arguments, running on our extractors."""

@@ -6,6 +6,7 @@ import json
 import math
 from decimal import Decimal
 
+import jsonschema
 import pytest
 from airbyte_cdk.sources.declarative.decoders import XmlDecoder
 
@@ -167,3 +168,19 @@ def test_the_yaml_source_reads_a_file_and_keeps_the_manifest_as_written(tmp_path
         return built
 
     assert ids(read({}, [BODY], source).records) == ["0.0", "1.0"]
+
+
+def test_an_invalid_manifest_raises_stocks_type_with_a_short_message():
+    with pytest.raises(jsonschema.ValidationError) as caught:
+        read(simple(at() | {"field_path": "a.b"}), [])
+    assert str(caught.value) == (
+        "streams.0.retriever.record_selector.extractor.field_path: "
+        "field_path is a string, not a list. Write [a, b]."
+    )
+
+
+def test_two_columns_that_read_one_cell_get_a_copy_each():
+    columns = [{"column_name": name, "values_path": [0]} for name in "ab"]
+    (record,) = testing.extract({"type": "TableExtractor", "table_columns": columns}, [[{"x": 1}]])
+    assert record["a"] == record["b"] == {"x": 1}
+    assert record["a"] is not record["b"]

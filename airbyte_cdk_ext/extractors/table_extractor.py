@@ -142,7 +142,7 @@ class _TableReading:
             groups = [layouts.Group(names)]
         else:
             groups = self._groups_of(table)
-        return layouts.Grid(groups, self._under_xml).by_rows(remaining)
+        return _unshared(layouts.Grid(groups, self._under_xml).by_rows(remaining), groups)
 
     def _counted(self, rows: Iterable[Any], has_header: bool) -> Iterator[Any]:
         for number, row in enumerate(rows):
@@ -158,8 +158,7 @@ class _TableReading:
             groups, table = [layouts.Group(list(lists))], list(lists.values())
         count, records = layouts.Grid(groups, self._under_xml).by_columns(table)
         self._rows.count += count
-        pairs = combinations([group.values_path for group in groups], 2)
-        return map(copy_json, records) if any(a.may_overlap(b) for a, b in pairs) else records
+        return _unshared(records, groups)
 
     def _look_for_columns(self, table: Any, groups: Sequence[layouts.Group]) -> None:
         searches = [paths.Search("values_path", group.values_path) for group in groups]
@@ -193,3 +192,9 @@ class _TableReading:
             paths.resolve(columns._record_path, config, one_place=True),
             is_single=columns.column_name is not None,
         )
+
+
+def _unshared(records: Iterator[Any], groups: Sequence[layouts.Group]) -> Iterator[Any]:
+    """Copies, when two groups may read the same cell."""
+    pairs = combinations([group.values_path for group in groups], 2)
+    return map(copy_json, records) if any(a.may_overlap(b) for a, b in pairs) else records

@@ -61,13 +61,12 @@ def merged_with(cdk_schema: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _widened(definition: dict[str, Any]) -> dict[str, Any]:
-    fields = definition.get("properties", {})
-    slots = {
-        name: {**field, "anyOf": _with_ours_first(field["anyOf"])}
-        for name, field in fields.items()
-        if _DPATH_EXTRACTOR in field.get("anyOf", ())
-    }
-    return {**definition, "properties": fields | slots} if slots else definition
+    if _DPATH_EXTRACTOR in definition.get("anyOf", ()):
+        return {**definition, "anyOf": _with_ours_first(definition["anyOf"])}
+    if "properties" not in definition:
+        return definition
+    fields = {name: _widened(field) for name, field in definition["properties"].items()}
+    return {**definition, "properties": fields}
 
 
 def _with_ours_first(choices: list[Any]) -> list[Any]:
