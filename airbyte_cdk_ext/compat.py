@@ -52,6 +52,16 @@ def with_globals(function: Callable[..., T], **names: Any) -> Callable[..., T]:
     return copy
 
 
+def with_signature_of(stock: Callable[..., Any]) -> Callable[[T], T]:
+    """For an override: the CDK reads a method's signature to decide what to pass it."""
+
+    def decorate(override: T) -> T:
+        override.__signature__ = inspect.signature(stock)  # type: ignore[attr-defined]
+        return override
+
+    return decorate
+
+
 def recast(component: object, subclass: type[T]) -> T:
     """The same state under a subclass, whatever arguments this CDK's constructor takes."""
     result = subclass.__new__(subclass)
@@ -97,14 +107,13 @@ def teach_stock_count(strategy: object) -> None:
 
 @cache
 def _with_count_reader(users_class: type, base: Any) -> Any:
+    @with_signature_of(base.next_page_token)
     def next_page_token(
         self: Any, response: requests.Response, last_page_size: int, *args: Any, **kwargs: Any
     ) -> Any:
         count = vars(response).get(_COUNT, last_page_size)
         return base.next_page_token(self, response, count, *args, **kwargs)
 
-    # The CDK decides which arguments to pass by reading this signature.
-    next_page_token.__wrapped__ = base.next_page_token  # type: ignore[attr-defined]
     # Between the user's class and stock's, which is where the newest CDK swaps the count in.
     reader = type(base.__name__, (base,), {"next_page_token": next_page_token})
     bases = (reader,) if users_class is base else (users_class, reader)
@@ -151,7 +160,8 @@ def normalizes(selector: RecordSelector) -> bool:
     )
 
 
-PARENT_BUILDERS = (
+_STOCK_PARENT_BUILDER = _first_attribute(
+    StockFactory,
     "create_parent_stream_config_with_substream_wrapper",
     "_create_message_repository_substream_wrapper",
 )
@@ -203,13 +213,14 @@ class FactoryHooks(StockFactory):
     ) -> Any:
         raise NotImplementedError
 
+    @with_signature_of(_STOCK_PARENT_BUILDER)
     def _build_parent(self, *args: Any, **kwargs: Any) -> Any:
         # The CDK builds a substream's parent with a new factory, naming its own class.
         def new_factory(**options: Any) -> Any:
             return self._adopt(StockFactory(**options))
 
-        stock = _first_attribute(StockFactory, *PARENT_BUILDERS)
-        return with_globals(stock, ModelToComponentFactory=new_factory)(self, *args, **kwargs)
+        stock = with_globals(_STOCK_PARENT_BUILDER, ModelToComponentFactory=new_factory)
+        return stock(self, *args, **kwargs)
 
     create_parent_stream_config_with_substream_wrapper = _build_parent
     _create_message_repository_substream_wrapper = _build_parent

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from airbyte_cdk.sources.declarative import extractors
+from airbyte_cdk.sources.declarative.partition_routers import SubstreamPartitionRouter
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
 
 import airbyte_cdk_ext as ext
@@ -38,6 +39,11 @@ class StockWithExpander(extractors.DpathExtractor):
     def extract_records(self, response):
         for parent in response.json()["data"]:
             yield from self.record_expander.expand_record(parent)
+
+
+@dataclass
+class OwnRouter(SubstreamPartitionRouter):
+    pass
 
 
 @dataclass

@@ -4,7 +4,7 @@ import inspect
 
 import pytest
 
-from airbyte_cdk_ext import compat
+from airbyte_cdk_ext import ModelToComponentFactory, compat
 from unit_tests.helpers import CDK
 
 OVERRIDDEN = {
@@ -28,7 +28,7 @@ def test_each_overridden_method_is_still_there(hooks, names):
     ("function", "names"),
     [
         (
-            compat._first_attribute(compat.StockFactory, *compat.PARENT_BUILDERS),
+            compat._STOCK_PARENT_BUILDER,
             {"ModelToComponentFactory"},
         ),
         (compat.StockFactory.create_async_retriever, {"SimpleRetriever", "DpathExtractor"}),
@@ -41,6 +41,14 @@ def test_each_replaced_global_is_still_read(function, names):
         return set(code.co_names).union(*inner)
 
     assert names <= globals_of(function.__code__)
+
+
+def test_each_builder_declares_stocks_keyword_arguments():
+    def keywords(factory):
+        builders = factory.PYDANTIC_MODEL_TO_CONSTRUCTOR.items()
+        return {model: inspect.getfullargspec(build).kwonlyargs for model, build in builders}
+
+    assert keywords(ModelToComponentFactory()) == keywords(compat.StockFactory())
 
 
 def test_only_one_method_makes_a_new_factory():

@@ -10,6 +10,7 @@ from unit_tests.helpers import (
     at,
     combined,
     copies,
+    custom,
     expander,
     families,
     ids,
@@ -126,6 +127,13 @@ def test_a_substreams_parent_and_grandparent():
     bodies = {"top": ["a"], "middle_a": ["b", "c"], "items_b": [1], "items_c": [2]}
     got = read(whole, routes(**{path: {"values": values} for path, values in bodies.items()}))
     assert (sorted(ids(got.records)), got.warnings) == ([1, 2], [])
+
+
+def test_the_parent_of_a_custom_router():
+    child = child_of(stream(retriever(VALUES, "/top"), "top"))
+    child["retriever"]["partition_router"] |= custom("PartitionRouter", "OwnRouter")
+    got = read(manifest(child), routes(top={"values": ["a"]}, items_a={"values": [1]}))
+    assert ids(got.records) == [1]
 
 
 def test_the_guards_cover_a_substreams_parent():

@@ -1,6 +1,5 @@
 """The CDK's factory, made to build our components and to fit the CDK's own round them."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -61,6 +60,7 @@ class ModelToComponentFactory(compat.FactoryHooks):
             raise DefinitionError(NO_EXTRACTOR, stream=self._scope.warnings.stream)
         return self._build_ours(replace(node, place=()), config, kwargs.get("decoder"))
 
+    @compat.with_signature_of(compat.StockFactory.create_async_retriever)
     def create_async_retriever(self, model: Any, config: Config, **kwargs: Any) -> Any:
         # The CDK builds the retriever for downloads by hand, and keeps it in a closure.
         downloads: list[SimpleRetriever] = []
@@ -80,11 +80,6 @@ class ModelToComponentFactory(compat.FactoryHooks):
         for download in downloads:
             retriever.record_selector._records_come_from = download.record_selector.extractor  # type: ignore[attr-defined]
         return retriever
-
-    # The CDK reads the keyword-only arguments, to know which $parameters to pass.
-    create_async_retriever.__signature__ = inspect.signature(  # type: ignore[attr-defined]
-        compat.StockFactory.create_async_retriever
-    )
 
     @cached_property
     def _warnings_by_stream(self) -> dict[str, Warnings]:
