@@ -1,5 +1,6 @@
 """The stock sources, with our factory and our schema."""
 
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -63,5 +64,9 @@ class YamlDeclarativeSource(compat.YamlSourceHooks, ConcurrentDeclarativeSource)
     """Stock's source for a YAML file, with the same arguments, running on our extractors."""
 
     def _load(self, path: str, stock: Callable[[str], Mapping[str, Any]]) -> Mapping[str, Any]:
-        # Otherwise stock looks for the file in the connector's package.
-        return load_manifest(str(path)).manifest if Path(path).is_file() else stock(path)
+        # As in stock: the working directory first, then the connector's own package.
+        package = sys.modules.get(type(self).__module__.partition(".")[0])
+        for folder in ("", *getattr(package, "__path__", ())):
+            if Path(folder, path).is_file():
+                return load_manifest(str(Path(folder, path))).manifest
+        return stock(path)

@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import importlib
 import json
 import math
 from decimal import Decimal
@@ -168,6 +169,17 @@ def test_the_yaml_source_reads_a_file_and_keeps_the_manifest_as_written(tmp_path
         return built
 
     assert ids(read({}, [BODY], source).records) == ["0.0", "1.0"]
+
+
+def test_a_manifest_is_found_in_the_connectors_package_however_it_was_saved(folder, monkeypatch):
+    (folder / "source_kids").mkdir()
+    (folder / "source_kids/__init__.py").write_text(
+        "from airbyte_cdk_ext import YamlDeclarativeSource\nclass Kids(YamlDeclarativeSource): ..."
+    )
+    (folder / "source_kids/manifest.yaml").write_text(json.dumps(simple(at("data"))), "utf-16")
+    monkeypatch.syspath_prepend(folder)
+    source = importlib.import_module("source_kids").Kids("manifest.yaml")
+    assert [each.name for each in source.streams({})] == ["items"]
 
 
 def test_an_invalid_manifest_raises_stocks_type_with_a_short_message():
