@@ -10,12 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-import airbyte
-
 from examples import api
 
 
 def main(executable: str) -> None:
+    # Read on import. Turns off telemetry, and the look-up in Airbyte's public registry.
+    os.environ.setdefault("AIRBYTE_OFFLINE_MODE", "1")
+    import airbyte
+
     # PyAirbyte passes only the protocol's own flags.
     manifest = Path(__file__).with_name("stripe_invoice_lines.yaml").resolve()
     os.environ["AIRBYTE_CDK_EXT_MANIFEST"] = str(manifest)
