@@ -1,0 +1,125 @@
+"""The examples in the README and the docs."""
+
+import json
+import os
+import pty
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+import yaml
+
+import airbyte_cdk_ext as ext
+from airbyte_cdk_ext import compat
+from examples import api
+from unit_tests.cli import invoke
+from unit_tests.helpers import ROOT, at, manifest, paged, read, retriever, simple, stream
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# Diagrams, and commands that install.
+NOT_RUN = {"text", "diff", "sh", "dockerfile"}
+
+
+class Block(NamedTuple):
+    place: str
+    language: str
+    text: str
+
+
+def blocks_in(page):
+    text = page.read_text("utf-8")
+    for match in FENCED.finditer(text):
+        line = text.count("\n", 0, match.start()) + 1
+        yield Block(f"{page.name}:{line}", *match.groups())
+
+
+BLOCKS = [block for page in PAGES for block in blocks_in(page)]
+RETRIEVERS = [block for block in BLOCKS if block.text.startswith("record_selector:")]
+RECIPES = [
+    BLOCKS[number - 1 : number + 2]
+    for number, block in enumerate(BLOCKS)
+    if block.language == "yaml" and block not in RETRIEVERS
+]
+PROGRAMS = [block for block in BLOCKS if block.language == "python"]
+TRANSCRIPTS = [block for block in BLOCKS if block.language == "console"]
+
+
+def each(blocks):
+    return pytest.mark.parametrize("block", blocks, ids=lambda block: block.place)
+
+
+def test_no_example_goes_unrun():
+    run = {*RETRIEVERS, *PROGRAMS, *TRANSCRIPTS, *(block for parts in RECIPES for block in parts)}
+    assert [b.place for b in BLOCKS if b not in run and b.language not in NOT_RUN] == []
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe[1].place)
+def test_a_recipe_is_valid_and_gives_its_records_without_a_warning(recipe, folder):
+    response, extractor, records = (block.text for block in recipe)
+    on_the_retriever = re.match(r"(?:# On the retriever: (.*))?", extractor)[1] or "{}"
+    whole = simple(yaml.safe_load(extractor), **yaml.safe_load(on_the_retriever))
+    got = read(whole, [response])
+    assert ([*map(json.dumps, got.records)], got.warnings) == (records.splitlines(), [])
+    (folder / "m.yaml").write_text(json.dumps(whole))
+    assert invoke("validate", "--strict", "m.yaml").status == 0
+
+
+@each(RETRIEVERS)
+def test_a_retriever_reads_all_the_lines_of_ten_orders(block):
+    source = compat.StockSource if "class_name" in block.text else ext.ConcurrentDeclarativeSource
+    orders = [{"lines": [{"id": 3 * order + n} for n in range(3)]} for order in range(10)]
+    whole = manifest(stream(retriever(at()) | yaml.safe_load(block.text)))
+    got = read(whole, paged(orders, 2, lambda page: {"orders": page}), source)
+    assert (got.records, got.warnings) == ([{"id": n} for n in range(30)], [])
+
+
+@each(PROGRAMS)
+def test_a_program_and_its_tests_pass(block, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec(compile(block.text, block.place, "exec"), names)
+    for name in [name for name in names if name.startswith("test_")]:
+        names[name]()
+
+
+@each(TRANSCRIPTS)
+def test_a_transcript_is_what_a_terminal_shows(block, folder):
+    if "$ curl" in block.text and not shutil.which("curl"):
+        pytest.skip("It needs curl.")
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    with api.running() as server:
+        (folder / "examples/config.json").write_text(json.dumps({"base_url": server.url}))
+        transcript = block.text.replace(f"http://127.0.0.1:{api.PORT}", server.url)
+        for step in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
+            command, *shown = step.splitlines()
+            assert on_a_terminal(command) == shown
+
+
+def on_a_terminal(command):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    settings = {"PATH": path, "TERM": "dumb", "COLUMNS": "80", "PYTHONUTF8": "1", "no_proxy": "*"}
+    screen, terminal = pty.openpty()
+    output = b""
+    with subprocess.Popen(
+        command, shell=True, stdout=terminal, stderr=terminal, env=os.environ | settings
+    ):
+        os.close(terminal)
+        # Linux reports the end of a terminal's output as an error.
+        with open(screen, "rb", buffering=0) as file, suppress(OSError):
+            while part := file.read(4096):
+                output += part
+    return [line.rstrip() for line in output.decode().splitlines()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = (page.parent / name if name else page).read_text("utf-8")
+        headings = re.findall(r"^#+ (.*)", target.lower(), re.MULTILINE)
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings)]
