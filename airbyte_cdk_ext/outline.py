@@ -1,13 +1,12 @@
 """What can be told of an extractor without a response."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from airbyte_cdk_ext.paths import Path
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(NamedTuple):
     # For messages: each path that records come through, after its field's name.
     sources: tuple[tuple[str, object], ...] = ()
     decoders: tuple[object, ...] = ()
@@ -17,7 +16,7 @@ class Outline:
     has_union: bool = False
     # A user's own code, or a fetch, sees the document or the response.
     runs_other_code: bool = False
-    depth: int = 0
+    depth: int = 1
 
     @property
     def label(self) -> str:
@@ -25,17 +24,18 @@ class Outline:
 
     def holding(self, parts: Iterable["Outline"]) -> "Outline":
         """This component's outline together with those of the components in it."""
-        inner = list(parts)
-        every = [self, *inner]
-        return Outline(
-            sources=tuple(source for part in every for source in part.sources),
-            decoders=tuple(decoder for part in every for decoder in part.decoders),
-            flattening=tuple(path for part in every for path in part.flattening),
-            expands=any(part.expands for part in every),
-            has_union=any(part.has_union for part in every),
-            runs_other_code=any(part.runs_other_code for part in every),
-            depth=1 + max((part.depth for part in inner), default=0),
-        )
+        whole = self
+        for part in parts:
+            whole = Outline(
+                whole.sources + part.sources,
+                whole.decoders + part.decoders,
+                whole.flattening + part.flattening,
+                whole.expands or part.expands,
+                whole.has_union or part.has_union,
+                whole.runs_other_code or part.runs_other_code,
+                max(whole.depth, part.depth + 1),
+            )
+        return whole
 
 
 def flattening(path: Path) -> tuple[Path, ...]:

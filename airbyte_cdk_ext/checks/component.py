@@ -31,7 +31,7 @@ _STRAY_DECODER = Problem(
 def component_problems(root: Node, slot: Slot, config: Config | None) -> list[Problem]:
     if not root.is_ours:
         return []
-    root = replace(root, definition=completed(root))
+    root = completed(root)
     unknown = [problem for node in root.walk() for problem in _unknown_fields(node)]
     salvage = Salvage(config)
     builder = Builder(config or {})

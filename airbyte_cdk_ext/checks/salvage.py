@@ -58,7 +58,7 @@ class Salvage:
 
     def _children(self, node: Node, name: str, schema: Mapping[str, Any]) -> Any:
         value, allowed = node.definition[name], referred_to(schema)
-        children = [child for child in node.children() if child.place[len(node.place)] == name]
+        children = [child for child in node.children if child.place[len(node.place)] == name]
         if not children or len(children) != (len(value) if isinstance(value, list) else 1):
             return None
         if isinstance(value, list) != ("items" in schema):

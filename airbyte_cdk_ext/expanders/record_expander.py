@@ -23,6 +23,7 @@ from airbyte_cdk_ext.page import Tally
 
 _PATH = "expand_records_from_field"
 _FLAG = "truncation_indicator_path"
+_NO_EXPANDER = Outline(depth=0)
 
 
 @dataclass(frozen=True)
@@ -204,8 +205,8 @@ def bind(expander: Any, setting: Setting) -> Expansion | None:
 
 def outline_of(expander: Any) -> Outline:
     if not expander:
-        return Outline()
+        return _NO_EXPANDER
     if is_ours(expander):
         outline: Outline = expander._outline()
         return outline
-    return Outline(expands=True, runs_other_code=True, depth=1)
+    return Outline(expands=True, runs_other_code=True)

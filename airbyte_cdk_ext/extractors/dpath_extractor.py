@@ -77,4 +77,4 @@ class DpathExtractor(BaseExtractor):
     def _outline(self) -> Outline:
         path = paths.guess(self._field_path, self.config)
         own = Outline((("field_path", path),), (self.decoder,), flattening(path))
-        return own.holding([outline_of(self.record_expander)])
+        return own.holding([outline_of(self.record_expander)]) if self.record_expander else own

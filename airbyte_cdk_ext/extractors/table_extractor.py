@@ -70,7 +70,7 @@ class TableExtractor(BaseExtractor):
         rows = paths.guess(self._rows_path, self.config)
         several = (tables,) if tables.wildcards else flattening(rows)
         sources = ("field_path", tables), ("rows_path", rows)
-        return Outline(sources, (self.decoder,), several, depth=1)
+        return Outline(sources, (self.decoder,), several)
 
     def _roots(self) -> list[paths.Path]:
         return [paths.resolve(self._field_path, self.config)]

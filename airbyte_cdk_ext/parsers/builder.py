@@ -70,7 +70,7 @@ class Builder:
                 p.under(*root.place) for p in definition_problems(root.definition, None)
             ]
             return None
-        root = Node(root.place, completed(root), root.type_name)
+        root = completed(root)
         self.problems += inner_option_problems(root)
         model = self._parse(root)
         return None if model is None else self._value_of(model, root.place)

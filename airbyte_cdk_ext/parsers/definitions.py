@@ -1,8 +1,8 @@
 """Walking the definition of one of our components, and filling in what it may leave unsaid."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Any
 
 from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer import (
@@ -12,6 +12,7 @@ from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer impo
 from airbyte_cdk_ext.diagnostics import Place, Problem
 from airbyte_cdk_ext.options import MAX_NESTING, TOO_DEEP
 from airbyte_cdk_ext.parsers.schema import child_fields, component_types, extractor_types
+from airbyte_cdk_ext.paths.steps import MAPPINGS
 
 PARAMETERS = "$parameters"
 
@@ -28,7 +29,11 @@ class Node:
     def is_ours(self) -> bool:
         return self.type_name in component_types()
 
-    def children(self) -> Iterator["Node"]:
+    @cached_property
+    def children(self) -> list["Node"]:
+        return list(self._find_children())
+
+    def _find_children(self) -> Iterator["Node"]:
         for field, default in child_fields(self.type_name).items() if self.is_ours else ():
             for place, child in entries_of(self.definition.get(field)):
                 name = type_of(child, default)
@@ -42,7 +47,7 @@ class Node:
             node = pending.pop()
             yield node
             if node.depth <= MAX_NESTING:
-                pending += reversed(list(node.children()))
+                pending += reversed(node.children)
 
     def nesting_problems(self) -> list[Problem]:
         return [TOO_DEEP.under(*n.place) for n in self.walk() if n.depth > MAX_NESTING][:1]
@@ -51,8 +56,8 @@ class Node:
 def entries_of(value: Any) -> list[tuple[Place, Any]]:
     """The mappings that a field holds: the one, or each in its list."""
     if isinstance(value, list):
-        return [((n,), entry) for n, entry in enumerate(value) if isinstance(entry, Mapping)]
-    return [((), value)] if isinstance(value, Mapping) else []
+        return [((n,), entry) for n, entry in enumerate(value) if isinstance(entry, MAPPINGS)]
+    return [((), value)] if value is not None and isinstance(value, MAPPINGS) else []
 
 
 def type_of(definition: Mapping[str, Any], default: str | None = None) -> str | None:
@@ -87,13 +92,12 @@ class Transformer(ManifestComponentTransformer):
         )
 
 
-def completed(root: Node) -> Mapping[str, Any]:
-    """The definition with its types and parameters, unless a source has seen to that already."""
-    definition: Mapping[str, Any] = root.definition
+def completed(root: Node) -> Node:
+    """The node with its types and parameters, unless a source has seen to that already."""
     if not any(map(_is_incomplete, root.walk())):
-        return definition
-    typed = {"type": root.type_name, **definition}
-    return Transformer().propagate_types_and_parameters("", typed, {})
+        return root
+    typed = {"type": root.type_name, **root.definition}
+    return replace(root, definition=Transformer().propagate_types_and_parameters("", typed, {}))
 
 
 def _is_incomplete(node: Node) -> bool:
@@ -103,5 +107,5 @@ def _is_incomplete(node: Node) -> bool:
     return (
         "type" not in node.definition
         or not parameters.keys() <= node.definition.keys()
-        or any(parameters and PARAMETERS not in child.definition for child in node.children())
+        or any(parameters and PARAMETERS not in child.definition for child in node.children)
     )

@@ -13,6 +13,7 @@ from airbyte_cdk_ext import models
 from airbyte_cdk_ext.diagnostics import Place
 from airbyte_cdk_ext.parsers.definitions import PARAMETERS, Node, entries_of, type_of
 from airbyte_cdk_ext.parsers.schema import component_types, extractor_types
+from airbyte_cdk_ext.paths.steps import MAPPINGS
 
 ENVELOPE = "airbyte_cdk_ext.Extractor"
 EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
@@ -33,6 +34,7 @@ DATA_FIELDS = frozenset(
         "stream_parameters",
     }
 )
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def lowered(definition: Any) -> Any:
@@ -40,25 +42,28 @@ def lowered(definition: Any) -> Any:
     if isinstance(definition, list):
         return [lowered(entry) for entry in definition]
     # The factory lowers a custom component's fields one by one, as the CDK builds them.
-    if not isinstance(definition, Mapping) or "class_name" in definition:
+    if not isinstance(definition, MAPPINGS) or "class_name" in definition:
         return definition
-    return {field: _lowered_field(definition, field) for field in definition}
+    return {
+        field: value
+        if type(value) in _SCALARS or field in DATA_FIELDS
+        else _lowered_field(definition, field)
+        for field, value in definition.items()
+    }
 
 
 def _lowered_field(holder: Mapping[str, Any], field: str) -> Any:
     value = holder[field]
-    if type(value) is str:
-        return value
     if takes_extractor(holder, field) and type_of(value) in extractor_types():
         definition = {"extractor": value}
         return {"type": "CustomRecordExtractor", "class_name": ENVELOPE, "definition": definition}
-    return value if field in DATA_FIELDS else lowered(value)
+    return lowered(value)
 
 
 def takes_extractor(holder: Mapping[str, Any], field: Any) -> bool:
     return (
-        type_of(holder) in EXTRACTOR_HOLDERS
-        and str(field).endswith("extractor")
+        str(field).endswith("extractor")
+        and type_of(holder) in EXTRACTOR_HOLDERS
         and isinstance(holder[field], Mapping)
     )
 
@@ -82,7 +87,7 @@ def components_in(definition: Mapping[str, Any]) -> Iterator[tuple[Place, Mappin
         children = [
             ((*place, field, *index), child)
             for field, value in holder.items()
-            if type(value) is not str
+            if type(value) not in _SCALARS
             and field not in DATA_FIELDS
             and not _is_stray_parameter(holder, field)
             for index, child in entries_of(value)
@@ -92,8 +97,8 @@ def components_in(definition: Mapping[str, Any]) -> Iterator[tuple[Place, Mappin
 
 def _is_stray_parameter(holder: Mapping[str, Any], field: str) -> bool:
     """Parameters land on every node below them, also on those that have no such field."""
-    parameters = holder.get(PARAMETERS)
-    if not isinstance(parameters, Mapping) or field not in parameters:
+    parameters = holder.get(PARAMETERS, {})
+    if not isinstance(parameters, MAPPINGS) or field not in parameters:
         return False
     return not _has_field(holder, field)
 
@@ -119,6 +124,8 @@ def _nodes_held_by(place: Place, holder: Mapping[str, Any]) -> Iterator[Node]:
     if "class_name" not in holder and type_of(holder) not in EXTRACTOR_HOLDERS:
         return
     for field, value in holder.items():
+        if type(value) in _SCALARS:
+            continue
         is_custom_field = "class_name" in holder and not _is_stray_parameter(holder, field)
         is_slot = takes_extractor(holder, field) and _has_field(holder, field)
         if is_slot or (is_custom_field and field not in DATA_FIELDS):
