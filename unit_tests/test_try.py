@@ -167,3 +167,12 @@ def test_a_wide_table_fits_keeps_both_ends_and_says_what_it_left_out():
     assert (head[0], head[-1]) == ("field_0", "field_89")
     assert max(map(len, text.splitlines())) <= 80
     assert f"1 more record and {90 - len(head)} more fields" in text
+
+
+@pytest.mark.parametrize("body", [b"", b"\r\n"])
+def test_an_empty_file_is_named(body):
+    outcome = attempt(simple(KIDS), body)
+    assert (outcome.status, outcome.out) == (0, "")
+    assert outcome.err.splitlines()[-1] == (
+        "warning: There is nothing in page.json. Did the request succeed?"
+    )

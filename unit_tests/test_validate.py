@@ -83,3 +83,11 @@ def test_a_file_that_cannot_be_loaded_is_refused_with_its_cause(content, cause):
     assert outcome.status == 1
     assert outcome.out.startswith("m.yaml")
     assert cause in outcome.out
+
+
+def test_a_pasted_no_break_space_is_named():
+    outcome = validate("version:\N{NO-BREAK SPACE}7.0.0\ntype: DeclarativeSource\n")
+    assert outcome.out.splitlines()[0] == (
+        "m.yaml:2:5: error: The file is not valid YAML: mapping values are not allowed here. "
+        "Line 1 has a no-break space: replace it with a plain one."
+    )

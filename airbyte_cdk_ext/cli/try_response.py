@@ -127,6 +127,8 @@ class _Trial:
             say(line)
         count = trace.page_count(tally, self._slot.paging(self._config), len(records))
         say(f"{counted(len(records), 'record')}. {count}")
+        if not body.strip():
+            say(f"warning: There is nothing in {files.name_of(path)}. Did the request succeed?")
         for warning in [*self._warnings.kept, *self._notes_on(found)]:
             say(f"warning: {warning}")
 

@@ -36,7 +36,7 @@ def load_manifest(path: str) -> ManifestFile:
     try:
         return _load(name, text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(name, error) from None
+        raise _syntax_error(name, text, error) from None
     except (yaml.YAMLError, ValueError) as error:
         raise FileError(
             name, f"The file is not valid YAML: {str(error).splitlines()[0]}."
@@ -76,12 +76,21 @@ def _too_deep(path: str, mark: Any) -> FileError:
     return FileError(position(path, mark), f"The manifest is nested more than {MAX_DEPTH} deep.")
 
 
-def _syntax_error(path: str, error: yaml.MarkedYAMLError) -> FileError:
+def _syntax_error(path: str, text: str, error: yaml.MarkedYAMLError) -> FileError:
     verdict = ", ".join(filter(None, (error.context, error.problem)))
     hint = next((hint for sign, hint in _HINTS.items() if sign in verdict), "")
     mark = error.problem_mark or error.context_mark
     where = position(path, mark) if mark else path
+    hint = hint or (_pasted_space_hint(text, mark.line) if mark else "")
     return FileError(where, f"The file is not valid YAML: {verdict}.{hint}")
+
+
+def _pasted_space_hint(text: str, error_line: int) -> str:
+    """Text copied from a web page has these, and YAML stumbles there or on the next line."""
+    for number, line in enumerate(text.splitlines()[: error_line + 1]):
+        if number >= error_line - 1 and "\N{NO-BREAK SPACE}" in line:
+            return f" Line {number + 1} has a no-break space: replace it with a plain one."
+    return ""
 
 
 class _Expansion:
