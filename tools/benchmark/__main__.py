@@ -29,7 +29,7 @@ def main() -> int:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--only", nargs="+", choices=parts, default=parts, help="parts to run")
     choice.add_argument("--write", action="store_true", help="update docs/performance.md")
-    parser.add_argument("--seconds", type=float, default=8, help="CPU time for each line")
+    parser.add_argument("--seconds", type=float, default=20, help="CPU time for each line")
     arguments = parser.parse_args()
     logging.disable(logging.INFO)
     tables, all_met = [], True

@@ -3,6 +3,7 @@
 import io
 import logging
 import multiprocessing
+import statistics
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -17,16 +18,23 @@ from tools.benchmark.timing import Row
 T = TypeVar("T")
 GIGABYTE = 10**9
 _PAGES = 100
+# A peak moves with the backlog in the CDK's queue, which depends on how threads were scheduled.
+_RUNS = 5
 
 
 def sync_rows(seconds: float) -> Iterator[Row]:
     for number, sync in enumerate(syncs.SYNCS[:3]):
-        peaks = {name: _alone(_peak_of_sync, number, name) for name in syncs.SOURCES}
+        runs = {
+            name: [_alone(_peak_of_sync, number, name) for _ in range(_RUNS)]
+            for name in syncs.SOURCES
+        }
+        peaks = {name: statistics.median(each) for name, each in runs.items()}
         ratio = peaks["ours"] / peaks["stock"]
         cells = {
             f"Peak memory, {_PAGES} pages": sync.title,
             **{name.capitalize(): f"{peak:.0f} MB" for name, peak in peaks.items()},
             "Ratio": f"{ratio:.2f}x",
+            "Our worst run": f"{max(runs['ours']) / peaks['stock']:.2f}x",
             "Target": "1.10x",
         }
         yield Row(cells, ratio <= 1.1)
