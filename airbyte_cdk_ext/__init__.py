@@ -8,13 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from airbyte_cdk_ext import models
-    from airbyte_cdk_ext.custom import Extractor, OffsetIncrement, PageIncrement
-    from airbyte_cdk_ext.expanders.parent_field_path import ParentFieldPath
-    from airbyte_cdk_ext.expanders.record_expander import RecordExpander
-    from airbyte_cdk_ext.extractors.combined_extractor import CombinedExtractor
-    from airbyte_cdk_ext.extractors.dpath_extractor import DpathExtractor
-    from airbyte_cdk_ext.extractors.table_columns import TableColumns
-    from airbyte_cdk_ext.extractors.table_extractor import TableExtractor
+    from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
+    from airbyte_cdk_ext.cdk.sources import ConcurrentDeclarativeSource, YamlDeclarativeSource
     from airbyte_cdk_ext.models import (
         CombineMode,
         OnMissingPath,
@@ -22,8 +17,13 @@ if TYPE_CHECKING:
         OnNoRecords,
         TableLayout,
     )
-    from airbyte_cdk_ext.parsers.model_to_component_factory import ModelToComponentFactory
-    from airbyte_cdk_ext.sources import ConcurrentDeclarativeSource, YamlDeclarativeSource
+    from airbyte_cdk_ext.runtime.envelope import Extractor, OffsetIncrement, PageIncrement
+    from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
+    from airbyte_cdk_ext.runtime.expanders.record_expander import RecordExpander
+    from airbyte_cdk_ext.runtime.extractors.combined_extractor import CombinedExtractor
+    from airbyte_cdk_ext.runtime.extractors.dpath_extractor import DpathExtractor
+    from airbyte_cdk_ext.runtime.extractors.table_columns import TableColumns
+    from airbyte_cdk_ext.runtime.extractors.table_extractor import TableExtractor
 
 __all__ = [
     "CombineMode",
@@ -48,22 +48,22 @@ __all__ = [
 
 _MODULES = {
     "CombineMode": "models",
-    "CombinedExtractor": "extractors.combined_extractor",
-    "ConcurrentDeclarativeSource": "sources",
-    "DpathExtractor": "extractors.dpath_extractor",
-    "Extractor": "custom",
-    "ModelToComponentFactory": "parsers.model_to_component_factory",
-    "OffsetIncrement": "custom",
+    "CombinedExtractor": "runtime.extractors.combined_extractor",
+    "ConcurrentDeclarativeSource": "cdk.sources",
+    "DpathExtractor": "runtime.extractors.dpath_extractor",
+    "Extractor": "runtime.envelope",
+    "ModelToComponentFactory": "cdk.factory",
+    "OffsetIncrement": "runtime.envelope",
     "OnMissingPath": "models",
     "OnNoRecords": "models",
     "OnNonList": "models",
-    "PageIncrement": "custom",
-    "ParentFieldPath": "expanders.parent_field_path",
-    "RecordExpander": "expanders.record_expander",
-    "TableColumns": "extractors.table_columns",
-    "TableExtractor": "extractors.table_extractor",
+    "PageIncrement": "runtime.envelope",
+    "ParentFieldPath": "runtime.expanders.parent_field_path",
+    "RecordExpander": "runtime.expanders.record_expander",
+    "TableColumns": "runtime.extractors.table_columns",
+    "TableExtractor": "runtime.extractors.table_extractor",
     "TableLayout": "models",
-    "YamlDeclarativeSource": "sources",
+    "YamlDeclarativeSource": "cdk.sources",
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -19,15 +19,15 @@ from airbyte_cdk.sources.message import NoopMessageRepository
 from airbyte_cdk.utils.constants import ENV_REQUEST_CACHE_PATH
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
-from airbyte_cdk_ext.diagnostics import counted, quote
-from airbyte_cdk_ext.extractors.base import BaseExtractor
+from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
+from airbyte_cdk_ext.cdk.offline import as_bytes, build_decoder, response_of
+from airbyte_cdk_ext.cdk.sources import ConcurrentDeclarativeSource
+from airbyte_cdk_ext.manifest.loading import load_manifest
+from airbyte_cdk_ext.manifest.schema_errors import suggest
 from airbyte_cdk_ext.models import OnMissingPath
-from airbyte_cdk_ext.offline import as_bytes, build_decoder, response_of
-from airbyte_cdk_ext.parsers.definitions import Node, type_of
-from airbyte_cdk_ext.parsers.manifest_file import load_manifest
-from airbyte_cdk_ext.parsers.model_to_component_factory import ModelToComponentFactory
-from airbyte_cdk_ext.parsers.schema_errors import suggest
-from airbyte_cdk_ext.sources import ConcurrentDeclarativeSource
+from airbyte_cdk_ext.runtime.definitions import Node, type_of
+from airbyte_cdk_ext.runtime.errors import counted, quote
+from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
 
 __all__ = ["StreamFailed", "StreamRead", "extract", "read_stream"]
 

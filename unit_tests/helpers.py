@@ -9,13 +9,16 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext import compat, testing
-from airbyte_cdk_ext.offline import as_bytes, response_of
+from airbyte_cdk_ext import testing
+from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.cdk.offline import as_bytes, response_of
 
 ROOT = Path(__file__).parents[1]
 CDK = tuple(int(part) for part in version("airbyte-cdk").split(".")[:2])
 needs_stock_components = pytest.mark.skipif(CDK < (7, 39), reason="This CDK lacks them.")
-needs_gate = pytest.mark.skipif(not compat.UNTRUSTED, reason="This CDK has no gate on class_name.")
+needs_gate = pytest.mark.skipif(
+    not versions.UNTRUSTED, reason="This CDK has no gate on class_name."
+)
 
 STREAMING = "CombinedExtractor is not supported with a streaming decoder."
 UNION = 'CombinedExtractor mode "union" is not supported with an OffsetIncrement paginator.'

@@ -15,9 +15,9 @@ import pytest
 import yaml
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext import compat
+from airbyte_cdk_ext.cdk import versions
 from examples import api
-from unit_tests.cli import invoke
+from unit_tests.commands import invoke
 from unit_tests.helpers import ROOT, at, manifest, paged, read, retriever, simple, stream
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -72,7 +72,7 @@ def test_a_recipe_is_valid_and_gives_its_records_without_a_warning(recipe, folde
 
 @each(RETRIEVERS)
 def test_a_retriever_reads_all_the_lines_of_ten_orders(block):
-    source = compat.StockSource if "class_name" in block.text else ext.ConcurrentDeclarativeSource
+    source = versions.StockSource if "class_name" in block.text else ext.ConcurrentDeclarativeSource
     orders = [{"lines": [{"id": 3 * order + n} for n in range(3)]} for order in range(10)]
     whole = manifest(stream(retriever(at()) | yaml.safe_load(block.text)))
     got = read(whole, paged(orders, 2, lambda page: {"orders": page}), source)

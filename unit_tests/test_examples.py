@@ -5,7 +5,7 @@ import json
 import pytest
 
 from examples import api, demo, endpoints
-from unit_tests.cli import invoke
+from unit_tests.commands import invoke
 from unit_tests.helpers import ROOT
 
 # The number of records, and the last.

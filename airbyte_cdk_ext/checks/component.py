@@ -9,15 +9,15 @@ from airbyte_cdk.sources.types import Config
 
 from airbyte_cdk_ext.checks.salvage import Salvage
 from airbyte_cdk_ext.checks.slots import Slot
-from airbyte_cdk_ext.decoding import STREAMING_GUARD
-from airbyte_cdk_ext.diagnostics import Place, Problem
-from airbyte_cdk_ext.extractors.base import BaseExtractor
-from airbyte_cdk_ext.pagination import UNION_GUARD
-from airbyte_cdk_ext.parsers import guards
-from airbyte_cdk_ext.parsers.builder import Builder
-from airbyte_cdk_ext.parsers.definitions import PARAMETERS, Node, completed, type_of
-from airbyte_cdk_ext.parsers.schema import our_definitions
-from airbyte_cdk_ext.parsers.schema_errors import unknown_field
+from airbyte_cdk_ext.manifest.schema import our_definitions
+from airbyte_cdk_ext.manifest.schema_errors import unknown_field
+from airbyte_cdk_ext.runtime import guards
+from airbyte_cdk_ext.runtime.build import Builder
+from airbyte_cdk_ext.runtime.decoding import STREAMING_GUARD
+from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, completed, type_of
+from airbyte_cdk_ext.runtime.errors import Place, Problem
+from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
+from airbyte_cdk_ext.runtime.strategies import UNION_GUARD
 
 _STRAY_DECODER = Problem(
     "decoder has no effect on an extractor.",
@@ -98,8 +98,8 @@ def _paging_problems(root: Node, component: Any, slot: Slot, config: Config) -> 
 
 
 def _stock_strategy_problems(component: BaseExtractor, name: str, slot: Slot) -> Iterator[Problem]:
-    outline = component._outline()
-    if outline.expands or outline.has_union or component.page_items_path is not None:
+    traits = component.extractor_traits()
+    if traits.expands or traits.has_union or component.page_items_path is not None:
         cause = f"In a stock source, {name} counts the records, not what the API pages."
         remedy = f"Use a CustomPaginationStrategy with class_name: airbyte_cdk_ext.{name}."
         yield Problem(cause, remedy, slot.strategy_place, is_warning=True)

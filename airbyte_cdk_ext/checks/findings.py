@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import yaml
 
-from airbyte_cdk_ext.diagnostics import Problem
-from airbyte_cdk_ext.parsers.manifest_file import ManifestFile
-from airbyte_cdk_ext.parsers.yaml_nodes import node_to_point_at, spot_of
+from airbyte_cdk_ext.manifest.loading import ManifestFile
+from airbyte_cdk_ext.manifest.yaml_nodes import node_to_point_at, spot_of
+from airbyte_cdk_ext.runtime.errors import Problem
 
 
 @dataclass(frozen=True, order=True)

@@ -8,17 +8,17 @@ from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext import compat
+from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.checks.component import component_problems
 from airbyte_cdk_ext.checks.findings import Finding, Unresolvable, placed
 from airbyte_cdk_ext.checks.resolving import resolved
 from airbyte_cdk_ext.checks.slots import slot_at, slot_of
-from airbyte_cdk_ext.diagnostics import Place, Problem, closest
-from airbyte_cdk_ext.parsers.lowering import our_nodes_in
-from airbyte_cdk_ext.parsers.manifest_file import ManifestFile
-from airbyte_cdk_ext.parsers.schema import component_types, merged_with
-from airbyte_cdk_ext.parsers.schema_errors import definition_problems, schema_problems
-from airbyte_cdk_ext.parsers.yaml_nodes import spot_of
+from airbyte_cdk_ext.manifest.loading import ManifestFile
+from airbyte_cdk_ext.manifest.schema import component_types, merged_with
+from airbyte_cdk_ext.manifest.schema_errors import definition_problems, schema_problems
+from airbyte_cdk_ext.manifest.yaml_nodes import spot_of
+from airbyte_cdk_ext.runtime.errors import Place, Problem, closest
+from airbyte_cdk_ext.runtime.wrapping import our_nodes_in
 
 
 def check_manifest(file: ManifestFile, config: Config | None) -> list[Finding]:
@@ -58,7 +58,7 @@ def _problems(file: ManifestFile, manifest: dict[str, Any], config: Config | Non
 
 def _schema_problems(manifest: dict[str, Any]) -> list[Problem]:
     """Corrects each misspelt type of ours as it goes, so that what is inside gets checked too."""
-    schema = merged_with(compat.installed_schema())
+    schema = merged_with(versions.installed_schema())
     problems: list[Problem] = []
     while True:
         found = schema_problems(manifest, schema)

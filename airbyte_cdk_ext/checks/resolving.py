@@ -13,10 +13,10 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
 )
 
 from airbyte_cdk_ext.checks.findings import Finding, Unresolvable
-from airbyte_cdk_ext.diagnostics import Problem, closest, quote
-from airbyte_cdk_ext.parsers.definitions import PARAMETERS, Transformer
-from airbyte_cdk_ext.parsers.manifest_file import ManifestFile
-from airbyte_cdk_ext.parsers.yaml_nodes import is_reference, target_of, values_in
+from airbyte_cdk_ext.manifest.loading import ManifestFile
+from airbyte_cdk_ext.manifest.yaml_nodes import is_reference, target_of, values_in
+from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Transformer
+from airbyte_cdk_ext.runtime.errors import Problem, closest, quote
 
 
 def resolved(file: ManifestFile) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from typing import Any
 from airbyte_cdk.sources.types import Config
 from jsonschema import Draft7Validator
 
-from airbyte_cdk_ext import paths
-from airbyte_cdk_ext.diagnostics import DefinitionError, Place, Problem
-from airbyte_cdk_ext.parsers.definitions import PARAMETERS, Node
-from airbyte_cdk_ext.parsers.schema import child_fields, our_schema, referred_to
+from airbyte_cdk_ext.manifest.schema import child_fields, our_schema, referred_to
+from airbyte_cdk_ext.runtime import paths
+from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Place, Problem
 
 # As a segment it may match several keys and is no wildcard, so it passes every check on paths.
 _UNKNOWN = "?"

@@ -8,10 +8,10 @@ from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
 from jinja2 import TemplateError
 
-from airbyte_cdk_ext.diagnostics import Place
-from airbyte_cdk_ext.parsers.definitions import PARAMETERS, Node, type_of
-from airbyte_cdk_ext.parsers.guards import COUNTING_STRATEGIES, UNKNOWN, Paging
-from airbyte_cdk_ext.parsers.model_to_component_factory import OUR_STRATEGIES
+from airbyte_cdk_ext.cdk.factory import OUR_STRATEGIES
+from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, type_of
+from airbyte_cdk_ext.runtime.errors import Place
+from airbyte_cdk_ext.runtime.guards import COUNTING_STRATEGIES, UNKNOWN, Paging
 
 _IN_ENVELOPE = ("definition", "extractor")
 

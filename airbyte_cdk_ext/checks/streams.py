@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from airbyte_cdk_ext.checks.slots import mapping_at
-from airbyte_cdk_ext.diagnostics import Place
-from airbyte_cdk_ext.parsers.definitions import entries_of, type_of
+from airbyte_cdk_ext.runtime.definitions import entries_of, type_of
+from airbyte_cdk_ext.runtime.errors import Place
 
 
 def extractor_places(manifest: Mapping[str, Any]) -> dict[str, Place]:

@@ -11,13 +11,14 @@ from airbyte_cdk import models
 from airbyte_cdk.entrypoint import AirbyteEntrypoint
 from airbyte_cdk.logger import PRINT_BUFFER
 
-from airbyte_cdk_ext import compat, files
+from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.cdk.sources import ConcurrentDeclarativeSource
 from airbyte_cdk_ext.cli import protocol_errors, protocol_inputs
 from airbyte_cdk_ext.cli.custom_code import load_components
-from airbyte_cdk_ext.diagnostics import quote
-from airbyte_cdk_ext.parsers.manifest_file import ManifestFile, load_manifest
-from airbyte_cdk_ext.parsers.schema_errors import suggest
-from airbyte_cdk_ext.sources import ConcurrentDeclarativeSource
+from airbyte_cdk_ext.manifest import files
+from airbyte_cdk_ext.manifest.loading import ManifestFile, load_manifest
+from airbyte_cdk_ext.manifest.schema_errors import suggest
+from airbyte_cdk_ext.runtime.errors import quote
 
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
@@ -36,7 +37,7 @@ class _Source(ConcurrentDeclarativeSource):
             state=self._state,
             source_config=file.manifest,
             config_path=paths.config if paths.config and isfile(paths.config) else None,
-            **compat.UNTRUSTED,
+            **versions.UNTRUSTED,
         )
 
     def read_config(self, config_path: str) -> Any:  # type: ignore[override]

@@ -17,8 +17,8 @@ from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from airbyte_cdk_ext.checks.manifest import check_manifest
 from airbyte_cdk_ext.cli.terminal import say
-from airbyte_cdk_ext.diagnostics import DefinitionError, Problem
-from airbyte_cdk_ext.parsers.manifest_file import ManifestFile
+from airbyte_cdk_ext.manifest.loading import ManifestFile
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
 
 _MANIFEST_FAULTS = (DefinitionError, CircularReferenceException, UndefinedReferenceException)
 _TRACEBACK = re.compile(r"(Error traceback:\s*)?Traceback \(most recent call last\)")

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from airbyte_cdk_ext.cli.terminal import inert
-from airbyte_cdk_ext.diagnostics import counted
+from airbyte_cdk_ext.runtime.errors import counted
 
 _ROWS = 30
 _WIDEST_CELL = 24

@@ -8,9 +8,10 @@ from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
-from airbyte_cdk_ext import decoding, files
-from airbyte_cdk_ext.diagnostics import ExtractionError, counted
-from airbyte_cdk_ext.offline import response_of
+from airbyte_cdk_ext.cdk.offline import response_of
+from airbyte_cdk_ext.manifest import files
+from airbyte_cdk_ext.runtime import decoding
+from airbyte_cdk_ext.runtime.errors import ExtractionError, counted
 
 _NOT_TEXT = ("GzipDecoder", "ZipfileDecoder", "CustomDecoder")
 _DOCUMENTS_KEPT = 1000

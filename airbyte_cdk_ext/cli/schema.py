@@ -2,11 +2,11 @@
 
 import json
 
-from airbyte_cdk_ext import compat
-from airbyte_cdk_ext.parsers.schema import merged_with
+from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.manifest.schema import merged_with
 
 
 def run() -> int:
     # The CDK's examples hold unquoted dates.
-    print(json.dumps(merged_with(compat.installed_schema()), indent=2, default=str))
+    print(json.dumps(merged_with(versions.installed_schema()), indent=2, default=str))
     return 0

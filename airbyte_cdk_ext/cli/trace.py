@@ -3,34 +3,36 @@
 from collections.abc import Iterator
 from typing import Any
 
-from airbyte_cdk_ext.diagnostics import counted, quote, spell
-from airbyte_cdk_ext.extractors.combined_extractor import CombinedExtractor
-from airbyte_cdk_ext.page import Tally
-from airbyte_cdk_ext.parsers.guards import COUNTING_STRATEGIES, Paging
-from airbyte_cdk_ext.paths import Path, Search
-from airbyte_cdk_ext.paths.suggestions import lists_of_objects
+from airbyte_cdk_ext.runtime.errors import counted, quote, spell
+from airbyte_cdk_ext.runtime.extractors.combined_extractor import CombinedExtractor
+from airbyte_cdk_ext.runtime.guards import COUNTING_STRATEGIES, Paging
+from airbyte_cdk_ext.runtime.page import PageCounts
+from airbyte_cdk_ext.runtime.paths import Path, PathResult
+from airbyte_cdk_ext.runtime.paths.suggestions import lists_of_objects
 
 _SUGGESTIONS = 5
 _NOUNS = {"rows_path": "row", "table_columns": "row", "values_path": "row"}
 
 
-def describe(extractor: Any, tally: Tally, documents: list[Any], suggests: bool) -> Iterator[str]:
-    if isinstance(extractor, CombinedExtractor) and tally.branches:
-        yield from _branches(extractor, tally, documents, suggests)
-    elif not tally.levels:
-        yield f"{type(extractor).__name__}: {counted(tally.opaque, 'record')}"
-    for depth, search in enumerate(tally.levels):
-        yield from _indented(_level(search, _noun(tally, depth), documents, suggests), depth)
-        if not search.count:
+def describe(
+    extractor: Any, counts: PageCounts, documents: list[Any], suggests: bool
+) -> Iterator[str]:
+    if isinstance(extractor, CombinedExtractor) and counts.branches:
+        yield from _branches(extractor, counts, documents, suggests)
+    elif not counts.levels:
+        yield f"{type(extractor).__name__}: {counted(counts.opaque, 'record')}"
+    for depth, result in enumerate(counts.levels):
+        yield from _indented(_level(result, _noun(counts, depth), documents, suggests), depth)
+        if not result.count:
             return
 
 
-def page_count(tally: Tally, paging: Paging | None, records: int) -> str:
+def page_count(counts: PageCounts, paging: Paging | None, records: int) -> str:
     if paging and paging.type_name not in COUNTING_STRATEGIES:
         return f"{paging.type_name} would count a last_page_size of {records}."
     size = paging.page_size if paging and isinstance(paging.page_size, int) else None
-    count = tally.size(size)
-    by = " by page_items_path" if tally.page_items is not None else ""
+    count = counts.size(size)
+    by = " by page_items_path" if counts.page_items is not None else ""
     if paging is None:
         return f"A paginator would count {count}{by}."
     if size is None:
@@ -40,34 +42,36 @@ def page_count(tally: Tally, paging: Paging | None, records: int) -> str:
 
 
 def _branches(
-    extractor: CombinedExtractor, tally: Tally, documents: list[Any], suggests: bool
+    extractor: CombinedExtractor, counts: PageCounts, documents: list[Any], suggests: bool
 ) -> Iterator[str]:
     mode = extractor.mode.value
-    won = "no branch won" if tally.winner is None else f"branch {tally.winner} won"
-    yield f"{mode}: {'every branch ran' if tally.is_union else won}"
-    for number, (branch, part) in enumerate(zip(extractor.extractors, tally.branches, strict=True)):
+    won = "no branch won" if counts.winner is None else f"branch {counts.winner} won"
+    yield f"{mode}: {'every branch ran' if counts.is_union else won}"
+    for number, (branch, part) in enumerate(
+        zip(extractor.extractors, counts.branches, strict=True)
+    ):
         label = f" ({quote(extractor.branch_labels[number])})" if extractor.branch_labels else ""
-        was_passed_over = tally.winner is not None and number < tally.winner
+        was_passed_over = counts.winner is not None and number < counts.winner
         note = "" if part.ran else " not present" if was_passed_over else " not run"
         yield f"  branch {number}{label}:{note}"
         if part.ran:
             yield from _indented(describe(branch, part, documents, suggests), 2)
 
 
-def _noun(tally: Tally, depth: int) -> str:
+def _noun(counts: PageCounts, depth: int) -> str:
     if depth:
-        return _NOUNS.get(tally.levels[depth].field, "item")
-    return "parent" if tally.expands else "table" if len(tally.levels) > 1 else "item"
+        return _NOUNS.get(counts.levels[depth].field, "item")
+    return "parent" if counts.expands else "table" if len(counts.levels) > 1 else "item"
 
 
-def _level(search: Search, noun: str, documents: list[Any], suggests: bool) -> Iterator[str]:
-    if search.missed:
-        yield search.describe_miss()
+def _level(result: PathResult, noun: str, documents: list[Any], suggests: bool) -> Iterator[str]:
+    if result.missed:
+        yield result.describe_miss()
     else:
-        yield f"{search.field} {search.path}: {counted(search.count, noun)}"
-    if suggests and not search.count:
-        is_outermost = search.field == "field_path"
-        origins = documents if is_outermost else [search.stop.origin] if search.stop else []
+        yield f"{result.field} {result.path}: {counted(result.count, noun)}"
+    if suggests and not result.count:
+        is_outermost = result.field == "field_path"
+        origins = documents if is_outermost else [result.stop.origin] if result.stop else []
         yield from _indented(_suggestions(origins, is_outermost), 1)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext import compat, files, offline, selector
+from airbyte_cdk_ext.cdk import offline, selector, versions
+from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
 from airbyte_cdk_ext.checks.findings import Unresolvable
 from airbyte_cdk_ext.checks.manifest import check_part
 from airbyte_cdk_ext.checks.resolving import resolved
@@ -16,15 +17,15 @@ from airbyte_cdk_ext.cli import records as output
 from airbyte_cdk_ext.cli import saved_response, trace
 from airbyte_cdk_ext.cli.custom_code import load_components
 from airbyte_cdk_ext.cli.terminal import say
-from airbyte_cdk_ext.diagnostics import DefinitionError, Place, Warnings, counted, quote
-from airbyte_cdk_ext.extractors.base import BaseExtractor, counting, reader_of
-from airbyte_cdk_ext.page import Tally, tally_on
-from airbyte_cdk_ext.parsers.builder import Builder, StandIn
-from airbyte_cdk_ext.parsers.definitions import PARAMETERS, Node, type_of
-from airbyte_cdk_ext.parsers.lowering import ENVELOPE, in_envelope
-from airbyte_cdk_ext.parsers.manifest_file import ManifestFile, load_manifest
-from airbyte_cdk_ext.parsers.model_to_component_factory import ModelToComponentFactory
-from airbyte_cdk_ext.parsers.schema_errors import suggest
+from airbyte_cdk_ext.manifest import files
+from airbyte_cdk_ext.manifest.loading import ManifestFile, load_manifest
+from airbyte_cdk_ext.manifest.schema_errors import suggest
+from airbyte_cdk_ext.runtime.build import Builder, StandIn
+from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, type_of
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Place, Warnings, counted, quote
+from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor, counting, reader_of
+from airbyte_cdk_ext.runtime.page import PageCounts, counts_on
+from airbyte_cdk_ext.runtime.wrapping import ENVELOPE, in_envelope
 
 
 def run(
@@ -107,7 +108,7 @@ class _KeptWarnings(Warnings):
 class _Trial:
     def __init__(self, node: Node, slot: Slot, config: Config) -> None:
         self._slot, self._config = slot, config
-        self._factory = ModelToComponentFactory(**compat.UNTRUSTED)
+        self._factory = ModelToComponentFactory(**versions.UNTRUSTED)
         self._decoder = offline.build_decoder(self._factory, slot.decoder, config)
         self._warnings, self._fetcher = _KeptWarnings(), StandIn()
         builder = Builder(config, self._decoder, self._warnings, build_other=self._build_other)
@@ -118,14 +119,14 @@ class _Trial:
     def run(self, path: str) -> None:
         body = saved_response.read_body(path, self._slot.decoder)
         documents = saved_response.first_documents(path, body, self._decoder)
-        response, seen = offline.response_of(body), Tally()
+        response, seen = offline.response_of(body), PageCounts()
         found = list(counting(self._extractor.extract_records(response), seen))
         records = [record for record in found if record is not None]
         output.show(records)
-        tally = (isinstance(self._extractor, BaseExtractor) and tally_on(response)) or seen
-        for line in trace.describe(self._extractor, tally, documents, suggests=not records):
+        counts = (isinstance(self._extractor, BaseExtractor) and counts_on(response)) or seen
+        for line in trace.describe(self._extractor, counts, documents, suggests=not records):
             say(line)
-        count = trace.page_count(tally, self._slot.paging(self._config), len(records))
+        count = trace.page_count(counts, self._slot.paging(self._config), len(records))
         say(f"{counted(len(records), 'record')}. {count}")
         if not body.strip():
             say(f"warning: There is nothing in {files.name_of(path)}. Did the request succeed?")
@@ -138,7 +139,7 @@ class _Trial:
         return self._factory._build_within_ours(self._config, self._decoder, definition)
 
     def _notes_on(self, found: list[Any]) -> Iterator[str]:
-        source = reader_of(self._extractor)._outline().label
+        source = reader_of(self._extractor).extractor_traits().label
         if any(record is None for record in found):
             yield selector.null_dropped(source)
         for record in found:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext import files
 from airbyte_cdk_ext.checks.manifest import check_manifest
 from airbyte_cdk_ext.cli.terminal import say
-from airbyte_cdk_ext.diagnostics import counted
-from airbyte_cdk_ext.parsers.manifest_file import load_manifest
+from airbyte_cdk_ext.manifest import files
+from airbyte_cdk_ext.manifest.loading import load_manifest
+from airbyte_cdk_ext.runtime.errors import counted
 
 
 def run(manifests: Sequence[str], config: str | None, strict: bool) -> int:

@@ -1,0 +1,108 @@
+"""Following a manifest's references in its YAML nodes, to where a value was typed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import yaml
+
+from airbyte_cdk_ext.runtime.errors import Place
+
+Entry = tuple[yaml.Node, yaml.Node]
+
+
+def is_reference(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.value.startswith("#/")
+
+
+def target_of(reference: yaml.Node, root: yaml.Node) -> yaml.Node | None:
+    """As in the CDK, a key may hold a slash, so the whole rest is tried before its first part."""
+    node, rest = root, reference.value[2:]
+    while rest:
+        if entry := _own_entry(node, rest):
+            return entry[1]
+        head, _, rest = rest.partition("/")
+        if not (entry := _own_entry(node, head)):
+            return None
+        node = entry[1]
+    return node
+
+
+def values_in(root: yaml.Node) -> Iterator[yaml.Node]:
+    """Every value that was typed, once however many aliases name it."""
+    pending, seen = [root], set()
+    while pending:
+        node = pending.pop()
+        if id(node) in seen:
+            continue
+        seen.add(id(node))
+        yield node
+        if isinstance(node, yaml.CollectionNode):
+            pending += (each[1] if isinstance(each, tuple) else each for each in node.value)
+
+
+@dataclass(frozen=True)
+class Spot:
+    # The field's name, or the entry of a list.
+    key: yaml.Node
+    value: yaml.Node
+    is_from_parameters: bool = False
+
+
+def spot_of(place: Place, root: yaml.Node) -> Spot:
+    """Where a place in the resolved manifest was typed; failing that, the nearest holder.
+
+    Only for a manifest that resolves, since a circle of references would be followed for ever.
+    """
+    spot, holders = Spot(root, root), []
+    for key in place:
+        holders.append(spot.value)
+        if entry := _entry(spot.value, key, root):
+            spot = Spot(*entry)
+        elif entry := _parameter(holders, key, root):
+            spot = Spot(*entry, is_from_parameters=True)
+        else:
+            break
+    return spot
+
+
+def node_to_point_at(place: Place, root: yaml.Node) -> yaml.Node:
+    """A value itself, a component's `type`, or the name of a list that is typed in place."""
+    spot = spot_of(place, root)
+    value = _followed(spot.value, root)
+    if isinstance(value, yaml.ScalarNode):
+        return value
+    if entry := _entry(value, "type", root):
+        return entry[0]
+    is_alias = value.start_mark.index < spot.key.start_mark.index
+    return spot.key if value is spot.value and not is_alias else value
+
+
+def _followed(node: yaml.Node, root: yaml.Node) -> yaml.Node:
+    while is_reference(node) and (target := target_of(node, root)) is not None:
+        node = target
+    return node
+
+
+def _entry(holder: yaml.Node, key: str | int, root: yaml.Node) -> Entry | None:
+    holder = _followed(holder, root)
+    if entry := _own_entry(holder, str(key)):
+        return entry
+    base = _own_entry(holder, "$ref")
+    return _entry(base[1], key, root) if base else None
+
+
+def _parameter(holders: list[yaml.Node], key: str | int, root: yaml.Node) -> Entry | None:
+    for holder in reversed(holders):
+        parameters = _entry(holder, "$parameters", root)
+        if parameters and (entry := _entry(parameters[1], key, root)):
+            return entry
+    return None
+
+
+def _own_entry(holder: yaml.Node, key: str) -> Entry | None:
+    if isinstance(holder, yaml.MappingNode):
+        # Merge keys are flattened by now, and the last of two equal keys wins.
+        return next((entry for entry in reversed(holder.value) if entry[0].value == key), None)
+    if isinstance(holder, yaml.SequenceNode) and key.isdecimal() and int(key) < len(holder.value):
+        return holder.value[int(key)], holder.value[int(key)]
+    return None

@@ -1,0 +1,156 @@
+"""Pairing one table's names with its cells, in either layout."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+from airbyte_cdk_ext.runtime import paths
+from airbyte_cdk_ext.runtime.errors import ExtractionError, counted, kind_of, quote
+from airbyte_cdk_ext.runtime.expanders.parent_field_path import write_field
+from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS, SEQUENCES
+
+_HERE = paths.compile_path(())
+
+
+@dataclass(frozen=True)
+class Group:
+    """A run of columns in one table, with their names."""
+
+    names: list[str]
+    values_path: paths.Path = _HERE
+    record_path: paths.Path = _HERE
+    # The value at `values_path` is one column's, not a list of columns.
+    is_single: bool = False
+
+
+class Grid:
+    """Makes records of a table's groups of columns."""
+
+    def __init__(self, groups: Sequence[Group], under_xml: bool) -> None:
+        refuse_repeated_names(groups)
+        self._groups = groups
+        self._under_xml = under_xml
+        self._names = [name for group in groups for name in group.names]
+        self._is_flat = not any(group.record_path for group in groups)
+
+    def by_rows(self, rows: Iterable[Any]) -> Iterator[Any]:
+        names, width = self._names, len(self._names)
+        first = self._groups[0]
+        rows_are_cells = self._is_flat and self._groups == [Group(first.names)]
+        for row in rows:
+            if rows_are_cells and type(row) is list and len(row) == width:
+                yield dict(zip(names, row))  # noqa: B905 (strict= costs a fifth of this loop)
+            elif row is None:
+                yield None
+            else:
+                yield self._record(self._cells_of(row))
+
+    def by_columns(self, table: Any) -> tuple[int, Iterator[Any]]:
+        """The number of records, and the records."""
+        columns = [
+            as_list(column, f"The column {quote(name)}", self._under_xml)
+            for group in self._groups
+            for name, column in zip(group.names, self._columns_of(table, group), strict=True)
+        ]
+        return max(map(len, columns), default=0), map(self._record, zip_longest(*columns))
+
+    def _cells_of(self, row: Any) -> list[Any]:
+        cells: list[Any] = []
+        for group in self._groups:
+            value = group.values_path.entries(row)
+            if group.is_single:
+                cells.append(value)
+            elif type(value) is list and len(value) == len(group.names):
+                cells += value
+            else:
+                cells += self._padded(value, group, "A row", "cell")
+        return cells
+
+    def _columns_of(self, table: Any, group: Group) -> list[Any]:
+        path = group.values_path
+        if group.is_single:
+            return [path.entries(table)]
+        # The first wildcard picks the columns, and the rest of the path reads each one.
+        split = path.wildcards[0] + 1 if path.wildcards else len(path)
+        to_columns, within = map(paths.compile_path, (path.texts[:split], path.texts[split:]))
+        columns = self._padded(to_columns.entries(table), group, "The table", "column")
+        return [within.entries(column) for column in columns]
+
+    def _padded(self, value: Any, group: Group, holder: str, noun: str) -> list[Any]:
+        at = f" at values_path {group.values_path}" if group.values_path else ""
+        found = as_list(value, f"{holder}{at}", self._under_xml)
+        if len(found) > len(group.names):
+            raise ExtractionError(
+                f"{holder} has {counted(len(found), noun)}{at}, but there are only "
+                f"{counted(len(group.names), 'column name')}. Name every column in table_columns."
+            )
+        return found + [None] * (len(group.names) - len(found))
+
+    def _record(self, cells: Iterable[Any]) -> dict[str, Any]:
+        if self._is_flat:
+            return dict(zip(self._names, cells))  # noqa: B905
+        record: dict[str, Any] = {}
+        remaining = iter(cells)
+        for group in self._groups:
+            fields = dict(zip(group.names, remaining, strict=False))
+            if group.record_path:
+                so_far = group.record_path.first(record) or {}
+                write_field(record, group.record_path, so_far | fields)
+            else:
+                record |= fields
+        return record
+
+
+def as_list(value: Any, what: str, under_xml: bool) -> list[Any]:
+    if value is None:
+        return []
+    if isinstance(value, SEQUENCES):
+        return list(value)
+    if under_xml:
+        return [value]  # An only child.
+    raise ExtractionError(
+        f"{what} is {kind_of(value)}, not a list. Check the TableExtractor's paths; a trailing "
+        '"*" takes the values of an object.'
+    )
+
+
+def as_names(value: Any, what: str, under_xml: bool) -> list[str]:
+    names = as_list(value, what, under_xml)
+    for name in names:
+        if isinstance(name, (*MAPPINGS, *SEQUENCES)):
+            raise ExtractionError(
+                f"{what} holds {kind_of(name)} where a column name should be. Point "
+                'column_names_path at the names themselves, as in [headers, "*", name].'
+            )
+    return [json.dumps(name) if isinstance(name, bool | None) else str(name) for name in names]
+
+
+def lists_in(table: Any) -> dict[str, list[Any]]:
+    """In the columns layout with no `table_columns`, each key that holds a list is a column."""
+    if not isinstance(table, MAPPINGS):
+        raise ExtractionError(
+            f"The table is {kind_of(table)}, so it has no keys to name its columns. Check "
+            "field_path, or set table_columns."
+        )
+    return {str(key): value for key, value in table.items() if isinstance(value, list)}
+
+
+def refuse_repeated_names(groups: Sequence[Group]) -> None:
+    if (name := repeated_name(groups)) is not None:
+        raise ExtractionError(
+            f"The table repeats the column name {quote(name)}, so one column would be lost. Name "
+            "the columns in table_columns, or nest some under a record_path."
+        )
+
+
+def repeated_name(groups: Sequence[Group]) -> str | None:
+    nests = [tuple(step.name for step in group.record_path.steps) for group in groups]
+    taken = {nest[:length] for nest in nests for length in range(1, len(nest) + 1)}
+    for nest, group in zip(nests, groups, strict=True):
+        for name in group.names:
+            if (*nest, name) in taken:
+                return name
+            taken.add((*nest, name))
+    return None

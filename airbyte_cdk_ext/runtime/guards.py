@@ -1,0 +1,123 @@
+"""Combinations of components that are refused, or warned of, before any request."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from airbyte_cdk.sources.declarative.requesters.paginators import strategies
+from jinja2 import Environment, TemplateSyntaxError, nodes
+
+from airbyte_cdk_ext.manifest.schema import extractor_types
+from airbyte_cdk_ext.runtime import strategies as pagination
+from airbyte_cdk_ext.runtime.definitions import Node
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, Warnings
+from airbyte_cdk_ext.runtime.extractors.base import reader_of
+from airbyte_cdk_ext.runtime.traits import ExtractorTraits
+
+STREAMING_DECODERS = frozenset(
+    {"CsvDecoder", "GzipDecoder", "IterableDecoder", "JsonItemsDecoder", "JsonlDecoder"}
+)
+COUNTING_STRATEGIES = ("OffsetIncrement", "PageIncrement")
+UNKNOWN = object()
+
+
+@dataclass(frozen=True)
+class Paging:
+    """What the checks need to know of a pagination strategy."""
+
+    type_name: str
+    page_size: object = None
+    templates: tuple[object, ...] = ()
+
+    @classmethod
+    def of(cls, strategy: object) -> "Paging | None":
+        if isinstance(strategy, pagination.OffsetIncrement):
+            return cls("OffsetIncrement", _page_size_of(strategy))
+        if isinstance(strategy, pagination.PageIncrement):
+            return cls("PageIncrement", _page_size_of(strategy))
+        if isinstance(strategy, strategies.CursorPaginationStrategy):
+            return cls("CursorPagination", None, (strategy.cursor_value, strategy.stop_condition))
+        return None
+
+
+def _page_size_of(strategy: Any) -> object:
+    # The CDK raises a plain Exception for a size that only a response can tell.
+    with suppress(Exception):
+        return strategy.get_page_size()
+    return UNKNOWN
+
+
+def check_paging(extractor: Any, strategy: object, warnings: Warnings) -> None:
+    paging = Paging.of(strategy)
+    for problem in paging_problems(extractor, paging) if paging else ():
+        if not problem.is_warning:
+            raise DefinitionError(problem, stream=warnings.stream)
+        warnings.once(problem, str(problem))
+
+
+def paging_problems(extractor: Any, paging: Paging) -> Iterator[Problem]:
+    traits = reader_of(extractor).extractor_traits()
+    if paging.type_name not in COUNTING_STRATEGIES:
+        yield from _cursor_problems(traits, paging)
+    elif getattr(extractor, "page_items_path", None) is None:
+        yield from _counting_problems(traits, paging)
+
+
+def _counting_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:
+    if traits.has_union and paging.type_name == "OffsetIncrement":
+        yield pagination.UNION_GUARD
+    if traits.expands and paging.page_size in (None, 0, 1):
+        size = "of 1" if paging.page_size else "that is unset"
+        cause = (
+            f"With a page_size {size}, {paging.type_name} cannot tell whether the API pages the "
+            "parents or the items that record_expander takes from them, and may skip records."
+        )
+        yield Problem(cause, pagination.SET_PAGE_ITEMS_PATH, is_warning=True)
+    elif traits.flattening:
+        cause = (
+            f"The path {traits.flattening[0]} runs several lists together, so {paging.type_name} "
+            "cannot tell which level the API pages, and may skip records."
+        )
+        yield Problem(cause, pagination.SET_PAGE_ITEMS_PATH, is_warning=True)
+
+
+def _cursor_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:
+    if not traits.expands:
+        return
+    read = {name for template in paging.templates for name in _names_in(template)}
+    if names := sorted(read & {"last_record", "last_page_size"}, reverse=True):
+        cause = (
+            f"CursorPagination reads {' and '.join(names)}, which above a record_expander "
+            "describes the expanded children, not what the API pages."
+        )
+        remedy = "Read the parents from response instead, as in response['data'][-1]['id']."
+        yield Problem(cause, remedy, is_warning=True)
+
+
+def _names_in(template: object) -> list[str]:
+    text = getattr(template, "string", None) or getattr(template, "condition", None) or template
+    # Parsing is slow, and most templates have nothing like these names.
+    if "last_" in str(text):
+        with suppress(TemplateSyntaxError):
+            return [name.name for name in Environment().parse(str(text)).find_all(nodes.Name)]
+    return []
+
+
+def fetching_problems(definition: Mapping[str, Any]) -> Iterator[Problem]:
+    if definition["type"] == "CustomRecordExtractor":
+        return
+    for option in ("partition_router", "pagination_reset"):
+        if definition.get(option):
+            cause = f"truncated_list_retriever fetches one parent's list, and takes no {option}."
+            yield Problem(cause, "Remove it.", (option,))
+
+
+def inner_option_problems(root: Node) -> Iterator[Problem]:
+    branches = [node for node in root.walk() if node.type_name in extractor_types()][1:]
+    for option in ("page_items_path", "on_missing_path"):
+        for branch in branches:
+            if branch.definition.get(option) not in (None, root.definition.get(option)):
+                cause = f"{option} has no effect on a branch."
+                remedy = "Move it to the outermost extractor."
+                yield Problem(cause, remedy, (*branch.place, option), is_warning=True)

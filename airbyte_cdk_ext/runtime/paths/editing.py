@@ -1,0 +1,56 @@
+"""Changes to a document that copy the containers on the way, and so leave the original whole."""
+
+from collections.abc import Iterable, Mapping, MutableMapping
+from typing import Any
+
+from airbyte_cdk_ext.runtime.errors import kind_of
+from airbyte_cdk_ext.runtime.paths.path import Location, Path
+from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS, Step
+
+
+class Blocked(Exception):
+    """A write met a value that cannot hold the next key. The argument is that value's kind."""
+
+
+def write(record: MutableMapping[Any, Any], path: Path, value: Any) -> None:
+    """Set a value in a record whose top level is ours to change. Creates objects, never lists."""
+    holder: Any = record
+    for step in path.steps[:-1]:
+        key = _key_to_write(holder, step)
+        child = holder[key] if isinstance(holder, list) else holder.get(key, {})
+        holder[key] = child = _shallow(child)
+        holder = child
+    holder[_key_to_write(holder, path.steps[-1])] = value
+
+
+def without(document: Mapping[Any, Any], locations: Iterable[Location]) -> dict[Any, Any]:
+    """The document less the values at these locations, which come in document order."""
+    root = dict(document)
+    copied: set[int] = set()
+    doomed = []
+    for location in locations:
+        holder: Any = root
+        for key in location[:-1]:
+            if id(holder[key]) not in copied:
+                holder[key] = _shallow(holder[key])
+                copied.add(id(holder[key]))
+            holder = holder[key]
+        doomed.append((holder, location[-1]))
+    # Last first, so that no removal shifts an index that is still to go.
+    for holder, key in reversed(doomed):
+        del holder[key]
+    return root
+
+
+def _key_to_write(holder: Any, step: Step) -> Any:
+    if isinstance(holder, MAPPINGS):
+        return step.text if step.text in holder else step.name
+    for index in step.keys(holder):
+        return index
+    raise Blocked(kind_of(holder))
+
+
+def _shallow(value: Any) -> Any:
+    if isinstance(value, MAPPINGS):
+        return dict(value)
+    return list(value) if isinstance(value, list | tuple) else value

@@ -1,0 +1,154 @@
+"""A path, compiled into steps that visit only what is on it."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from airbyte_cdk_ext.runtime.errors import spell
+from airbyte_cdk_ext.runtime.paths.steps import Descent, Star, step_for
+
+Location = tuple[Any, ...]
+_EVERY_CHILD = Star("*")
+
+
+class Path:
+    def __init__(self, texts: tuple[str, ...], one_place: bool) -> None:
+        self.texts = texts
+        self.steps = tuple(step_for(text, one_place=one_place) for text in texts)
+        self.has_star = any(type(step) is Star for step in self.steps)
+        # Only `**` can match one value inside another.
+        self.descends = any(type(step) is Descent for step in self.steps)
+        self.wildcards = tuple(n for n, step in enumerate(self.steps) if step.is_wildcard)
+        # Subscripting with these, when it works, finds what the steps would.
+        self.direct_keys = None if self.has_star or self.descends else texts
+        # The usual way to a table's cells: keys to a list, then one key in each of its items.
+        is_usual = self.wildcards == (len(texts) - 2,) and self.has_star
+        self._to_list = texts[:-2] if is_usual else None
+        globs = [n for n, step in enumerate(self.steps) if step.may_match_several]
+        self.key_position = max(self.wildcards or globs, default=None)
+
+    def __str__(self) -> str:
+        return spell(self.texts)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @property
+    def ends_in_wildcard(self) -> bool:
+        return len(self) - 1 in self.wildcards
+
+    def find(self, documents: list[Any]) -> list[Any]:
+        """Every match, in stock's order."""
+        if self.descends:
+            return [value for document in documents for _, value in self._descend(document)]
+        for step in self.steps:
+            documents = step.values(documents)
+        return documents
+
+    def first(self, document: Any) -> Any:
+        """The value at a path that names one place, or None."""
+        return next(iter(self.find([document])), None)
+
+    def locate(self, document: Any) -> list[tuple[Location, Any]]:
+        """Every match, with the keys that lead to it."""
+        if self.descends:
+            return list(self._descend(document))
+        found: list[tuple[Location, Any]] = [((), document)]
+        for step in self.steps:
+            found = [((*at, key), value[key]) for at, value in found for key in step.keys(value)]
+        return found
+
+    def records_in(self, matches: list[Any]) -> list[Any]:
+        """The records that this path's matches give when it is a `field_path`."""
+        if self.has_star:
+            return matches
+        records: list[Any] = []
+        for match in matches:
+            if isinstance(match, list):
+                records += match
+            elif match:
+                records.append(match)
+        return records
+
+    def is_present(self, documents: list[Any]) -> bool:
+        """Whether the path leads to something other than null, even to an empty list."""
+        length = len(self)
+        while length and type(self.steps[length - 1]) is Star:
+            length -= 1
+        matches = compile_path(self.texts[:length]).find(documents)
+        return not self.steps or any(match is not None for match in matches)
+
+    def wildcard_key(self, location: Location) -> Any:
+        """The key or index that the last wildcard matched; None when `**` crossed no level."""
+        position = self.key_position
+        if position is None:
+            return None
+        if type(self.steps[position]) is Descent and len(location) < len(self):
+            return None
+        return location[position - len(self)]
+
+    def may_overlap(self, other: "Path") -> bool:
+        """False only when nothing that one path matches can lie in what the other matches."""
+        for ours, theirs in zip(self.steps, other.steps, strict=False):
+            if isinstance(ours, Descent) or isinstance(theirs, Descent):
+                return True
+            if ours.is_plain_key and theirs.is_plain_key and ours.text != theirs.text:
+                return False
+        return True
+
+    def entries(self, value: Any) -> Any:
+        """The value at the path; past a wildcard, one entry per element, null where it ends."""
+        if self._to_list is not None:
+            try:
+                items, name = value, self.texts[-1]
+                for key in self._to_list:
+                    items = items[key]
+                if type(items) is list:
+                    return [item[name] for item in items]
+            except (LookupError, TypeError):
+                pass
+        return self._entries_step_by_step(value)
+
+    def _entries_step_by_step(self, value: Any) -> Any:
+        fanned_out = False
+        for step in self.steps:
+            if fanned_out:
+                value = step.entries(value)
+                continue
+            found = step.values((value,))
+            fanned_out = len(found) > 1 or (step.is_wildcard and value is not None)
+            value = found if fanned_out else found[0] if found else None
+        return value
+
+    def _descend(self, document: Any) -> Iterator[tuple[Location, Any]]:
+        """Walk with the set of steps that could come next: each value's children, then theirs."""
+        pending: list[tuple[Location, Any, set[int]]] = [((), document, self._skipping({0}))]
+        while pending:
+            at, container, positions = pending.pop()
+            children = [
+                ((*at, key), container[key], reached)
+                for key, reached in self._advance(container, positions)
+            ]
+            yield from ((at, value) for at, value, reached in children if len(self) in reached)
+            pending += reversed(children)
+
+    def _advance(self, container: Any, positions: set[int]) -> list[tuple[Any, set[int]]]:
+        reached: dict[Any, set[int]] = {}
+        for position in positions - {len(self)}:
+            step = self.steps[position]
+            for key in step.keys(container):
+                reached.setdefault(key, set()).add(position + (type(step) is not Descent))
+        in_order = _EVERY_CHILD.keys(container) if len(reached) > 1 else reached
+        return [(key, self._skipping(reached[key])) for key in in_order if key in reached]
+
+    def _skipping(self, positions: set[int]) -> set[int]:
+        """These positions, and those beyond a `**` that crosses no further level."""
+        for position, step in enumerate(self.steps):
+            if position in positions and type(step) is Descent:
+                positions.add(position + 1)
+        return positions
+
+
+@lru_cache(maxsize=4096)
+def compile_path(texts: tuple[str, ...], one_place: bool = False) -> Path:
+    return Path(texts, one_place)

@@ -1,0 +1,147 @@
+"""The protocol's commands, and `schema`, each in a process of its own."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from examples import api
+from unit_tests.commands import COMMAND, invoke, manifest_text, spawn
+from unit_tests.helpers import (
+    ROOT,
+    STREAMING,
+    at,
+    combined,
+    custom,
+    manifest,
+    retriever,
+    simple,
+    stream,
+)
+
+STRIPE = ROOT / "examples/stripe_invoice_lines.yaml"
+READ = ("read", "--config", "config.json", "--catalog", "catalog.json")
+
+
+@pytest.fixture(autouse=True)
+def server(folder):
+    with api.running() as running:
+        Path("config.json").write_text(json.dumps({"base_url": running.url}), "utf-16")
+        Path("catalog.json").write_text((ROOT / "examples/catalog.json").read_text(), "utf-8-sig")
+        yield running
+
+
+def messages(outcome, kind):
+    return [each[kind] for each in map(json.loads, outcome.out.splitlines()) if kind in each]
+
+
+def errors(outcome):
+    return [trace["error"] for trace in messages(outcome, "trace") if "error" in trace]
+
+
+def test_spec_check_and_discover_with_the_manifest_in_the_environment(monkeypatch):
+    monkeypatch.setenv("AIRBYTE_CDK_EXT_MANIFEST", str(STRIPE))
+    (spec,) = messages(spawn("spec"), "spec")
+    assert spec["connectionSpecification"]["required"] == ["base_url"]
+    checked = spawn("check", "--config", "config.json")
+    assert messages(checked, "connectionStatus") == [{"status": "SUCCEEDED"}]
+    (catalog,) = messages(spawn("discover", "--config", "config.json"), "catalog")
+    assert [each["name"] for each in catalog["streams"]] == ["invoice_lines"]
+
+
+def test_read_resumes_from_its_state():
+    first = spawn(*READ, "--manifest-path", STRIPE)
+    assert (first.status, len(messages(first, "record"))) == (0, 9)
+    Path("state.json").write_text(json.dumps(messages(first, "state")[-1:]))
+    second = spawn(*READ, "--manifest-path", STRIPE, "--state", "state.json")
+    assert [record["data"]["id"] for record in messages(second, "record")] == ["il_50", "il_51"]
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("m.yaml", None, "m.yaml: The file cannot be read: No such file or directory."),
+        ("m.yaml", "a: [", "m.yaml:1:5: The file is not valid YAML"),
+        (
+            "m.yaml",
+            manifest_text("type: DpathExtractor\nfield_path: data"),
+            "m.yaml:14:23: error: field_path is a string, not a list. Write [data].",
+        ),
+        ("config.json", "{", "config.json:1:2: The file is not valid JSON"),
+        ("config.json", "{}", "Config validation error: 'base_url' is a required property"),
+        ("catalog.json", '{"streams": [{}]}', "catalog.json: The file is not a configured catalog"),
+        ("state.json", '{"items": {}}', "state.json: The file is not a list of stream states"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_faulty_input_gives_a_short_error_in_both_places(file, content, message):
+    Path("m.yaml").write_bytes(STRIPE.read_bytes())
+    Path("state.json").write_text("[]")
+    Path(file).unlink() if content is None else Path(file).write_text(content)
+    outcome = spawn(*READ, "--manifest-path", "m.yaml", "--state", "state.json")
+    (error,) = errors(outcome)
+    assert (outcome.status, error["failure_type"]) == (1, "config_error")
+    assert error["message"].startswith(message)
+    assert outcome.err == error["message"] + "\n"
+
+
+def test_check_fails_on_a_guard_and_places_it():
+    extractor = "{type: CombinedExtractor, extractors: [{type: TableExtractor}]}"
+    Path("m.yaml").write_text(manifest_text(extractor, "decoder: {type: CsvDecoder}"))
+    outcome = spawn("check", "--config", "config.json", "--manifest-path", "m.yaml")
+    assert (outcome.status, errors(outcome)[-1]["message"]) == (1, STREAMING)
+    assert outcome.err.startswith(f"m.yaml:13:12: error: {STREAMING}")
+
+
+def zendesk_manifest(server, extractor):
+    its_retriever = retriever(extractor, "/zendesk/api/v2/bans")
+    its_retriever["requester"]["url_base"] = server.url
+    whole = manifest(stream(its_retriever, "invoice_lines"))
+    Path("m.yaml").write_text(json.dumps(whole))
+    return "--manifest-path", "m.yaml"
+
+
+def test_a_stream_that_fails_prints_no_traceback(server):
+    outcome = spawn(*READ, *zendesk_manifest(server, at("bans", on_missing_path="fail")))
+    assert outcome.status == 1
+    assert 'stopped at "bans"' in errors(outcome)[0]["message"]
+    assert 'stopped at "bans"' in outcome.err
+
+
+def test_a_components_file_runs_only_when_unsafe_code_is_allowed(server, monkeypatch):
+    Path("components.py").write_bytes((ROOT / "unit_tests/components.py").read_bytes())
+    own = custom("RecordExtractor", "", key="ip_address") | {"class_name": "components.Reversed"}
+    arguments = (
+        *READ,
+        *zendesk_manifest(server, combined(own)),
+        "--components-path",
+        "components.py",
+    )
+    assert "set AIRBYTE_ENABLE_UNSAFE_CODE=true" in spawn(*arguments).err
+    monkeypatch.setenv("AIRBYTE_ENABLE_UNSAFE_CODE", "true")
+    assert [record["data"]["id"] for record in messages(spawn(*arguments), "record")] == [3, 1]
+
+
+@pytest.mark.parametrize("arguments", [("schema",), (*READ, "--manifest-path", str(STRIPE))])
+def test_a_closed_pipe_is_quiet(arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, *arguments], **pipes) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_help_does_not_import_the_cdk():
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "try", "--help"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "click" in imports
+    assert "airbyte_cdk" not in imports
+
+
+def test_the_printed_schema_takes_our_types_and_checks_our_fields():
+    validator = jsonschema.Draft7Validator(json.loads(invoke("schema").out))
+    typed = {"type": "DeclarativeSource"}
+    assert validator.is_valid(typed | simple({"type": "TableExtractor", "table_layout": "columns"}))
+    assert not validator.is_valid(typed | simple({"type": "TableExtractor", "table_layout": "x"}))

@@ -1,0 +1,93 @@
+"""What holds for any valid definition and any JSON document."""
+
+import copy
+import json
+from contextlib import suppress
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from airbyte_cdk_ext.cdk.offline import response_of
+from airbyte_cdk_ext.runtime.errors import ExtractionError
+from airbyte_cdk_ext.runtime.expanders.levels import Level
+from airbyte_cdk_ext.runtime.page import Page, counts_on
+from airbyte_cdk_ext.runtime.paths import compile_path
+from unit_tests import strategies
+from unit_tests.helpers import build, run
+
+
+def containers_in(value):
+    pending = [value]
+    for each in pending:
+        pending += (
+            each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+        )
+    return [each for each in pending if isinstance(each, dict | list)]
+
+
+def outcome(extractor, document):
+    response = response_of(json.dumps(document).encode())
+    try:
+        return list(extractor.extract_records(response)), counts_on(response).size(2)
+    except ExtractionError as error:
+        return str(error)
+
+
+@given(
+    strategies.extractors,
+    strategies.documents,
+    st.sampled_from(["warn", "fail"]),
+    strategies.paths(),
+)
+def test_the_only_errors_are_our_own(definition, document, on_missing_path, page_items_path):
+    options = {"on_missing_path": on_missing_path, "page_items_path": page_items_path}
+    result = outcome(build(definition | options), document)
+    assert isinstance(result, str) or result[1] >= 0
+
+
+@given(strategies.extractors, strategies.documents)
+def test_writing_into_a_record_changes_no_other(definition, document):
+    extractor, body = build(definition), json.dumps(document)
+    with suppress(ExtractionError):
+        untouched, seen = run(extractor, body), []
+        for record in extractor.extract_records(response_of(body.encode())):
+            seen.append(copy.deepcopy(record))
+            for container in containers_in(record):
+                container.clear()
+        assert seen == untouched
+
+
+@given(strategies.extractors, strategies.documents)
+def test_no_two_records_share_a_container(definition, document):
+    with suppress(ExtractionError):
+        containers = containers_in(run(build(definition), json.dumps(document)))
+        assert len({id(each) for each in containers}) == len(containers)
+
+
+@given(strategies.expanders(), strategies.documents)
+def test_expand_record_leaves_its_argument_unchanged(definition, parent):
+    before = copy.deepcopy(parent)
+    for record in build(definition).expand_record(parent):
+        if isinstance(record, dict) and record is not parent:
+            record["written"] = True
+    assert parent == before
+
+
+@given(
+    strategies.dpath_extractors(strategies.paths(), strategies.expanders()), strategies.documents
+)
+def test_the_direct_and_in_place_expansion_equals_the_general_one(definition, document):
+    extractor = build(definition)
+    fast = outcome(extractor, document)
+    with (
+        patch.object(Level, "_has_nothing_to_decide", return_value=False),
+        patch.object(Page, "has_one_reader", return_value=False),
+    ):
+        assert outcome(extractor, document) == fast
+
+
+@given(st.lists(strategies.KEYS, max_size=1), strategies.KEYS, strategies.documents)
+def test_the_direct_way_to_cells_equals_the_general_one(head, name, document):
+    path = compile_path((*head, "*", name))
+    assert path.entries(document) == path._entries_step_by_step(document)
