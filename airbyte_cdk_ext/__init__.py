@@ -46,23 +46,13 @@ __all__ = [
     "models",
 ]
 
+# Any other name is a component or an enum of the schema, and is found by that name.
 _MODULES = {
-    "CombineMode": "models",
-    "CombinedExtractor": "runtime.extractors.combined_extractor",
     "ConcurrentDeclarativeSource": "cdk.sources",
-    "DpathExtractor": "runtime.extractors.dpath_extractor",
     "Extractor": "runtime.envelope",
     "ModelToComponentFactory": "cdk.factory",
     "OffsetIncrement": "runtime.envelope",
-    "OnMissingPath": "models",
-    "OnNoRecords": "models",
-    "OnNonList": "models",
     "PageIncrement": "runtime.envelope",
-    "ParentFieldPath": "runtime.expanders.parent_field_path",
-    "RecordExpander": "runtime.expanders.record_expander",
-    "TableColumns": "runtime.extractors.table_columns",
-    "TableExtractor": "runtime.extractors.table_extractor",
-    "TableLayout": "models",
     "YamlDeclarativeSource": "cdk.sources",
 }
 
@@ -70,11 +60,13 @@ _MODULES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         if name in _MODULES:
             return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-        if name in __all__:
-            return import_module(f"{__name__}.{name}")
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name == "models":
+            return import_module(f"{__name__}.models")
+        return import_module(f"{__name__}.runtime.build").public_class(name)
 
     def __dir__() -> list[str]:
         return sorted(__all__)

@@ -28,13 +28,17 @@ def sync(manifest: Path, base_url: str, state: list[Any] | None = None) -> list[
         "catalog": {"streams": [configured]},
         "state": state,
     }
-    command = [sys.executable, "-m", "airbyte_cdk_ext", "read", "--manifest-path", str(manifest)]
+    command = ["read", "--manifest-path", str(manifest)]
     with tempfile.TemporaryDirectory() as folder:
         for flag, content in inputs.items():
             Path(folder, flag).write_text(json.dumps(content))
             command += [f"--{flag}", str(Path(folder, flag))]
-        output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    return [json.loads(line) for line in output.splitlines()]
+        return [json.loads(line) for line in output_of(command).splitlines()]
+
+
+def output_of(arguments: list[str]) -> str:
+    command = [sys.executable, "-m", "airbyte_cdk_ext", *arguments]
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True, encoding="utf-8").stdout
 
 
 def stream_of(manifest: Path) -> Any:

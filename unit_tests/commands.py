@@ -1,12 +1,16 @@
-"""Running the command line: in this process where that is faithful, else as a user would."""
+"""Running the command line: in this process where that is faithful, else in another."""
 
 import logging
+import os
 import subprocess
 import sys
 import textwrap
+import traceback
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from unittest.mock import patch
 
+from airbyte_cdk.logger import init_logger
 from click.testing import CliRunner
 
 from airbyte_cdk_ext.cli import main
@@ -58,9 +62,42 @@ def invoke(*arguments, stdin=None):
     return Outcome(result.exit_code, result.stdout, result.stderr)
 
 
-def spawn(*arguments):
+def spawn(*arguments, command=COMMAND, **options):
+    """In a new process, which takes seconds to import the CDK."""
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120
+        [*command, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
     )
     assert "Traceback" not in done.stdout + done.stderr
     return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def fork(*arguments, may_show_traceback=False):
+    """In a copy of this process. The protocol's commands change the logging and the collector."""
+    with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
+        status = run_forked(list(map(str, arguments)), out.fileno(), err.fileno())
+        out.seek(0), err.seek(0)
+        outcome = Outcome(status, out.read(), err.read())
+    assert may_show_traceback or "Traceback" not in outcome.out + outcome.err
+    return outcome
+
+
+def run_forked(arguments, out, err, start=None):
+    """The command's exit status. `out` and `err` are file descriptors."""
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    status = 70
+    try:
+        os.dup2(out, 1), os.dup2(err, 2)
+        sys.stdout = sys.__stdout__ = open(1, "w", closefd=False)  # noqa: SIM115
+        sys.stderr = open(2, "w", 1, closefd=False)  # noqa: SIM115
+        init_logger("airbyte")
+        if start:
+            start()
+        main(arguments, "airbyte-cdk-ext")
+    except SystemExit as stop:
+        status = stop.code
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        sys.stdout.flush()
+        os._exit(status)

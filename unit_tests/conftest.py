@@ -1,7 +1,14 @@
-import pytest
-from hypothesis import HealthCheck, settings
+import copy
+from functools import cache
 
-pytest.register_assert_rewrite("unit_tests.helpers")
+import pytest
+from airbyte_cdk.sources.declarative import concurrent_declarative_source
+from airbyte_cdk.utils.airbyte_secrets_utils import update_secrets
+from airbyte_cdk.utils.constants import ENV_REQUEST_CACHE_PATH
+from hypothesis import HealthCheck, settings
+from jsonschema import Draft7Validator
+
+pytest.register_assert_rewrite("unit_tests.helpers", "unit_tests.cases")
 
 settings.register_profile(
     "seeded",
@@ -18,10 +25,28 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _read_the_cdks_schema_once():
+    """Each new source parses that 200 kB file, and older CDKs check it against the metaschema."""
+    module = concurrent_declarative_source
+    (name,) = (n for n in vars(module) if n.endswith("get_declarative_component_schema"))
+    load = cache(getattr(module, name))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(module, name, lambda: copy.copy(load()))
+        patch.setattr(Draft7Validator, "check_schema", lambda *arguments, **options: None)
+        yield
+
+
 @pytest.fixture(autouse=True)
-def _clean_environment(monkeypatch):
-    for name in ("AIRBYTE_ENABLE_UNSAFE_CODE", "AIRBYTE_CDK_EXT_MANIFEST"):
+def _clean_environment(monkeypatch, tmp_path_factory):
+    names = (
+        "AIRBYTE_ENABLE_UNSAFE_CODE AIRBYTE_CDK_EXT_MANIFEST AIRBYTE_CDK_EXT_STOCK_STEPS LOG_LEVEL"
+    )
+    for name in names.split():
         monkeypatch.delenv(name, raising=False)
+    # Without it, older CDKs cache every parent stream in one SQLite database, and race on it.
+    monkeypatch.setenv(ENV_REQUEST_CACHE_PATH, str(tmp_path_factory.mktemp("cache")))
+    update_secrets([])
 
 
 @pytest.fixture

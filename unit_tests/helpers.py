@@ -9,13 +9,14 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.cdk.mocked_sync import read_with
 from airbyte_cdk_ext.cdk.offline import as_bytes, response_of
 
 ROOT = Path(__file__).parents[1]
 CDK = tuple(int(part) for part in version("airbyte-cdk").split(".")[:2])
 needs_stock_components = pytest.mark.skipif(CDK < (7, 39), reason="This CDK lacks them.")
+on_the_newest_cdk = pytest.mark.skipif(CDK < (7, 39), reason="No other CDK could differ here.")
 needs_gate = pytest.mark.skipif(
     not versions.UNTRUSTED, reason="This CDK has no gate on class_name."
 )
@@ -99,7 +100,7 @@ def simple(extractor, **retriever_fields):
 def read(whole, pages, source=None, config=None, name="items", **source_arguments):
     """Like `read_stream`, with a choice of source class and arguments."""
     source = partial(source or ext.ConcurrentDeclarativeSource, **source_arguments)
-    return testing._read(source, whole, name, pages, config or {}, None)
+    return read_with(source, whole, name, pages, config or {}, None)
 
 
 def refusal(whole, **arguments):

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -17,11 +18,23 @@ import yaml
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from examples import api
-from unit_tests.commands import invoke
-from unit_tests.helpers import ROOT, at, manifest, paged, read, retriever, simple, stream
+from unit_tests.commands import invoke, run_forked
+from unit_tests.helpers import (
+    ROOT,
+    at,
+    manifest,
+    on_the_newest_cdk,
+    paged,
+    read,
+    retriever,
+    simple,
+    stream,
+)
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# What feeds our command, its arguments, and where its output goes.
+STEP = re.compile(r"(?:(.*) \| )?airbyte-cdk-ext (.*?)( [|>] .*)?|.*")
 # Diagrams, and commands that install.
 NOT_RUN = {"text", "diff", "sh", "dockerfile"}
 
@@ -48,6 +61,9 @@ RECIPES = [
 ]
 PROGRAMS = [block for block in BLOCKS if block.language == "python"]
 TRANSCRIPTS = [block for block in BLOCKS if block.language == "console"]
+
+
+pytestmark = on_the_newest_cdk
 
 
 def each(blocks):
@@ -89,7 +105,9 @@ def test_a_program_and_its_tests_pass(block, monkeypatch):
 
 
 @each(TRANSCRIPTS)
-def test_a_transcript_is_what_a_terminal_shows(block, folder):
+def test_a_transcript_is_what_a_terminal_shows(block, folder, monkeypatch):
+    for name, value in {"TERM": "dumb", "COLUMNS": "80", "no_proxy": "*"}.items():
+        monkeypatch.setenv(name, value)
     if "$ curl" in block.text and not shutil.which("curl"):
         pytest.skip("It needs curl.")
     shutil.copytree(ROOT / "examples", folder / "examples")
@@ -102,19 +120,30 @@ def test_a_transcript_is_what_a_terminal_shows(block, folder):
 
 
 def on_a_terminal(command):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    settings = {"PATH": path, "TERM": "dumb", "COLUMNS": "80", "PYTHONUTF8": "1", "no_proxy": "*"}
+    """What a command shows. Ours runs in a fork of this process, and the shell does the rest."""
+    before, ours, after = STEP.fullmatch(command).groups()
     screen, terminal = pty.openpty()
+    if ours is None:
+        subprocess.run(command, shell=True, stdout=terminal, stderr=terminal)
+    else:
+        given = subprocess.run(before or ":", shell=True, capture_output=True).stdout
+        Path("given").write_bytes(given)
+        with subprocess.Popen(
+            f"cat {after}" if after else ":", shell=True, stdin=subprocess.PIPE, stdout=terminal
+        ) as rest:
+            out = rest.stdin.fileno() if after else terminal
+            run_forked(shlex.split(ours), out, terminal, start=read_given_input)
+    os.close(terminal)
     output = b""
-    with subprocess.Popen(
-        command, shell=True, stdout=terminal, stderr=terminal, env=os.environ | settings
-    ):
-        os.close(terminal)
-        # Linux reports the end of a terminal's output as an error.
-        with open(screen, "rb", buffering=0) as file, suppress(OSError):
-            while part := file.read(4096):
-                output += part
+    # Linux reports the end of a terminal's output as an error.
+    with open(screen, "rb", buffering=0) as file, suppress(OSError):
+        while part := file.read(4096):
+            output += part
     return [line.rstrip() for line in output.decode().splitlines()]
+
+
+def read_given_input():
+    sys.stdin = open("given")  # noqa: SIM115
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from examples import api, demo, endpoints
-from unit_tests.commands import invoke
+from unit_tests.commands import fork, invoke
 from unit_tests.helpers import ROOT
 
 # The number of records, and the last.
@@ -47,6 +47,16 @@ EXPECTED = {
         {"id": 7, "reason": "spam", "ip_address": "192.0.2.7", "kind": "ip_address"},
     ),
 }
+
+
+@pytest.fixture(autouse=True)
+def _without_a_new_interpreter(monkeypatch):
+    def output_of(arguments):
+        outcome = fork(*arguments)
+        assert outcome.status == 0
+        return outcome.out
+
+    monkeypatch.setattr(demo, "output_of", output_of)
 
 
 @pytest.mark.parametrize("manifest", demo.MANIFESTS, ids=lambda path: path.stem)

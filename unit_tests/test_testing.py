@@ -2,7 +2,8 @@
 
 import pytest
 
-from airbyte_cdk_ext.testing import StreamFailed, extract, read_stream
+from airbyte_cdk_ext.cdk.mocked_sync import StreamFailed
+from airbyte_cdk_ext.testing import extract, read_stream
 from unit_tests.helpers import at, ids, simple
 
 

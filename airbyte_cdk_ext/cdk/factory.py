@@ -1,43 +1,52 @@
 """The CDK's factory, made to build our components and to fit the CDK's own round them."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, TypeVar
 
-from airbyte_cdk.sources.declarative import decoders, extractors
-from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
-from airbyte_cdk.sources.declarative.requesters.paginators import strategies
-from airbyte_cdk.sources.declarative.retrievers import SimpleRetriever
-from airbyte_cdk.sources.http_logger import format_http_message
+from airbyte_cdk.sources.declarative import extractors
+from airbyte_cdk.sources.declarative.retrievers import AsyncRetriever, SimpleRetriever
 from airbyte_cdk.sources.types import Config
 
+from airbyte_cdk_ext import models
 from airbyte_cdk_ext.cdk import scope, versions
 from airbyte_cdk_ext.cdk.selector import RecordSelector
-from airbyte_cdk_ext.manifest.schema import component_types
+from airbyte_cdk_ext.cdk.strategies import native_model, our_paginator, our_strategy
+from airbyte_cdk_ext.manifest.schema_errors import node_problems
 from airbyte_cdk_ext.models import OnMissingPath
-from airbyte_cdk_ext.runtime import decoding, guards
-from airbyte_cdk_ext.runtime import strategies as pagination
+from airbyte_cdk_ext.runtime import adapter, decoding, guards
+from airbyte_cdk_ext.runtime.adapter import StockFactory
 from airbyte_cdk_ext.runtime.build import Builder
-from airbyte_cdk_ext.runtime.definitions import Node, type_of
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, Warnings
-from airbyte_cdk_ext.runtime.expanders.record_expander import RecordExpander
-from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
-from airbyte_cdk_ext.runtime.extractors.combined_extractor import CombinedExtractor
+from airbyte_cdk_ext.runtime.context import BuildContext, Warnings, offering
+from airbyte_cdk_ext.runtime.definitions import Node, component_types, type_of
 from airbyte_cdk_ext.runtime.extractors.dpath_extractor import DpathExtractor
-from airbyte_cdk_ext.runtime.wrapping import ENVELOPE, in_envelope, wrap_extractors
+from airbyte_cdk_ext.runtime.nested import build_nested, nested_context
+from airbyte_cdk_ext.runtime.options import is_overridden
+from airbyte_cdk_ext.runtime.wrapping import ENVELOPE, open_envelope, wrap_extractors
 
-NO_EXTRACTOR = Problem(
-    f"{ENVELOPE} has no extractor in its definition.",
-    "Write definition: {extractor: {type: DpathExtractor, field_path: [data]}}.",
-)
-OUR_STRATEGIES = {f"airbyte_cdk_ext.{name}": name for name in guards.COUNTING_STRATEGIES}
-# The name that stock gives this retriever; it shows in the Connector Builder and in cache files.
-_FETCHER_NAME = "record_expander_truncated_list"
+T = TypeVar("T")
+_STOCK_PARENT_BUILDER = getattr(StockFactory, versions.PARENT_BUILDER)
+# Stock's method for each type that it has too. A subclass may override these.
+_METHODS = {
+    "CombinedExtractor": "create_combined_extractor",
+    "DpathExtractor": "create_dpath_extractor",
+    "ParentFieldPath": "create_parent_field_path",
+    "RecordExpander": "create_record_expander",
+}
 
 
-class ModelToComponentFactory(versions.FactoryHooks):
-    """Takes stock's arguments. Builds our components, and refuses unsafe combinations."""
+class ModelToComponentFactory(StockFactory):
+    """Builds components from definitions, ours among them, and refuses unsafe combinations.
+
+    It takes stock's arguments.
+
+    >>> definition = {"type": "DpathExtractor", "field_path": ["data"]}
+    >>> ModelToComponentFactory().create_component(models.DpathExtractor, definition, {}).field_path
+    ['data']
+    """
 
     def create_component(
         self,
@@ -48,40 +57,122 @@ class ModelToComponentFactory(versions.FactoryHooks):
     ) -> Any:
         name = model_type.__name__
         if name in component_types() and type_of(component_definition, name) == name:
-            return self._build_ours(
-                Node((), component_definition, name), config, kwargs.get("decoder")
-            )
-        return super().create_component(
-            model_type, wrap_extractors(component_definition), config, **kwargs
-        )
+            node = Node((), component_definition, name)
+            return self._builder(config, kwargs.get("decoder")).build(node)
+        wrapped = wrap_extractors(component_definition)
+        return super().create_component(model_type, wrapped, config, **kwargs)
 
     def create_custom_component(self, model: Any, config: Config, **kwargs: Any) -> Any:
+        context = self._scope.context
         if model.class_name != ENVELOPE:
-            return super().create_custom_component(model, config, **kwargs)
-        node = in_envelope(getattr(model, "definition", None), model.parameters)
-        if node is None:
-            raise DefinitionError(NO_EXTRACTOR, stream=self._scope.warnings.stream)
-        return self._build_ours(replace(node, place=()), config, kwargs.get("decoder"))
+            with offering(context, model.class_name):
+                return super().create_custom_component(model, config, **kwargs)
+        definition = getattr(model, "definition", None)
+        node = open_envelope(definition, model.parameters, context.warnings.stream)
+        return self._builder(config, kwargs.get("decoder"), not node.has_our_type).build(node)
 
-    @versions.with_signature_of(versions.StockFactory.create_async_retriever)
+    def create_dpath_extractor(
+        self, model: Any, config: Config, decoder: Any = None, **kwargs: Any
+    ) -> Any:
+        """What an override of any of `_METHODS` reaches with `super()`."""
+        if type(model).__module__ == models.__name__:
+            return self._builder(config, decoder).build_model(model)
+        # One of stock's models, which a connector has parsed itself.
+        definition = json.loads(model.json(by_alias=True, exclude_none=True))
+        ours = getattr(models, definition["type"]).model_validate(definition)
+        return self._builder(config, decoder).build_model(ours)
+
+    create_combined_extractor = create_dpath_extractor
+    create_parent_field_path = create_dpath_extractor
+    create_record_expander = create_dpath_extractor
+
+    @versions.with_signature_of(StockFactory.create_async_retriever)
     def create_async_retriever(self, model: Any, config: Config, **kwargs: Any) -> Any:
         # The CDK builds the retriever for downloads by hand, and keeps it in a closure.
-        downloads: list[SimpleRetriever] = []
+        context, downloads = self._scope.context, list[Any]()
+
+        def default_extractor(field_path: Any, decoder: Any, **fields: Any) -> Any:
+            ours = decoding.checked(decoder, context.warnings)
+            return DpathExtractor(field_path, decoder=ours, build_context=context, **fields)
 
         def download_retriever(record_selector: Any, **fields: Any) -> SimpleRetriever:
-            selector = self._our_selector(record_selector)
-            downloads.append(SimpleRetriever(record_selector=selector, **fields))
-            self._check_retriever(downloads[-1])
-            return downloads[-1]
+            selector = RecordSelector.from_stock(record_selector, context)
+            downloads.append(selector.extractor)
+            return self._checked_retriever(SimpleRetriever(record_selector=selector, **fields))
 
-        stock = versions.with_globals(
-            versions.StockFactory.create_async_retriever,
+        def retriever(record_selector: Any, **fields: Any) -> AsyncRetriever:
+            if type(record_selector) is RecordSelector:
+                record_selector = RecordSelector.from_stock(record_selector, context, downloads[0])
+            return AsyncRetriever(record_selector=record_selector, **fields)
+
+        stock = adapter.with_globals(
+            StockFactory.create_async_retriever,
+            AsyncRetriever=retriever,
+            DpathExtractor=default_extractor,
             SimpleRetriever=download_retriever,
-            DpathExtractor=DpathExtractor,
         )
-        retriever: Any = stock(self, model, config, **kwargs)
-        for download in downloads:
-            retriever.record_selector._records_come_from = download.record_selector.extractor  # type: ignore[attr-defined]
+        return stock(self, model, config, **kwargs)
+
+    @versions.with_signature_of(_STOCK_PARENT_BUILDER)
+    def _build_parent(self, *args: Any, **kwargs: Any) -> Any:
+        # The CDK builds a substream's parent with a new factory, naming its own class.
+        def new_factory(**options: Any) -> Any:
+            return _as_class(type(self), {**vars(self), **vars(StockFactory(**options))})
+
+        stock = adapter.with_globals(_STOCK_PARENT_BUILDER, ModelToComponentFactory=new_factory)
+        return stock(self, *args, **kwargs)
+
+    create_parent_stream_config_with_substream_wrapper = _build_parent
+    _create_message_repository_substream_wrapper = _build_parent
+
+    def _create_nested_component(
+        self, model: Any, model_field: str, model_value: Any, config: Config, **kwargs: Any
+    ) -> Any:
+        """A component in a field of a custom one. As in stock, it gets no decoder from there."""
+        name = type_of(model_value)
+        with scope.entered(self._scope.having(on_missing_path=OnMissingPath.ignore)):
+            if name in component_types():
+                return self._builder(config, None).build(Node((), model_value, name))
+            wrapped = wrap_extractors(model_value)
+            return super()._create_nested_component(model, model_field, wrapped, config, **kwargs)
+
+    def _create_component_from_model(self, model: Any, config: Config, **kwargs: Any) -> Any:
+        if type(model).__name__ == "CustomPaginationStrategy":
+            model = native_model(model)
+        name, outer = type(model).__name__, self._scope
+        if name in guards.COUNTING_STRATEGIES:
+            # The selector counts the page; some CDKs would build a second extractor to do it.
+            kwargs.pop("extractor_model", None)
+        if "decoder" in kwargs:
+            kwargs["decoder"] = decoding.checked(kwargs["decoder"], outer.context.warnings)
+        inner = outer.inside(model, kwargs.get("decoder"), self.get_message_repository())
+        token = scope.current.set(inner)
+        try:
+            stock = super()._create_component_from_model(model, config, **kwargs)
+            return self._in_place_of(stock, name, inner.context)
+        finally:
+            scope.current.reset(token)
+
+    def _in_place_of(self, stock: Any, type_name: str, context: BuildContext) -> Any:
+        """Our subclass of a component that the CDK has built, where we have one."""
+        if type_name.endswith("Decoder"):
+            # The Connector Builder buffers four of those that stream.
+            return decoding.checked(stock, context.warnings, type_name in guards.STREAMING_DECODERS)
+        if type_name in (*guards.STRATEGIES, "CustomPaginationStrategy"):
+            return our_strategy(stock)
+        if type_name == "DefaultPaginator":
+            return our_paginator(stock)
+        if type_name in ("SimpleRetriever", "CustomRetriever"):
+            return self._checked_retriever(stock)
+        if type(stock) is extractors.RecordSelector:
+            return RecordSelector.from_stock(stock, context)
+        return stock
+
+    def _checked_retriever(self, retriever: T) -> T:
+        selector = getattr(retriever, "record_selector", None)
+        if isinstance(selector, RecordSelector):
+            strategy = versions.strategy_of(getattr(retriever, "paginator", None))
+            guards.check_paging(selector.extractor, strategy, self._scope.context.warnings)
         return retriever
 
     @cached_property
@@ -91,111 +182,62 @@ class ModelToComponentFactory(versions.FactoryHooks):
     @property
     def _scope(self) -> scope.Scope:
         return scope.current.get() or scope.Scope(
-            Warnings(self.get_message_repository()), self._warnings_by_stream
+            BuildContext(Warnings(self.get_message_repository())), self._warnings_by_stream
         )
 
-    def _build_ours(self, node: Node, config: Config, decoder: decoders.Decoder | None) -> Any:
-        return Builder(
-            config,
-            decoder,
-            self._scope.warnings,
-            self.get_message_repository(),
-            partial(self._build_within_ours, config, decoder),
-        ).build(node)
+    def _builder(self, config: Config, decoder: Any, root_is_custom: bool = False) -> Builder:
+        outer = self._scope
+        decoder = decoding.checked(decoder, outer.context.warnings)
 
-    def _build_within_ours(
-        self, config: Config, decoder: decoders.Decoder | None, definition: dict[str, Any]
-    ) -> Any:
-        model_type = getattr(cdk_models, definition["type"])
-        if definition["type"].endswith("Extractor"):
-            return self.create_component(model_type, definition, config, decoder=decoder)
-        with scope.entered(replace(self._scope, is_auxiliary=True)):
-            return self.create_component(
-                model_type,
-                definition,
-                config,
-                name=_FETCHER_NAME,
-                primary_key=None,
-                transformations=[],
-                log_formatter=_log_fetch,
-                **versions.auxiliary_retriever_arguments(definition["type"]),
+        def within(context: BuildContext, build: Callable[[], Any]) -> Any:
+            with scope.entered(scope.Scope(context, outer.warnings_by_stream)):
+                return build()
+
+        def build_other(definition: dict[str, Any]) -> Any:
+            context = nested_context(outer.context, definition, root_is_custom)
+            return within(context, partial(build_nested, self, definition, config, decoder))
+
+        def through(method: str, model: Any, context: BuildContext) -> Any:
+            more = {"decoder": decoder} if method.endswith("extractor") else {}
+            return within(
+                context, partial(getattr(self, method), model=model, config=config, **more)
             )
 
-    def _build_field(
-        self, definition: Mapping[str, Any], config: Config, stock: Callable[[Any], Any]
-    ) -> Any:
-        """A component in a field of a custom one. As in stock, it gets no decoder from there."""
-        name = type_of(definition)
-        if name not in component_types():
-            return stock(wrap_extractors(definition))
-        component = self._build_ours(Node((), definition, name), config, None)
-        if isinstance(component, RecordExpander):
-            component._under_xml = decoding.is_xml(self._scope.custom_decoder)
-        return component
-
-    def _build_model(self, model: Any, config: Config, **kwargs: Any) -> Any:
-        name = type(model).__name__
-        if name in guards.COUNTING_STRATEGIES or getattr(model, "class_name", "") in OUR_STRATEGIES:
-            # The selector counts the page; some CDKs would build a second extractor to do it.
-            kwargs.pop("extractor_model", None)
-        if "decoder" in kwargs:
-            kwargs["decoder"] = _our_decoder(kwargs["decoder"])
-        decoder = kwargs.get("decoder")
-        with scope.entered(self._scope.inside(model, decoder, self.get_message_repository())):
-            component = self._our_subclass(super()._build_model(model, config, **kwargs))
-            self._fit(name, component, decoder)
-            return component
-
-    def _our_subclass(self, component: Any) -> Any:
-        if type(component) is extractors.RecordSelector:
-            selector = self._our_selector(component)
-            if isinstance(selector.extractor, BaseExtractor) and not self._scope.is_auxiliary:
-                selector.extractor._unset_on_missing_path = OnMissingPath.warn
-            return selector
-        if type(component) is strategies.OffsetIncrement:
-            strategy = versions.recast(component, pagination.OffsetIncrement)
-            strategy._skip_needless_decoding()
-            return strategy
-        if type(component) is strategies.PageIncrement:
-            return versions.recast(component, pagination.PageIncrement)
-        return _our_decoder(component)
-
-    def _our_selector(self, stock: extractors.RecordSelector) -> RecordSelector:
-        selector = versions.recast(stock, RecordSelector)
-        selector._stream_warnings = self._scope.warnings
-        return selector
-
-    def _fit(self, type_name: str, component: Any, decoder: decoders.Decoder | None) -> None:
-        if type_name in guards.STREAMING_DECODERS:
-            decoding.mark_as_streaming(component)  # The Connector Builder buffers four of them.
-        elif type_name in ("SimpleRetriever", "CustomRetriever"):
-            self._check_retriever(component)
-        elif type_name == "CustomPaginationStrategy" and not guards.Paging.of(component):
-            versions.teach_stock_count(component)
-        elif type_name == "CustomRecordExtractor" and isinstance(component, BaseExtractor):
-            component._stream_warnings = self._scope.warnings
-            if decoder is not None and isinstance(component, CombinedExtractor):
-                component._inherit_decoder(decoder)
-
-    def _check_retriever(self, retriever: Any) -> None:
-        selector = getattr(retriever, "record_selector", None)
-        if not isinstance(selector, RecordSelector):
-            return
-        strategy = versions.strategy_of(getattr(retriever, "paginator", None))
-        guards.check_paging(selector.extractor, strategy, self._scope.warnings)
-        selector._is_last_to_write = (
-            self._scope.records_go_straight_out
-            and type(strategy) is strategies.CursorPaginationStrategy
-            and not getattr(retriever, "additional_query_properties", None)
-        )
+        overrides = {
+            type_name: partial(through, method)
+            for type_name, method in _METHODS.items()
+            if is_overridden(self, method, _CREATE_OURS)
+        }
+        return Builder(config, outer.context, decoder, build_other, node_problems, overrides)
 
 
-def _our_decoder(decoder: Any) -> Any:
-    return decoding.JsonDecoder(parameters={}) if type(decoder) is decoders.JsonDecoder else decoder
+_CREATE_OURS = ModelToComponentFactory.create_dpath_extractor
 
 
-def _log_fetch(response: Any) -> Any:
-    description = "Fetches the whole of a list that a parent embedded only in part."
-    return format_http_message(
-        response, "Truncated list request", description, _FETCHER_NAME, is_auxiliary=True
-    )
+def extended(factory: StockFactory) -> ModelToComponentFactory:
+    """A factory of ours that carries on from a stock one, or from a user's subclass of stock's."""
+    if isinstance(factory, ModelToComponentFactory):
+        return factory
+    # The user's class comes first, so that its overrides run, and their `super()` reaches us.
+    users = type(factory)
+    ours = ModelToComponentFactory
+    cls = ours if users is StockFactory else type(users.__name__, (users, ours), {})
+    return _as_class(cls, vars(factory))
+
+
+def _as_class(cls: type, state: Mapping[str, Any]) -> ModelToComponentFactory:
+    factory: ModelToComponentFactory = adapter.recast(SimpleNamespace(**state), cls)
+    factory._init_mappings()  # They hold the other instance's bound methods.
+    return factory
+
+
+def build_extractor(
+    node: Node,
+    config: Config,
+    decoder: Any,
+    context: BuildContext,
+    factory: ModelToComponentFactory,
+) -> Any:
+    """An extractor on its own, as a stream with this context would have it."""
+    with scope.entered(scope.Scope(replace(context, under_xml=decoding.is_xml(decoder)), {})):
+        return factory._builder(config, decoder, not node.has_our_type).build(node)

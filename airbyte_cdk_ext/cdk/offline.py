@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import requests
 import requests_mock
@@ -12,7 +12,8 @@ from airbyte_cdk.sources.types import Config
 
 from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
 from airbyte_cdk_ext.manifest.schema_errors import suggest
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, quote
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
+from airbyte_cdk_ext.runtime.wording import quote
 
 
 def as_bytes(body: Any) -> bytes:
@@ -29,13 +30,18 @@ def response_of(body: bytes) -> requests.Response:
     return response
 
 
+def decoder_definition(definition: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    """The definition, once it is known to be a decoder's. By default that of JsonDecoder."""
+    definition = definition or {"type": "JsonDecoder"}
+    known = [name for name in vars(cdk_models) if name.endswith("Decoder")]
+    if (name := definition.get("type")) not in known:
+        raise DefinitionError(Problem(f"{quote(name)} is not a decoder.", suggest(name, known)))
+    return definition
+
+
 def build_decoder(
     factory: ModelToComponentFactory, definition: Mapping[str, Any] | None, config: Config
 ) -> Decoder:
-    definition = definition or {"type": "JsonDecoder"}
-    known = [name for name in vars(cdk_models) if name.endswith("Decoder")]
-    name = definition.get("type")
-    if name not in known:
-        raise DefinitionError(Problem(f"{quote(name)} is not a decoder.", suggest(name, known)))
-    decoder: Decoder = factory.create_component(getattr(cdk_models, name), definition, config)
-    return decoder
+    definition = decoder_definition(definition)
+    model_type = getattr(cdk_models, definition["type"])
+    return cast(Decoder, factory.create_component(model_type, definition, config))

@@ -1,6 +1,6 @@
-"""Which stream the factory is building, and for what.
+"""The context for the component that the factory is building.
 
-The CDK passes no such context down, and builds a substream's parent with another factory.
+The CDK passes no such thing down, and builds a substream's parent with another factory.
 """
 
 from collections.abc import Iterator
@@ -12,25 +12,20 @@ from typing import Any
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.message import MessageRepository
 
-from airbyte_cdk_ext.runtime.errors import Warnings
+from airbyte_cdk_ext.models import OnMissingPath
+from airbyte_cdk_ext.runtime import decoding
+from airbyte_cdk_ext.runtime.context import BuildContext, Warnings
 
+# Their retrievers serve a stream's schema, properties or lists, not its records.
 _AUXILIARY = {"DynamicSchemaLoader", "HttpComponentsResolver", "PropertiesFromEndpoint"}
 
 
 @dataclass(frozen=True)
 class Scope:
-    warnings: Warnings
+    context: BuildContext
     # A stream may be built several times over, as a parent, and should still warn once.
     warnings_by_stream: dict[str, Warnings]
-    streams_deep: int = 0
-    # Inside a retriever that serves a stream's schema, properties or lists, not its records.
     is_auxiliary: bool = False
-    is_in_custom_code: bool = False
-    custom_decoder: Decoder | None = None
-
-    @property
-    def records_go_straight_out(self) -> bool:
-        return self.streams_deep == 1 and not self.is_auxiliary and not self.is_in_custom_code
 
     def inside(self, model: Any, decoder: Decoder | None, repository: MessageRepository) -> "Scope":
         name = type(model).__name__
@@ -38,11 +33,26 @@ class Scope:
             warnings = Warnings(repository, model.name)
             if model.name:
                 warnings = self.warnings_by_stream.setdefault(model.name, warnings)
-            deeper = self.streams_deep + 1
-            return replace(self, warnings=warnings, streams_deep=deeper, is_auxiliary=False)
-        if name.startswith("Custom"):
-            return replace(self, is_in_custom_code=True, custom_decoder=decoder)
+            return Scope(BuildContext(warnings), self.warnings_by_stream)
+        if name == "SimpleRetriever":
+            return self.having(paginator_templates=_paginator_templates(model))
+        if name == "RecordSelector":
+            default = OnMissingPath.ignore if self.is_auxiliary else OnMissingPath.warn
+            return self.having(on_missing_path=default, under_xml=decoding.is_xml(decoder))
+        if name.startswith("Custom") and decoder is not None:
+            return self.having(under_xml=decoding.is_xml(decoder))
         return replace(self, is_auxiliary=True) if name in _AUXILIARY else self
+
+    def having(self, **changes: Any) -> "Scope":
+        return Scope(replace(self.context, **changes), self.warnings_by_stream, self.is_auxiliary)
+
+
+def _paginator_templates(retriever: Any) -> tuple[str, ...]:
+    strategy = getattr(retriever.paginator, "pagination_strategy", None)
+    if type(strategy).__name__ != "CursorPagination":
+        return ()
+    names = ("cursor_value", "stop_condition")
+    return tuple(text for name in names if (text := getattr(strategy, name)) is not None)
 
 
 current: ContextVar[Scope | None] = ContextVar("airbyte_cdk_ext.scope", default=None)

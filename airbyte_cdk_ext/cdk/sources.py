@@ -1,21 +1,28 @@
 """The stock sources, with our factory and our schema."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from airbyte_cdk.sources.declarative import yaml_declarative_source
 from jsonschema import ValidationError
 
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
+from airbyte_cdk_ext.cdk.factory import extended
+from airbyte_cdk_ext.cdk.finding import our_nodes_in
 from airbyte_cdk_ext.manifest.loading import load_manifest
 from airbyte_cdk_ext.manifest.schema import merged_with
 from airbyte_cdk_ext.manifest.schema_errors import schema_problems
-from airbyte_cdk_ext.runtime.definitions import Transformer
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, refuse
+from airbyte_cdk_ext.runtime import adapter
+from airbyte_cdk_ext.runtime.definitions import (
+    MISSHAPEN_PARAMETERS,
+    PARAMETERS,
+    Transformer,
+    entries_of,
+)
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Place, Problem, refuse
 from airbyte_cdk_ext.runtime.options import MAX_NESTING
-from airbyte_cdk_ext.runtime.wrapping import our_nodes_in
 
 _TOO_DEEP_TO_RESOLVE = Problem(
     "The manifest is nested too deeply to resolve.",
@@ -32,41 +39,64 @@ class InvalidManifest(DefinitionError, ValidationError):  # type: ignore[misc]
         vars(self).update(vars(ValidationError(str(self.message))))
 
 
-class ConcurrentDeclarativeSource(versions.SourceHooks):
-    """Stock's source, with the same arguments, running on our extractors."""
+class ConcurrentDeclarativeSource(versions.StockSource):
+    """Runs a manifest as stock's source of this name does, on our extractors and faster steps.
 
-    _factory_class = ModelToComponentFactory
-    _transformer_class = Transformer
+    It takes the same arguments, so a connector changes only its import.
+    """
 
-    def _resolve(
-        self, manifest: dict[str, Any], stock: Callable[[], dict[str, Any]]
-    ) -> dict[str, Any]:
+    @property
+    def _constructor(self) -> adapter.StockFactory:
+        return self._extended_factory
+
+    @_constructor.setter
+    def _constructor(self, factory: adapter.StockFactory) -> None:
+        self._extended_factory = extended(factory)
+
+    def _pre_process_manifest(self, manifest: dict[str, Any]) -> dict[str, Any]:
+        stock = adapter.with_globals(
+            versions.StockSource._pre_process_manifest, ManifestComponentTransformer=Transformer
+        )
         try:
-            return stock()
+            return stock(self, manifest)
         except RecursionError:
             raise DefinitionError(_TOO_DEEP_TO_RESOLVE) from None
+        except TypeError:
+            refuse(_misshapen_parameters(manifest))
+            raise
 
-    def _extend_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        return merged_with(schema)
-
-    def _check(
-        self, manifest: dict[str, Any], schema: dict[str, Any], stock: Callable[[], None]
-    ) -> None:
+    def _validate_source(self) -> None:
+        manifest, schema = self._source_config, merged_with(self._declarative_component_schema)
+        self._declarative_component_schema = schema
         # First, since checking against the schema recurses.
         refuse(problem for node in our_nodes_in(manifest) for problem in node.nesting_problems())
         try:
-            stock()
+            super()._validate_source()
         except ValidationError as error:
             raise InvalidManifest(*schema_problems(manifest, schema)) from error.__cause__
 
 
-class YamlDeclarativeSource(versions.YamlSourceHooks, ConcurrentDeclarativeSource):
-    """Stock's source for a YAML file, with the same arguments, running on our extractors."""
+def _misshapen_parameters(manifest: Mapping[str, Any]) -> Iterator[Problem]:
+    pending: list[tuple[Place, Any]] = [((), manifest)]
+    for place, holder in pending:
+        parameters = holder.get(PARAMETERS, {})
+        if not isinstance(parameters, Mapping) and not str(parameters).startswith("#/"):
+            yield MISSHAPEN_PARAMETERS.under(*place, PARAMETERS)
+        pending += (((*place, k, *n), each) for k in holder for n, each in entries_of(holder[k]))
 
-    def _load(self, path: str, stock: Callable[[str], Mapping[str, Any]]) -> Mapping[str, Any]:
+
+class YamlDeclarativeSource(
+    yaml_declarative_source.YamlDeclarativeSource, ConcurrentDeclarativeSource
+):
+    """Runs a manifest file as stock's source of this name does, on our extractors and faster steps.
+
+    It takes the same arguments, so a connector changes only its import.
+    """
+
+    def _read_and_parse_yaml_file(self, path_to_yaml_file: str) -> Mapping[str, Any]:
         # As in stock: the working directory first, then the connector's own package.
         package = sys.modules.get(type(self).__module__.partition(".")[0])
         for folder in ("", *getattr(package, "__path__", ())):
-            if Path(folder, path).is_file():
-                return load_manifest(str(Path(folder, path))).manifest
-        return stock(path)
+            if Path(folder, path_to_yaml_file).is_file():
+                return load_manifest(str(Path(folder, path_to_yaml_file))).manifest
+        return super()._read_and_parse_yaml_file(path_to_yaml_file)

@@ -2,74 +2,74 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.checks.salvage import Salvage
+from airbyte_cdk_ext.checks.idle_fields import options_without_a_path, unknown_fields
+from airbyte_cdk_ext.checks.recovery import Recovery
 from airbyte_cdk_ext.checks.slots import Slot
-from airbyte_cdk_ext.manifest.schema import our_definitions
-from airbyte_cdk_ext.manifest.schema_errors import unknown_field
+from airbyte_cdk_ext.checks.templates import settle_templates
+from airbyte_cdk_ext.manifest.schema_errors import node_problems
 from airbyte_cdk_ext.runtime import guards
 from airbyte_cdk_ext.runtime.build import Builder
 from airbyte_cdk_ext.runtime.decoding import STREAMING_GUARD
-from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, completed, type_of
+from airbyte_cdk_ext.runtime.definitions import Node, class_name_of, completed, type_of
 from airbyte_cdk_ext.runtime.errors import Place, Problem
 from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
-from airbyte_cdk_ext.runtime.strategies import UNION_GUARD
-
-_STRAY_DECODER = Problem(
-    "decoder has no effect on an extractor.",
-    "Set it on the retriever.",
-    at=("decoder",),
-    is_warning=True,
-    is_about_name=True,
-)
+from airbyte_cdk_ext.runtime.paging.counting_strategies import UNION_GUARD
 
 
-def component_problems(root: Node, slot: Slot, config: Config | None) -> list[Problem]:
-    if not root.is_ours:
-        return []
-    root = completed(root)
-    unknown = [problem for node in root.walk() for problem in _unknown_fields(node)]
-    salvage = Salvage(config)
-    builder = Builder(config or {})
-    component = builder.attempt(replace(root, definition=salvage.of(root)))
-    doubtful = salvage.dropped | {(*p.at[:-1], p.field_meant) for p in unknown if p.field_meant}
-    built = [
-        problem
-        for problem in builder.problems
-        if not _names_any(problem, [f for f in doubtful if f[:-1] in (problem.at, problem.at[:-1])])
-    ]
-    paging = _paging_problems(root, component, slot, config or {})
-    built += (problem for problem in paging if not _names_any(problem, doubtful))
-    return [*unknown, *salvage.problems, *_streaming_problems(root, slot), *built]
+def component_problems(
+    root: Node, slot: Slot, config: Config | None, known: Iterable[Problem] = ()
+) -> list[Problem]:
+    """`known` are those that the check of the whole manifest has reported already."""
+    check = _Check(completed(root) if root.has_our_type else root, config)
+    check.recovery.mend(known)
+    problems = check.recovery.all_problems(check.find)
+    if check.recovery.is_beyond_mending and not check.recovery.root.has_our_type:
+        return problems
+    root = check.recovery.root
+    paging = _paging_problems(root, check.component, slot, config or {})
+    paging = (problem for problem in paging if not _names_any(problem, check.doubtful))
+    kept = (problem for problem in problems if problem not in check.echoes)
+    return [*check.idle, *kept, *_streaming_problems(root, slot), *paging]
+
+
+class _Check:
+    """One round of `find` for each layer of mistakes: against the schema, and then in building."""
+
+    def __init__(self, root: Node, config: Config | None) -> None:
+        self.recovery, self._config = Recovery(root), config
+        self.component: Any = None
+        # Fields that a sync would ignore, which need no mending.
+        self.idle: dict[Problem, None] = {}
+        self.echoes: set[Problem] = set()
+
+    @property
+    def doubtful(self) -> set[Place]:
+        misspelt = {(*p.at[:-1], p.field_meant) for p in self.idle if p.field_meant}
+        return self.recovery.doubtful | misspelt
+
+    def find(self, root: Node) -> list[Problem]:
+        self.idle |= dict.fromkeys([*unknown_fields(root), *options_without_a_path(root)])
+        if problems := node_problems(root):
+            return problems
+        problems = settle_templates(root, self._config)
+        builder = Builder(self._config or {}, explain=node_problems)
+        self.component = builder.attempt(root)
+        doubtful = self.doubtful
+        for problem in builder.problems:
+            own = [field for field in doubtful if field[:-1] in (problem.at, problem.at[:-1])]
+            if _names_any(problem, own):
+                self.echoes.add(problem)
+        return problems + builder.problems
 
 
 def _names_any(problem: Problem, fields: Iterable[Place]) -> bool:
     """A problem that names a field which could not be read may go away when that is corrected."""
     words = set(re.findall(r"\w+", str(problem)))
     return any(field[-1] in words for field in fields)
-
-
-def _unknown_fields(node: Node) -> Iterator[Problem]:
-    if not node.is_ours:
-        return
-    known = our_definitions()[str(node.type_name)]["properties"]
-    parameters = node.definition.get(PARAMETERS) or ()
-    for name in node.definition:
-        if name not in known and name not in parameters:
-            yield _unknown_field(node, name, known).under(*node.place)
-
-
-def _unknown_field(node: Node, name: Any, known: Iterable[str]) -> Problem:
-    if name == "decoder":
-        return _STRAY_DECODER  # Old manifests carry one, and stock ignores it.
-    problem = unknown_field(node.type_name, name, known)
-    owners = [n for n, each in our_definitions().items() if name in each.get("properties", ())]
-    remedy = f"It belongs on a {' or a '.join(owners)}."
-    return replace(problem, remedy=remedy, field_meant=None) if owners else problem
 
 
 def _combined_in(root: Node) -> list[Node]:
@@ -93,7 +93,7 @@ def _paging_problems(root: Node, component: Any, slot: Slot, config: Config) -> 
             yield problem.under(*next(unions, root).place, "mode")
         else:
             yield problem.under(*(root.place if counts else slot.strategy_place))
-    if counts and slot.is_in_envelope and "class_name" not in slot.strategy:
+    if counts and slot.is_in_envelope and not class_name_of(slot.strategy):
         yield from _stock_strategy_problems(component, paging.type_name, slot)
 
 

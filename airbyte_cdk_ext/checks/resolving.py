@@ -15,8 +15,9 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
 from airbyte_cdk_ext.checks.findings import Finding, Unresolvable
 from airbyte_cdk_ext.manifest.loading import ManifestFile
 from airbyte_cdk_ext.manifest.yaml_nodes import is_reference, target_of, values_in
-from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Transformer
-from airbyte_cdk_ext.runtime.errors import Problem, closest, quote
+from airbyte_cdk_ext.runtime.definitions import MISSHAPEN_PARAMETERS, PARAMETERS, Transformer
+from airbyte_cdk_ext.runtime.errors import Problem
+from airbyte_cdk_ext.runtime.wording import closest, quote
 
 
 def resolved(file: ManifestFile) -> dict[str, Any]:
@@ -27,7 +28,13 @@ def resolved(file: ManifestFile) -> dict[str, Any]:
         return Transformer().propagate_types_and_parameters("", manifest, {})
     except CircularReferenceException as error:
         found, reason = list(_circular(file, str(error))), str(error)
-    except (UndefinedReferenceException, TypeError, ValueError, RecursionError) as error:
+    except (
+        UndefinedReferenceException,
+        AttributeError,
+        TypeError,
+        ValueError,
+        RecursionError,
+    ) as error:
         found, reason = [*_undefined(file), *_misshapen_parameters(file)], str(error)
     fallback = Problem(f"The CDK cannot resolve the manifest: {reason}.", "Correct it.")
     raise Unresolvable(sorted(found) or [Finding.at(file, file.root, fallback)])
@@ -60,9 +67,8 @@ def _nearest_target(reference: str, root: yaml.Node) -> str:
 
 
 def _misshapen_parameters(file: ManifestFile) -> Iterator[Finding]:
-    problem = Problem(f"{PARAMETERS} is not an object.", "Give it names and values, or remove it.")
     for node in values_in(file.root):
         for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
             is_object = isinstance(value, yaml.MappingNode) or is_reference(value)
             if key.value == PARAMETERS and not is_object:
-                yield Finding.at(file, key, problem)
+                yield Finding.at(file, key, MISSHAPEN_PARAMETERS)

@@ -8,8 +8,8 @@ from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
 from jinja2 import TemplateError
 
-from airbyte_cdk_ext.cdk.factory import OUR_STRATEGIES
-from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, type_of
+from airbyte_cdk_ext.cdk.strategies import NAMED_STRATEGIES
+from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, class_name_of, type_of
 from airbyte_cdk_ext.runtime.errors import Place
 from airbyte_cdk_ext.runtime.guards import COUNTING_STRATEGIES, UNKNOWN, Paging
 
@@ -25,7 +25,7 @@ class Slot:
     is_in_envelope: bool
 
     def paging(self, config: Config) -> Paging | None:
-        name = OUR_STRATEGIES.get(str(self.strategy.get("class_name")), type_of(self.strategy))
+        name = NAMED_STRATEGIES.get(str(class_name_of(self.strategy)), type_of(self.strategy))
         if name not in (*COUNTING_STRATEGIES, "CursorPagination"):
             return None
         templates = self.strategy.get("cursor_value"), self.strategy.get("stop_condition")

@@ -86,13 +86,15 @@ def validate(**options: Any) -> None:
 @click.argument("manifest")
 @click.argument("response")
 @click.option("--stream", metavar="NAME", help="Needed when there are several.")
+@click.option("--steps", is_flag=True, help="Also filter, transform and normalise the records.")
+@click.option("--decoder", metavar="TYPE", help="For a bare extractor, such as XmlDecoder.")
 @_config
 @_components
 def try_response(**options: Any) -> None:
     """Run a stream's extractor on a saved response.
 
-    RESPONSE is a file, or - for standard input. Records go to standard output, and a trace of how
-    they were found to standard error. Makes no request.
+    MANIFEST may hold just an extractor. RESPONSE is a file, or - for standard input. Records go to
+    standard output, and a trace of how they were found to standard error. Makes no request.
     """
     _run("try_response", **options)
 

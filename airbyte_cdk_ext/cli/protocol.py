@@ -3,6 +3,7 @@
 import argparse
 import gc
 import logging
+import os
 from collections.abc import Mapping
 from os.path import isfile
 from typing import Any
@@ -15,10 +16,11 @@ from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.sources import ConcurrentDeclarativeSource
 from airbyte_cdk_ext.cli import protocol_errors, protocol_inputs
 from airbyte_cdk_ext.cli.custom_code import load_components
+from airbyte_cdk_ext.cli.secrets import hide_secrets, hide_secrets_of
 from airbyte_cdk_ext.manifest import files
 from airbyte_cdk_ext.manifest.loading import ManifestFile, load_manifest
 from airbyte_cdk_ext.manifest.schema_errors import suggest
-from airbyte_cdk_ext.runtime.errors import quote
+from airbyte_cdk_ext.runtime.wording import quote
 
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
@@ -29,6 +31,7 @@ class _Source(ConcurrentDeclarativeSource):
     def __init__(self, file: ManifestFile, paths: argparse.Namespace) -> None:
         self._has_spec = bool(file.manifest.get("spec"))
         self._given_config = files.read_config(paths.config) if paths.config else None
+        hide_secrets_of(file.manifest, self._given_config)
         self._catalog: Any = protocol_inputs.read_catalog(paths.catalog) if paths.catalog else None
         self._state = protocol_inputs.read_state(paths.state) if paths.state else []
         super().__init__(
@@ -65,6 +68,13 @@ class _Source(ConcurrentDeclarativeSource):
         return streams
 
 
+class _Entrypoint(AirbyteEntrypoint):
+    @staticmethod
+    def set_up_secret_filter(config: Any, connection_specification: Mapping[str, Any]) -> None:
+        # Stock's replaces the list of secrets, and knows only one spelling of each.
+        hide_secrets(connection_specification, config)
+
+
 def run(
     command: str,
     manifest_path: str | None,
@@ -72,6 +82,8 @@ def run(
     debug: bool,
     **paths: str | None,
 ) -> int:
+    # The platform's way to ask for it, which older CDKs do not know.
+    debug = debug or os.environ.get("LOG_LEVEL", "").lower() == "debug"
     arguments = argparse.Namespace(
         command=command, debug=debug, **{"config": None, "catalog": None, "state": None, **paths}
     )
@@ -83,8 +95,7 @@ def run(
     except BrokenPipeError:
         raise
     except Exception as error:
-        reporter.report(error)
-        return 1
+        return reporter.report(error, is_check=command == "check")
     return 0
 
 
@@ -103,9 +114,9 @@ def _launch(
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     with PRINT_BUFFER:
-        for line in AirbyteEntrypoint(source).run(arguments):
+        for line in _Entrypoint(source).run(arguments):
+            # `check` turns a refusal into a failed connection, without its place in the manifest.
+            if reporter.logged_refusal and line.startswith(protocol_errors.STATUS_MESSAGE):
+                raise reporter.logged_refusal
             # In one write, since other threads log to the same buffer.
             print(reporter.cleaned(line) + "\n", end="")
-    # `check` turns every error into a failed connection, but a faulty manifest is not that.
-    if reporter.logged_refusal and arguments.command == "check":
-        raise reporter.logged_refusal

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import traceback
 from collections.abc import Sequence
 
 import orjson
@@ -19,10 +20,12 @@ from airbyte_cdk_ext.checks.manifest import check_manifest
 from airbyte_cdk_ext.cli.terminal import say
 from airbyte_cdk_ext.manifest.loading import ManifestFile
 from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
+from airbyte_cdk_ext.runtime.wording import shortened
 
 _MANIFEST_FAULTS = (DefinitionError, CircularReferenceException, UndefinedReferenceException)
 _TRACEBACK = re.compile(r"(Error traceback:\s*)?Traceback \(most recent call last\)")
 _TRACE_MESSAGE = '{"type":"TRACE"'
+STATUS_MESSAGE = '{"type":"CONNECTION_STATUS"'
 _FINDINGS_SHOWN = 5
 _LONGEST_CAUSE = 1500
 
@@ -38,20 +41,29 @@ class Reporter:
             handler.addFilter(self._shorten_log)
 
     def cleaned(self, line: str) -> str:
-        if self._debug or not line.startswith(_TRACE_MESSAGE):
+        if not line.startswith((_TRACE_MESSAGE, STATUS_MESSAGE)):
             return line
         message = orjson.loads(line)
-        message["trace"].get("error", {}).pop("stack_trace", None)
+        texts = message.get("connectionStatus") or message["trace"].get("error", {})
+        if not self._debug:
+            texts.pop("stack_trace", None)
+        for name in texts.keys() & {"message", "internal_message", "stack_trace"}:
+            texts[name] = filter_secrets(texts[name])
         return orjson.dumps(message).decode()
 
-    def report(self, error: Exception) -> None:
-        """As a protocol message on standard output, and for a person on standard error."""
+    def report(self, error: Exception, is_check: bool) -> int:
+        """As protocol messages on standard output, and for a person on standard error.
+
+        It returns the exit status. To the platform, a check that finds a config error has worked.
+        """
         traced = self._explained(error)
-        line = AirbyteEntrypoint.airbyte_message_to_string(traced.as_sanitized_airbyte_message())
+        status = traced.as_connection_status_message() if is_check else None
         PRINT_BUFFER.flush()
-        print(self.cleaned(line), flush=True)
+        for message in filter(None, (traced.as_airbyte_message(), status)):
+            print(self.cleaned(AirbyteEntrypoint.airbyte_message_to_string(message)), flush=True)
         summary, details = traced.message or "", traced.internal_message or ""
-        say(filter_secrets(details if summary in details else summary))
+        say(details if summary in details else summary)
+        return 0 if status else 1
 
     def _shorten_log(self, record: logging.LogRecord) -> bool:
         if record.exc_info and isinstance(record.exc_info[1], DefinitionError):
@@ -64,15 +76,13 @@ class Reporter:
     def _explained(self, error: Exception) -> AirbyteTracedException:
         if isinstance(error, _MANIFEST_FAULTS):
             problems: Sequence[Problem] = getattr(error, "problems", ())
-            text = self._placed(problems) or str(error)[:_LONGEST_CAUSE]
+            text = self._placed(problems) or shortened(str(error), _LONGEST_CAUSE)
             headline = next((problem.headline for problem in problems if problem.headline), text)
             return AirbyteTracedException(text, headline, FailureType.config_error, error)
         if isinstance(error, AirbyteTracedException):
             return error
-        text = f"{type(error).__name__}: {error}"[:_LONGEST_CAUSE]
-        # It is what the CDK raises for a component that it cannot build.
-        is_mistake = isinstance(error, ValueError)
-        kind = FailureType.config_error if is_mistake else FailureType.system_error
+        text = shortened(f"{type(error).__name__}: {error}", _LONGEST_CAUSE)
+        kind = FailureType.config_error if _is_a_mistake(error) else FailureType.system_error
         return AirbyteTracedException(text, text, kind, error)
 
     def _placed(self, problems: Sequence[Problem]) -> str:
@@ -81,3 +91,10 @@ class Reporter:
         errors = [str(finding) for finding in findings if not finding.is_warning]
         same = [error for error in errors if any(problem.cause in error for problem in problems)]
         return "\n".join((same or errors)[:_FINDINGS_SHOWN])
+
+
+def _is_a_mistake(error: Exception) -> bool:
+    """The CDK raises ValueError for a component that it cannot build, but so does bad data."""
+    functions = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
+    is_about_data = isinstance(error, UnicodeError) or "read_records" in functions
+    return isinstance(error, ValueError) and not is_about_data

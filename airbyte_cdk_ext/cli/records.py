@@ -13,7 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from airbyte_cdk_ext.cli.terminal import inert
-from airbyte_cdk_ext.runtime.errors import counted
+from airbyte_cdk_ext.manifest import files
+from airbyte_cdk_ext.runtime.wording import counted
 
 _ROWS = 30
 _WIDEST_CELL = 24
@@ -21,12 +22,16 @@ _GAP = 3
 _NAMES_LISTED = 12
 
 
-def show(records: Sequence[Any]) -> None:
-    if not sys.stdout.isatty():
-        # ASCII, so that a pager is as safe as the table.
-        sys.stdout.writelines(json.dumps(record, default=str) + "\n" for record in records)
-    elif records:
-        show_table(records, Console(highlight=False))
+def show(records: Sequence[Any], source: str) -> None:
+    try:
+        if not sys.stdout.isatty():
+            # ASCII, so that a pager is as safe as the table.
+            sys.stdout.writelines(json.dumps(record, default=str) + "\n" for record in records)
+        elif records:
+            show_table(records, Console(highlight=False))
+    except RecursionError:
+        cause = "A record is nested too deeply to print, and a sync could not send it either."
+        raise files.FileError(source, f"{cause} For a tree, use a TreeExtractor.") from None
     sys.stdout.flush()
 
 

@@ -1,9 +1,11 @@
-"""Writing for a person. Nothing that came from a file can act on the terminal."""
+"""Writing for a person. Nothing from a file can act on the terminal, and no secret shows."""
 
 import shutil
 import sys
 import textwrap
 from typing import TextIO
+
+from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 
 
 def inert(text: str) -> str:
@@ -16,7 +18,7 @@ def inert(text: str) -> str:
 def say(text: object, to: TextIO | None = None) -> None:
     """One line for each in the text. On a terminal, a long one wraps at words and hangs."""
     to = to or sys.stderr
-    for line in map(inert, str(text).split("\n")):
+    for line in map(inert, filter_secrets(str(text)).split("\n")):
         if to.isatty():
             line = textwrap.fill(
                 line,

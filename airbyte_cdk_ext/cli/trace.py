@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from airbyte_cdk_ext.runtime.errors import counted, quote, spell
+from airbyte_cdk_ext.cli.suggestions import lists_of_objects
+from airbyte_cdk_ext.runtime.counting import PageCounts
 from airbyte_cdk_ext.runtime.extractors.combined_extractor import CombinedExtractor
 from airbyte_cdk_ext.runtime.guards import COUNTING_STRATEGIES, Paging
-from airbyte_cdk_ext.runtime.page import PageCounts
 from airbyte_cdk_ext.runtime.paths import Path, PathResult
-from airbyte_cdk_ext.runtime.paths.suggestions import lists_of_objects
+from airbyte_cdk_ext.runtime.wording import counted, quote, spell
 
 _SUGGESTIONS = 5
 _NOUNS = {"rows_path": "row", "table_columns": "row", "values_path": "row"}
@@ -32,7 +32,7 @@ def page_count(counts: PageCounts, paging: Paging | None, records: int) -> str:
         return f"{paging.type_name} would count a last_page_size of {records}."
     size = paging.page_size if paging and isinstance(paging.page_size, int) else None
     count = counts.size(size)
-    by = " by page_items_path" if counts.page_items is not None else ""
+    by = " by page_items_path" if counts.page_items and not counts.page_items.missed else ""
     if paging is None:
         return f"A paginator would count {count}{by}."
     if size is None:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from airbyte_cdk.sources.types import Config
 
 from airbyte_cdk_ext.checks.manifest import check_manifest
+from airbyte_cdk_ext.cli.secrets import hide_secrets_of
 from airbyte_cdk_ext.cli.terminal import say
 from airbyte_cdk_ext.manifest import files
+from airbyte_cdk_ext.manifest.bare import as_manifest
 from airbyte_cdk_ext.manifest.loading import load_manifest
-from airbyte_cdk_ext.runtime.errors import counted
+from airbyte_cdk_ext.runtime.wording import counted
 
 
 def run(manifests: Sequence[str], config: str | None, strict: bool) -> int:
@@ -24,7 +26,9 @@ def run(manifests: Sequence[str], config: str | None, strict: bool) -> int:
 
 def _validate(path: str, config: Config | None, strict: bool) -> bool:
     try:
-        findings = check_manifest(load_manifest(path), config)
+        file = as_manifest(load_manifest(path))
+        hide_secrets_of(file.manifest, config)
+        findings = check_manifest(file, config)
     except files.FileError as error:
         say(error.as_finding(), sys.stdout)
         return False

@@ -19,22 +19,40 @@ _HINTS = {
 }
 
 
+# What PyYAML's constructors raise for a value that does not fit its tag, such as `!!bool y1`.
+_BAD_SCALAR = (AttributeError, LookupError, TypeError, ValueError)
+
+
+class _ExplainingLoader(yaml.SafeLoader):
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except _BAD_SCALAR:
+            kind = node.tag.rpartition(":")[2]
+            problem = f"this value is not a valid {kind}; if it is text, use quotes and no tag"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
+
+
 @dataclass(frozen=True)
 class ManifestFile:
     path: str
+    text: str
     root: yaml.Node
     manifest: dict[str, Any]
 
 
 def load_manifest(path: str) -> ManifestFile:
     text = files.as_text(files.read_bytes(path, files.MAX_MANIFEST_BYTES), path)
-    name = files.name_of(path)
+    return parse_manifest(files.name_of(path), text)
+
+
+def parse_manifest(name: str, text: str) -> ManifestFile:
     try:
         return _load(name, text, FAST_LOADER)
-    except (yaml.YAMLError, ValueError):
+    except (yaml.YAMLError, *_BAD_SCALAR):
         pass  # As in stock: the Python loader takes a little more, and explains itself better.
     try:
-        return _load(name, text, yaml.SafeLoader)
+        return _load(name, text, _ExplainingLoader)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(name, text, error) from None
     except (yaml.YAMLError, ValueError) as error:
@@ -59,7 +77,7 @@ def _load(path: str, text: str, loader_class: Any) -> ManifestFile:
     _Expansion(path, None).measure(root)
     manifest = loader.construct_document(root)
     _Expansion(path, root).measure(root)
-    return ManifestFile(path, root, manifest)
+    return ManifestFile(path, text, root, manifest)
 
 
 def _check_written_depth(path: str, text: str, loader_class: Any) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from airbyte_cdk_ext.runtime.definitions import extractor_types
+
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PACKAGE = Path(__file__).resolve().parents[1]
 _DPATH_EXTRACTOR = {"$ref": "#/definitions/DpathExtractor"}
@@ -25,33 +27,6 @@ def our_schema() -> dict[str, Any]:
 def our_definitions() -> dict[str, Any]:
     definitions = our_schema()["definitions"]
     return {name: each for name, each in definitions.items() if not each.get("defined_by_cdk")}
-
-
-@cache
-def component_types() -> frozenset[str]:
-    return frozenset(name for name, each in our_definitions().items() if "properties" in each)
-
-
-@cache
-def extractor_types() -> tuple[str, ...]:
-    return tuple(name for name in referred_to(our_schema()) if name in component_types())
-
-
-@cache
-def child_fields(type_name: str) -> dict[str, str | None]:
-    """A component's fields that hold components, each with the type that may go unsaid there."""
-    definitions, fields = our_schema()["definitions"], {}
-    for name, field in definitions[type_name]["properties"].items():
-        types = [each for each in referred_to(field) if "properties" in definitions[each]]
-        if types:
-            fields[name] = types[0] if len(types) == 1 else None
-    return fields
-
-
-def referred_to(schema: Mapping[str, Any]) -> list[str]:
-    schema = schema.get("items", schema)
-    choices = schema.get("anyOf") or schema.get("oneOf") or [schema]
-    return [choice["$ref"].rpartition("/")[2] for choice in choices if "$ref" in choice]
 
 
 def merged_with(cdk_schema: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,9 @@ from typing import Any
 from jsonschema import Draft7Validator, ValidationError
 
 from airbyte_cdk_ext.manifest.schema import our_schema
-from airbyte_cdk_ext.runtime.errors import Problem, closest, kind_of, quote, spell
+from airbyte_cdk_ext.runtime.definitions import Node
+from airbyte_cdk_ext.runtime.errors import Problem
+from airbyte_cdk_ext.runtime.wording import closest, kind_of, quote, shortened, spell
 
 _KINDS = {
     "array": "a list",
@@ -34,6 +36,12 @@ def definition_problems(definition: Any, type_name: str | None) -> list[Problem]
     schema = our_schema()
     root = {"$ref": f"#/definitions/{type_name}"} if type_name else {"anyOf": schema["oneOf"]}
     return schema_problems(definition, {**root, "definitions": schema["definitions"]})
+
+
+def node_problems(node: Node) -> list[Problem]:
+    is_known = node.has_our_type or node.type_name == "CustomRecordExtractor"
+    problems = definition_problems(node.definition, node.type_name if is_known else None)
+    return [problem.under(*node.place) for problem in problems]
 
 
 def suggest(given: object, choices: Iterable[str]) -> str:
@@ -169,7 +177,7 @@ def _cause_and_remedy(error: ValidationError) -> tuple[str, str]:
         )
     if error.validator == "minItems" and not error.instance:
         return f"{field} cannot be empty.", "List at least one."
-    return f"{field}: {error.message[:_LONGEST_VERDICT]}.", "Correct it."
+    return f"{field}: {shortened(error.message, _LONGEST_VERDICT)}.", "Correct it."
 
 
 def _wrong_kind(error: ValidationError, kinds: list[str]) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import yaml
 
@@ -101,8 +102,18 @@ def _parameter(holders: list[yaml.Node], key: str | int, root: yaml.Node) -> Ent
 
 def _own_entry(holder: yaml.Node, key: str) -> Entry | None:
     if isinstance(holder, yaml.MappingNode):
-        # Merge keys are flattened by now, and the last of two equal keys wins.
-        return next((entry for entry in reversed(holder.value) if entry[0].value == key), None)
+        return _entries_by_key(holder).get(key)
     if isinstance(holder, yaml.SequenceNode) and key.isdecimal() and int(key) < len(holder.value):
         return holder.value[int(key)], holder.value[int(key)]
     return None
+
+
+_INDEXES: WeakKeyDictionary[yaml.Node, dict[str, Entry]] = WeakKeyDictionary()
+
+
+def _entries_by_key(holder: yaml.MappingNode) -> dict[str, Entry]:
+    """Merge keys are flattened by now, and the last of two equal keys wins."""
+    if holder not in _INDEXES:
+        named = (entry for entry in holder.value if isinstance(entry[0], yaml.ScalarNode))
+        _INDEXES[holder] = {entry[0].value: entry for entry in named}
+    return _INDEXES[holder]

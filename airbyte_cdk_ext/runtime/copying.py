@@ -47,6 +47,8 @@ class Snapshot:
 def copy_json(value: Any) -> Any:
     if type(value) in IMMUTABLE:
         return value
+    if type(value) is dict and IMMUTABLE.issuperset(map(type, value.values())):
+        return value.copy()
     top = [value]
     holders: list[Any] = [top]
     for holder in holders:

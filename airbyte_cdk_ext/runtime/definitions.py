@@ -3,18 +3,55 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, get_args
 
+import pydantic
 from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer import (
     ManifestComponentTransformer,
 )
 
-from airbyte_cdk_ext.manifest.schema import child_fields, component_types, extractor_types
+from airbyte_cdk_ext import models
+from airbyte_cdk_ext.runtime import adapter
+from airbyte_cdk_ext.runtime.copying import copy_json
 from airbyte_cdk_ext.runtime.errors import Place, Problem
 from airbyte_cdk_ext.runtime.options import MAX_NESTING, TOO_DEEP
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
 
 PARAMETERS = "$parameters"
+MISSHAPEN_PARAMETERS = Problem(
+    f"{PARAMETERS} is not an object.", "Give it names and values, or remove it."
+)
+
+
+@cache
+def component_types() -> frozenset[str]:
+    """Ours. The models that stand for the CDK's components take no parameters."""
+    has_parameters = (n for n, m in vars(models).items() if "parameters" in _fields_of(m))
+    return frozenset(has_parameters)
+
+
+@cache
+def extractor_types() -> tuple[str, ...]:
+    choices = _models_in(models.AnyExtractor.model_fields["root"].annotation)
+    return tuple(name for name in choices if name in component_types())
+
+
+@cache
+def child_types(type_name: str) -> dict[str, list[str]]:
+    """A component's fields that hold components, each with the types that it takes."""
+    fields = _fields_of(getattr(models, type_name)).items()
+    return {name: types for name, each in fields if (types := _models_in(each.annotation))}
+
+
+def _fields_of(model: Any) -> dict[str, Any]:
+    is_model = type(model) is type(pydantic.BaseModel) and model is not pydantic.BaseModel
+    return model.model_fields if is_model else {}
+
+
+def _models_in(annotation: Any) -> list[str]:
+    if _fields_of(annotation):
+        return [annotation.__name__]
+    return [name for part in get_args(annotation) for name in _models_in(part)]
 
 
 @dataclass(frozen=True)
@@ -26,17 +63,17 @@ class Node:
     depth: int = 1
 
     @property
-    def is_ours(self) -> bool:
+    def has_our_type(self) -> bool:
         return self.type_name in component_types()
 
     @cached_property
     def children(self) -> list["Node"]:
-        return list(self._find_children())
+        return list(self._find_children()) if self.has_our_type else []
 
     def _find_children(self) -> Iterator["Node"]:
-        for field, default in child_fields(self.type_name).items() if self.is_ours else ():
+        for field, types in child_types(str(self.type_name)).items():
             for place, child in entries_of(self.definition.get(field)):
-                name = type_of(child, default)
+                name = type_of(child, types[0] if len(types) == 1 else None)
                 nests = name in extractor_types() or name == "RecordExpander"
                 yield Node((*self.place, field, *place), child, name, self.depth + nests)
 
@@ -65,12 +102,20 @@ def type_of(definition: Mapping[str, Any], default: str | None = None) -> str | 
     return name if isinstance(name, str) else None
 
 
+def class_name_of(definition: Mapping[str, Any]) -> str | None:
+    """Of a custom component. On any other, `class_name` is only a parameter that landed there."""
+    name = definition.get("class_name")
+    is_custom = isinstance(name, str) and str(definition.get("type", "Custom")).startswith("Custom")
+    return name if is_custom else None
+
+
 @cache
-def _default_types() -> dict[str, str | None]:
+def _default_types() -> dict[str, str]:
     return {
-        f"{name}.{field}": default
+        f"{name}.{field}": types[0]
         for name in component_types()
-        for field, default in child_fields(name).items()
+        for field, types in child_types(name).items()
+        if len(types) == 1
     }
 
 
@@ -87,9 +132,11 @@ class Transformer(ManifestComponentTransformer):
         default = _default_types().get(parent_field_identifier)
         if default and "type" not in declarative_component:
             declarative_component = {**declarative_component, "type": default}
-        return super().propagate_types_and_parameters(
-            parent_field_identifier, declarative_component, *args, **kwargs
+        done = adapter.propagate_with_shallow_copies(
+            self, parent_field_identifier, declarative_component, *args, **kwargs
         )
+        # One deep copy, of the whole, so that no two places share a parameter's value.
+        return done if parent_field_identifier else copy_json(done)
 
 
 def completed(root: Node) -> Node:
@@ -102,10 +149,10 @@ def completed(root: Node) -> Node:
 
 def _is_incomplete(node: Node) -> bool:
     parameters = node.definition.get(PARAMETERS)
-    if not isinstance(parameters, Mapping):
+    if not parameters or not isinstance(parameters, Mapping):
         return "type" not in node.definition
     return (
         "type" not in node.definition
         or not parameters.keys() <= node.definition.keys()
-        or any(parameters and PARAMETERS not in child.definition for child in node.children)
+        or any(PARAMETERS not in child.definition for child in node.children)
     )

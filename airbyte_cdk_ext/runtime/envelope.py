@@ -5,68 +5,146 @@ from dataclasses import InitVar, dataclass, field, replace
 from typing import Any
 
 import requests
-from airbyte_cdk.sources.declarative.decoders import CompositeRawDecoder, Decoder, JsonParser
+from airbyte_cdk.sources.declarative import decoders
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
 from airbyte_cdk.sources.message import NoopMessageRepository
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.cdk.factory import NO_EXTRACTOR, ModelToComponentFactory
 from airbyte_cdk_ext.models import OnMissingPath
-from airbyte_cdk_ext.runtime import decoding, guards
-from airbyte_cdk_ext.runtime import strategies as pagination
+from airbyte_cdk_ext.runtime import adapter, decoding, guards
 from airbyte_cdk_ext.runtime.build import Builder
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Warnings
-from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
-from airbyte_cdk_ext.runtime.wrapping import ENVELOPE, in_envelope
+from airbyte_cdk_ext.runtime.context import BuildContext, offered_context, offering
+from airbyte_cdk_ext.runtime.definitions import (
+    Node,
+    class_name_of,
+    component_types,
+    entries_of,
+    extractor_types,
+    type_of,
+)
+from airbyte_cdk_ext.runtime.nested import build_nested, nested_context
+from airbyte_cdk_ext.runtime.paging import counting_strategies, cursor_strategy
+from airbyte_cdk_ext.runtime.paging.cursor_strategy import paginators_decoder
+from airbyte_cdk_ext.runtime.records import counted_records
+from airbyte_cdk_ext.runtime.wrapping import (
+    envelope,
+    in_envelope,
+    open_envelope,
+    rewritten,
+    takes_extractor,
+)
 
 
 @dataclass
 class Extractor(RecordExtractor):
-    """Runs the extractor of ours that is written at `definition.extractor`."""
+    """Brings our extractors to a source that is not ours, as a CustomRecordExtractor.
+
+    It runs the extractor that is written at `definition.extractor`.
+
+    >>> definition = {"extractor": {"type": "TableExtractor"}}
+    >>> isinstance(Extractor({}, {}, definition), RecordExtractor)
+    True
+    """
 
     config: Config
     parameters: InitVar[Mapping[str, Any]]
     definition: Mapping[str, Any] = field(default_factory=dict)
-    decoder: Decoder | None = None
+    decoder: decoders.Decoder | None = None
 
     def __post_init__(self, parameters: Mapping[str, Any]) -> None:
-        node = in_envelope(self.definition, parameters)
-        if node is None:
-            raise DefinitionError(NO_EXTRACTOR)
-        if _is_buffered_by_the_builder(self.decoder):
-            decoding.mark_as_streaming(self.decoder)
-        # The CDK let this class load, so its gate on custom code is open for what is nested too.
-        factory = ModelToComponentFactory(message_repository=NoopMessageRepository())
-        self._extractor = factory._build_ours(replace(node, place=()), self.config, self.decoder)
-        if isinstance(self._extractor, BaseExtractor):
-            self._extractor._unset_on_missing_path = OnMissingPath.warn
+        self._node = open_envelope(self.definition, parameters)
+        self._context = offered_context() or BuildContext(on_missing_path=OnMissingPath.warn)
+        self._built = self._build()
 
     def extract_records(self, response: requests.Response) -> Iterable[Any]:
-        records: Iterable[Any] = self._extractor.extract_records(response)
-        return records
+        if self._built[0] is not self.decoder:
+            self._built = self._build()
+        return counted_records(self._built[1], response, self._context.warnings)
 
-
-def _is_buffered_by_the_builder(decoder: Decoder | None) -> bool:
-    """A stock factory makes this exact class for its four streaming decoders, and for no other."""
-    return type(decoder) is CompositeRawDecoder and not isinstance(decoder.parser, JsonParser)
+    def _build(self) -> tuple[decoders.Decoder | None, RecordExtractor]:
+        """With the decoder that it was built for, since a connector may assign another."""
+        return self.decoder, _build(self._node, self.config, self._context, self.decoder)
 
 
 @dataclass
-class OffsetIncrement(pagination.OffsetIncrement):
-    """Stock's strategy and fields, counting what the API pages."""
+class NestedComponent:
+    """Gives the very component of ours at `definition.extractor`, for a user's class to hold."""
+
+    config: Config
+    parameters: InitVar[Mapping[str, Any]]
+    definition: Mapping[str, Any]
+
+    def __new__(cls, config: Config, definition: Any, parameters: Any = None) -> Any:
+        context = replace(offered_context() or BuildContext(), on_missing_path=OnMissingPath.ignore)
+        return _build(open_envelope(definition, parameters), config, context, None)
+
+
+def _build(node: Node, config: Config, context: BuildContext, decoder: Any) -> Any:
+    decoder = decoding.unwrapped(decoder)
+    decoder = decoding.checked(decoder, context.warnings, _is_buffered_by_the_builder(decoder))
+    if decoder is not None:
+        context = replace(context, under_xml=decoding.is_xml(decoder))
+
+    def build_other(definition: dict[str, Any]) -> Any:
+        # The CDK let this module load, so its gate on custom code is open for what is nested too.
+        factory = adapter.StockFactory(message_repository=NoopMessageRepository())
+        inner = nested_context(context, definition, is_root=not node.has_our_type)
+        with offering(inner, class_name_of(definition) or ""):
+            return build_nested(factory, rewritten(definition, _for_stock), config, decoder)
+
+    return Builder(config, context, decoder, build_other).build(node)
+
+
+def _is_buffered_by_the_builder(decoder: Any) -> bool:
+    """A stock factory makes this exact class for its four streaming decoders, and for no other."""
+    is_raw = type(decoder) is decoders.CompositeRawDecoder
+    return is_raw and not isinstance(decoder.parser, decoders.JsonParser)
+
+
+def _for_stock(holder: Mapping[str, Any], field: str) -> Any:
+    """A field of a nested definition, as a stock factory must be given it to build ours."""
+    value, class_name = holder[field], class_name_of(holder)
+    if takes_extractor(holder, field) and type_of(value) in extractor_types():
+        return envelope(value, f"{__name__}.Extractor")
+    if field == "pagination_strategy" and type_of(value) in guards.STRATEGIES:
+        return {**value, "type": _CUSTOM_STRATEGY, "class_name": f"{__name__}.{value['type']}"}
+    if class_name is None or not entries_of(value):
+        return None
+    if field == "definition" and in_envelope(value, None):
+        return value
+    default = adapter.types_from_hints(class_name).get(field)
+    if isinstance(value, list):
+        return [_held_by_a_users_class(entry, default) for entry in value]
+    return _held_by_a_users_class(value, default)
+
+
+def _held_by_a_users_class(value: Any, default_type: str | None) -> Any:
+    if isinstance(value, Mapping) and type_of(value, default_type) in component_types():
+        return envelope({"type": default_type, **value}, f"{__name__}.NestedComponent")
+    return rewritten(value, _for_stock)
+
+
+_CUSTOM_STRATEGY = "CustomPaginationStrategy"
+
+
+@dataclass
+class OffsetIncrement(counting_strategies.OffsetIncrement):
+    """Stock's strategy and fields, for a source that is not ours. It counts what the API pages."""
 
     page_size: str | int | None = field(default=None, kw_only=True)
     # The stock factory passes this to a strategy that has the field.
     extractor_model: Any = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self, parameters: Mapping[str, Any]) -> None:
+        self.extractor = self.extractor or _extractor_to_count_with(self)
         super().__post_init__(parameters or {})
         _check_paging(self)
 
 
 @dataclass
-class PageIncrement(pagination.PageIncrement):
-    """Stock's strategy and fields, counting what the API pages."""
+class PageIncrement(counting_strategies.PageIncrement):
+    """Stock's strategy and fields, for a source that is not ours. It counts what the API pages."""
 
     page_size: str | int | None = field(default=None, kw_only=True)
     extractor_model: Any = field(default=None, kw_only=True, repr=False)
@@ -76,10 +154,37 @@ class PageIncrement(pagination.PageIncrement):
         _check_paging(self)
 
 
-def _check_paging(strategy: OffsetIncrement | PageIncrement) -> None:
+@dataclass
+class CursorPagination(cursor_strategy.CursorPagination):
+    """Stock's strategy and fields, for a bundle and for the retrievers inside an envelope."""
+
+    def __post_init__(self, parameters: Mapping[str, Any]) -> None:
+        if isinstance(self.page_size, str) and self.page_size.isdigit():
+            self.page_size = int(self.page_size)
+        super().__post_init__(parameters or {})
+        self.decoder = paginators_decoder(self.decoder)
+
+
+def _node_under(strategy: OffsetIncrement | PageIncrement) -> Node | None:
     model = strategy.extractor_model
-    if getattr(model, "class_name", None) != ENVELOPE:
-        return
-    node = in_envelope(getattr(model, "definition", None), model.parameters)
+    is_envelope = str(getattr(model, "class_name", "")).endswith("Extractor")
+    return (
+        in_envelope(getattr(model, "definition", None), model.parameters) if is_envelope else None
+    )
+
+
+def _extractor_to_count_with(strategy: OffsetIncrement) -> Any:
+    """Older CDKs count a page by extracting it again. Under a user's extractor, so must we."""
+    model = strategy.extractor_model
+    if adapter.STOCK_READS_COUNT or not isinstance(model, cdk_models.CustomRecordExtractor):
+        return None
+    if _node_under(strategy):
+        return None
+    definition = model.dict(by_alias=True)
+    return build_nested(adapter.StockFactory(), definition, strategy.config, strategy.decoder)
+
+
+def _check_paging(strategy: OffsetIncrement | PageIncrement) -> None:
+    node = _node_under(strategy)
     if node and (extractor := Builder(strategy.config).attempt(node)):
-        guards.check_paging(extractor, strategy, Warnings())
+        guards.check_paging(extractor, strategy, (offered_context() or BuildContext()).warnings)

@@ -8,17 +8,20 @@ from typing import Any
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
-from airbyte_cdk_ext.manifest.schema import extractor_types
-from airbyte_cdk_ext.runtime import strategies as pagination
-from airbyte_cdk_ext.runtime.definitions import Node
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, Warnings
+from airbyte_cdk_ext.runtime.context import Warnings
+from airbyte_cdk_ext.runtime.definitions import Node, extractor_types
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
 from airbyte_cdk_ext.runtime.extractors.base import reader_of
+from airbyte_cdk_ext.runtime.paging import counting_strategies
+from airbyte_cdk_ext.runtime.paging.counting_strategies import UNION_GUARD
+from airbyte_cdk_ext.runtime.paging.doubts import SET_PAGE_ITEMS_PATH, UNCLEAR_LEVEL
 from airbyte_cdk_ext.runtime.traits import ExtractorTraits
 
 STREAMING_DECODERS = frozenset(
     {"CsvDecoder", "GzipDecoder", "IterableDecoder", "JsonItemsDecoder", "JsonlDecoder"}
 )
 COUNTING_STRATEGIES = ("OffsetIncrement", "PageIncrement")
+STRATEGIES = (*COUNTING_STRATEGIES, "CursorPagination")
 UNKNOWN = object()
 
 
@@ -32,9 +35,9 @@ class Paging:
 
     @classmethod
     def of(cls, strategy: object) -> "Paging | None":
-        if isinstance(strategy, pagination.OffsetIncrement):
+        if isinstance(strategy, counting_strategies.OffsetIncrement):
             return cls("OffsetIncrement", _page_size_of(strategy))
-        if isinstance(strategy, pagination.PageIncrement):
+        if isinstance(strategy, counting_strategies.PageIncrement):
             return cls("PageIncrement", _page_size_of(strategy))
         if isinstance(strategy, strategies.CursorPaginationStrategy):
             return cls("CursorPagination", None, (strategy.cursor_value, strategy.stop_condition))
@@ -53,7 +56,8 @@ def check_paging(extractor: Any, strategy: object, warnings: Warnings) -> None:
     for problem in paging_problems(extractor, paging) if paging else ():
         if not problem.is_warning:
             raise DefinitionError(problem, stream=warnings.stream)
-        warnings.once(problem, str(problem))
+        is_about_counts = problem.remedy == SET_PAGE_ITEMS_PATH
+        warnings.once(UNCLEAR_LEVEL if is_about_counts else problem, str(problem))
 
 
 def paging_problems(extractor: Any, paging: Paging) -> Iterator[Problem]:
@@ -66,20 +70,20 @@ def paging_problems(extractor: Any, paging: Paging) -> Iterator[Problem]:
 
 def _counting_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:
     if traits.has_union and paging.type_name == "OffsetIncrement":
-        yield pagination.UNION_GUARD
+        yield UNION_GUARD
     if traits.expands and paging.page_size in (None, 0, 1):
         size = "of 1" if paging.page_size else "that is unset"
         cause = (
             f"With a page_size {size}, {paging.type_name} cannot tell whether the API pages the "
             "parents or the items that record_expander takes from them, and may skip records."
         )
-        yield Problem(cause, pagination.SET_PAGE_ITEMS_PATH, is_warning=True)
+        yield Problem(cause, SET_PAGE_ITEMS_PATH, is_warning=True)
     elif traits.flattening:
         cause = (
             f"The path {traits.flattening[0]} runs several lists together, so {paging.type_name} "
             "cannot tell which level the API pages, and may skip records."
         )
-        yield Problem(cause, pagination.SET_PAGE_ITEMS_PATH, is_warning=True)
+        yield Problem(cause, SET_PAGE_ITEMS_PATH, is_warning=True)
 
 
 def _cursor_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:

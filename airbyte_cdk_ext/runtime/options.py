@@ -3,7 +3,8 @@
 from enum import Enum
 from typing import TypeVar
 
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, quote
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
+from airbyte_cdk_ext.runtime.wording import quote
 
 MAX_NESTING = 32
 E = TypeVar("E", bound=Enum)

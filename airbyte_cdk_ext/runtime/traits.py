@@ -1,9 +1,12 @@
 """What can be told of an extractor without a response."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from airbyte_cdk_ext.runtime.paths import Path
+
+_SOURCES_NAMED = 8
 
 
 class ExtractorTraits(NamedTuple):
@@ -13,29 +16,26 @@ class ExtractorTraits(NamedTuple):
     # Paths that run several lists together, so that no count shows where one list ended.
     flattening: tuple[Path, ...] = ()
     expands: bool = False
+    # Its records are more or fewer than the items on the page, as with a tree or a collection.
+    regroups: bool = False
     has_union: bool = False
+    has_value_field: bool = False
     # A user's own code, or a fetch, sees the document or the response.
     runs_other_code: bool = False
     depth: int = 1
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{name} {source}" for name, source in self.sources)
+        return ", ".join(f"{name} {source}" for name, source in self.sources[:_SOURCES_NAMED])
 
     def holding(self, parts: Iterable["ExtractorTraits"]) -> "ExtractorTraits":
         """This component's traits together with those of the components in it."""
-        whole = self
-        for part in parts:
-            whole = ExtractorTraits(
-                whole.sources + part.sources,
-                whole.decoders + part.decoders,
-                whole.flattening + part.flattening,
-                whole.expands or part.expands,
-                whole.has_union or part.has_union,
-                whole.runs_other_code or part.runs_other_code,
-                max(whole.depth, part.depth + 1),
-            )
-        return whole
+        whole = [self, *(part._replace(depth=part.depth + 1) for part in parts)]
+        merged: Iterable[Any] = (
+            tuple(chain.from_iterable(values)) if isinstance(values[0], tuple) else max(values)
+            for values in zip(*whole, strict=True)
+        )
+        return ExtractorTraits(*merged)
 
 
 def flattening(path: Path) -> tuple[Path, ...]:

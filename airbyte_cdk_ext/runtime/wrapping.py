@@ -1,18 +1,21 @@
-"""Finding our nodes in a definition, and wrapping them so that the CDK's models let them pass.
+"""Wrapping our extractors in a custom component, the one thing that the CDK's models let pass.
 
-The CDK parses a whole stream with its own models, which refuse our types and drop our fields. A
-custom component is the one thing that they leave alone.
+The CDK parses a whole stream with its own models, which refuse our types and drop our fields.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from airbyte_cdk.sources.declarative.models import declarative_component_schema
-
-from airbyte_cdk_ext import models
-from airbyte_cdk_ext.manifest.schema import component_types, extractor_types
-from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, entries_of, type_of
-from airbyte_cdk_ext.runtime.errors import Place
+from airbyte_cdk_ext.runtime.copying import IMMUTABLE
+from airbyte_cdk_ext.runtime.definitions import (
+    PARAMETERS,
+    Node,
+    class_name_of,
+    extractor_types,
+    type_of,
+)
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
 
 ENVELOPE = "airbyte_cdk_ext.Extractor"
@@ -34,30 +37,39 @@ DATA_FIELDS = frozenset(
         "stream_parameters",
     }
 )
-_SCALARS = frozenset({str, int, float, bool, type(None)})
+# Takes a component and the name of a field, and gives a new value for it, or None to go on down.
+Rewrite = Callable[[Mapping[str, Any], str], Any]
 
 
 def wrap_extractors(definition: Any) -> Any:
     """A copy in which each outermost extractor of ours sits in an envelope."""
+    return rewritten(definition, _wrapped_field)
+
+
+def _wrapped_field(holder: Mapping[str, Any], field: str) -> Any:
+    if class_name_of(holder):
+        return holder[field]  # The factory wraps these one by one, as the CDK builds them.
+    if takes_extractor(holder, field) and type_of(holder[field]) in extractor_types():
+        return envelope(holder[field], ENVELOPE)
+    return None
+
+
+def rewritten(definition: Any, rewrite: Rewrite) -> Any:
     if isinstance(definition, list):
-        return [wrap_extractors(entry) for entry in definition]
-    # The factory lowers a custom component's fields one by one, as the CDK builds them.
-    if not isinstance(definition, MAPPINGS) or "class_name" in definition:
+        return [rewritten(entry, rewrite) for entry in definition]
+    if type(definition) in IMMUTABLE or not isinstance(definition, MAPPINGS):
         return definition
     return {
         field: value
-        if type(value) in _SCALARS or field in DATA_FIELDS
-        else _wrapped_field(definition, field)
+        if type(value) in IMMUTABLE or field in DATA_FIELDS
+        else rewrite(definition, field) or rewritten(value, rewrite)
         for field, value in definition.items()
     }
 
 
-def _wrapped_field(holder: Mapping[str, Any], field: str) -> Any:
-    value = holder[field]
-    if takes_extractor(holder, field) and type_of(value) in extractor_types():
-        definition = {"extractor": value}
-        return {"type": "CustomRecordExtractor", "class_name": ENVELOPE, "definition": definition}
-    return wrap_extractors(value)
+def envelope(component: Any, class_name: str, **options: Any) -> dict[str, Any]:
+    definition = {**options, "extractor": component}
+    return {"type": "CustomRecordExtractor", "class_name": class_name, "definition": definition}
 
 
 def takes_extractor(holder: Mapping[str, Any], field: Any) -> bool:
@@ -78,57 +90,10 @@ def in_envelope(definition: Any, parameters: Any) -> Node | None:
     return Node(("definition", "extractor"), extractor, type_of(extractor, "DpathExtractor"))
 
 
-def components_in(definition: Mapping[str, Any]) -> Iterator[tuple[Place, Mapping[str, Any]]]:
-    """Every mapping that may be a component, in the order written."""
-    pending: list[tuple[Place, Mapping[str, Any]]] = [((), definition)]
-    while pending:
-        place, holder = pending.pop()
-        yield place, holder
-        children = [
-            ((*place, field, *index), child)
-            for field, value in holder.items()
-            if type(value) not in _SCALARS
-            and field not in DATA_FIELDS
-            and not _is_stray_parameter(holder, field)
-            for index, child in entries_of(value)
-        ]
-        pending += reversed(children)
-
-
-def _is_stray_parameter(holder: Mapping[str, Any], field: str) -> bool:
-    """Parameters land on every node below them, also on those that have no such field."""
-    parameters = holder.get(PARAMETERS, {})
-    if not isinstance(parameters, MAPPINGS) or field not in parameters:
-        return False
-    return not _has_field(holder, field)
-
-
-def _has_field(holder: Mapping[str, Any], field: str) -> bool:
-    name = type_of(holder) or ""
-    if name in component_types():
-        return field in getattr(models, name).model_fields
-    return field in getattr(getattr(declarative_component_schema, name, None), "__fields__", ())
-
-
-def our_nodes_in(definition: Mapping[str, Any]) -> Iterator[Node]:
-    """Each outermost node of ours, whether the CDK or a custom component would build it."""
-    for place, holder in components_in(definition):
-        if holder.get("class_name") == ENVELOPE:
-            if node := in_envelope(holder.get("definition"), holder.get(PARAMETERS)):
-                yield Node((*place, *node.place), node.definition, node.type_name)
-        elif type_of(holder) not in component_types():
-            yield from _nodes_held_by(place, holder)
-
-
-def _nodes_held_by(place: Place, holder: Mapping[str, Any]) -> Iterator[Node]:
-    if "class_name" not in holder and type_of(holder) not in EXTRACTOR_HOLDERS:
-        return
-    for field, value in holder.items():
-        if type(value) in _SCALARS:
-            continue
-        is_custom_field = "class_name" in holder and not _is_stray_parameter(holder, field)
-        is_slot = takes_extractor(holder, field) and _has_field(holder, field)
-        if is_slot or (is_custom_field and field not in DATA_FIELDS):
-            for index, child in entries_of(value):
-                if (name := type_of(child)) in component_types():
-                    yield Node((*place, field, *index), child, name)
+def open_envelope(definition: Any, parameters: Any, stream: str | None = None) -> Node:
+    node = in_envelope(definition, parameters)
+    if node is None:
+        remedy = "Write definition: {extractor: {type: DpathExtractor, field_path: [data]}}."
+        cause = f"{ENVELOPE} has no extractor in its definition."
+        raise DefinitionError(Problem(cause, remedy), stream=stream)
+    return replace(node, place=())

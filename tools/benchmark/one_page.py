@@ -9,7 +9,8 @@ from typing import Any
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
 
 from airbyte_cdk_ext import ModelToComponentFactory, models
-from airbyte_cdk_ext.cdk import offline, versions
+from airbyte_cdk_ext.cdk import offline
+from airbyte_cdk_ext.runtime import adapter
 from tools.benchmark import definitions, floors, pages, peers
 from tools.benchmark.timing import Row, median_seconds, require_same
 
@@ -66,7 +67,7 @@ def measure(work: Work, seconds: float) -> dict[str, float]:
     contenders["floor"] = partial(work.floor, body)
     if work.in_stock:
         model = getattr(cdk_models, work.definition["type"])
-        contenders["stock"] = _run(versions.StockFactory(), model, work.definition, body)
+        contenders["stock"] = _run(adapter.StockFactory(), model, work.definition, body)
     for name, peer in ("pandas", peers.PANDAS), ("glom", peers.GLOM):
         if key in peer:
             contenders[name] = partial(peer[key], body)

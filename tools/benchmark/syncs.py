@@ -13,13 +13,13 @@ from airbyte_cdk.entrypoint import AirbyteEntrypoint
 
 from airbyte_cdk_ext import ConcurrentDeclarativeSource
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.testing import _catalog_of
+from airbyte_cdk_ext.cdk.mocked_sync import catalog_of
 from tools.benchmark import definitions, pages
 from tools.benchmark.timing import Row, median_after_setup, median_seconds, require_same
 
 SOURCES = {"ours": ConcurrentDeclarativeSource, "stock": versions.StockSource}
 CONFIG = {"account": "acme"}
-CATALOG = _catalog_of("items_0")
+CATALOG = catalog_of("items_0")
 STREAMS_BUILT = 60
 _HEADERS = {"Content-Type": "application/json"}
 

@@ -4,6 +4,7 @@ import pytest
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext import testing
+from airbyte_cdk_ext.cdk.mocked_sync import serving
 from unit_tests.helpers import (
     STREAMING,
     UNION,
@@ -172,7 +173,7 @@ def test_a_dynamic_schema():
     }
     whole = manifest(stream(retriever(at()), schema_loader=loader))
     source = ext.ConcurrentDeclarativeSource(source_config=whole, config={})
-    with testing._serving([{"2024": {"all": [{"id": "colour"}]}}], testing.StreamRead()):
+    with serving([{"2024": {"all": [{"id": "colour"}]}}], testing.StreamRead()):
         assert list(source.streams({})[0].get_json_schema()["properties"]) == ["colour"]
 
 

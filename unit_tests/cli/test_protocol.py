@@ -1,4 +1,4 @@
-"""The protocol's commands, and `schema`, each in a process of its own."""
+"""The protocol's commands, and `schema`."""
 
 import json
 import subprocess
@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from examples import api
-from unit_tests.commands import COMMAND, invoke, manifest_text, spawn
+from unit_tests.commands import COMMAND, fork, invoke, manifest_text, spawn
 from unit_tests.helpers import (
     ROOT,
     STREAMING,
@@ -44,11 +44,11 @@ def errors(outcome):
 
 def test_spec_check_and_discover_with_the_manifest_in_the_environment(monkeypatch):
     monkeypatch.setenv("AIRBYTE_CDK_EXT_MANIFEST", str(STRIPE))
-    (spec,) = messages(spawn("spec"), "spec")
+    (spec,) = messages(fork("spec"), "spec")
     assert spec["connectionSpecification"]["required"] == ["base_url"]
-    checked = spawn("check", "--config", "config.json")
+    checked = fork("check", "--config", "config.json")
     assert messages(checked, "connectionStatus") == [{"status": "SUCCEEDED"}]
-    (catalog,) = messages(spawn("discover", "--config", "config.json"), "catalog")
+    (catalog,) = messages(fork("discover", "--config", "config.json"), "catalog")
     assert [each["name"] for each in catalog["streams"]] == ["invoice_lines"]
 
 
@@ -56,7 +56,7 @@ def test_read_resumes_from_its_state():
     first = spawn(*READ, "--manifest-path", STRIPE)
     assert (first.status, len(messages(first, "record"))) == (0, 9)
     Path("state.json").write_text(json.dumps(messages(first, "state")[-1:]))
-    second = spawn(*READ, "--manifest-path", STRIPE, "--state", "state.json")
+    second = fork(*READ, "--manifest-path", STRIPE, "--state", "state.json")
     assert [record["data"]["id"] for record in messages(second, "record")] == ["il_50", "il_51"]
 
 
@@ -81,18 +81,19 @@ def test_a_faulty_input_gives_a_short_error_in_both_places(file, content, messag
     Path("m.yaml").write_bytes(STRIPE.read_bytes())
     Path("state.json").write_text("[]")
     Path(file).unlink() if content is None else Path(file).write_text(content)
-    outcome = spawn(*READ, "--manifest-path", "m.yaml", "--state", "state.json")
+    outcome = fork(*READ, "--manifest-path", "m.yaml", "--state", "state.json")
     (error,) = errors(outcome)
     assert (outcome.status, error["failure_type"]) == (1, "config_error")
     assert error["message"].startswith(message)
     assert outcome.err == error["message"] + "\n"
 
 
-def test_check_fails_on_a_guard_and_places_it():
+def test_check_reports_a_guard_as_a_failed_connection_and_places_it():
     extractor = "{type: CombinedExtractor, extractors: [{type: TableExtractor}]}"
     Path("m.yaml").write_text(manifest_text(extractor, "decoder: {type: CsvDecoder}"))
-    outcome = spawn("check", "--config", "config.json", "--manifest-path", "m.yaml")
-    assert (outcome.status, errors(outcome)[-1]["message"]) == (1, STREAMING)
+    outcome = fork("check", "--config", "config.json", "--manifest-path", "m.yaml")
+    assert (outcome.status, errors(outcome)[-1]["message"]) == (0, STREAMING)
+    assert messages(outcome, "connectionStatus") == [{"status": "FAILED", "message": STREAMING}]
     assert outcome.err.startswith(f"m.yaml:13:12: error: {STREAMING}")
 
 
@@ -105,7 +106,7 @@ def zendesk_manifest(server, extractor):
 
 
 def test_a_stream_that_fails_prints_no_traceback(server):
-    outcome = spawn(*READ, *zendesk_manifest(server, at("bans", on_missing_path="fail")))
+    outcome = fork(*READ, *zendesk_manifest(server, at("bans", on_missing_path="fail")))
     assert outcome.status == 1
     assert 'stopped at "bans"' in errors(outcome)[0]["message"]
     assert 'stopped at "bans"' in outcome.err
@@ -120,9 +121,9 @@ def test_a_components_file_runs_only_when_unsafe_code_is_allowed(server, monkeyp
         "--components-path",
         "components.py",
     )
-    assert "set AIRBYTE_ENABLE_UNSAFE_CODE=true" in spawn(*arguments).err
+    assert "set AIRBYTE_ENABLE_UNSAFE_CODE=true" in fork(*arguments).err
     monkeypatch.setenv("AIRBYTE_ENABLE_UNSAFE_CODE", "true")
-    assert [record["data"]["id"] for record in messages(spawn(*arguments), "record")] == [3, 1]
+    assert [record["data"]["id"] for record in messages(fork(*arguments), "record")] == [3, 1]
 
 
 @pytest.mark.parametrize("arguments", [("schema",), (*READ, "--manifest-path", str(STRIPE))])

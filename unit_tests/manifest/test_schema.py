@@ -6,7 +6,8 @@ import pytest
 from jsonschema import Draft7Validator
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext.manifest.schema import component_types, our_definitions, our_schema
+from airbyte_cdk_ext.manifest.schema import our_definitions, our_schema
+from airbyte_cdk_ext.runtime.definitions import component_types
 
 FIELDS = {
     f"{name}.{field}": schema

@@ -4,6 +4,7 @@ import pytest
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.runtime import adapter
 from unit_tests.helpers import (
     STREAMING,
     UNION,
@@ -82,4 +83,4 @@ def test_a_wrong_path_warns():
 def test_importing_us_changes_nothing_in_stock():
     assert read(simple(at("2024")), [{"2024": [{"id": 1}]}], STOCK).warnings == []
     built = STOCK(source_config=simple(at()), config={})._constructor
-    assert type(built) is versions.StockFactory
+    assert type(built) is adapter.StockFactory

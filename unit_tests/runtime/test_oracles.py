@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from airbyte_cdk_ext.testing import extract
-from unit_tests.helpers import at, copies, expander
+from unit_tests.helpers import at, copies, expander, on_the_newest_cdk
 from unit_tests.strategies import SCALARS
+
+pytestmark = on_the_newest_cdk
 
 
 def holders(key, items, least=0):

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.cdk.mocked_sync import collecting_warnings, serving
 from airbyte_cdk_ext.cdk.offline import as_bytes
+from airbyte_cdk_ext.runtime import adapter
 from unit_tests.helpers import (
     CDK,
     at,
@@ -39,7 +41,7 @@ FILTER = "{{ record['id'] % 3 != 0 }}"
 def read_retriever(definition, pages):
     """Without a source round it, which would take most of a property's time."""
     got = testing.StreamRead()
-    with testing._serving(pages, got), testing._collecting_warnings(got):
+    with serving(pages, got), collecting_warnings(got.warnings):
         built = ext.ModelToComponentFactory(
             message_repository=NoopMessageRepository()
         ).create_component(
@@ -49,7 +51,7 @@ def read_retriever(definition, pages):
             name="items",
             primary_key=None,
             transformations=[],
-            **versions.auxiliary_retriever_arguments("SimpleRetriever"),
+            **adapter.fetcher_arguments("SimpleRetriever"),
         )
         whole = StreamSlice(partition={}, cursor_slice={})
         got.records = [record.data for record in built.read_records({"type": "object"}, whole)]

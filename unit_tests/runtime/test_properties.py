@@ -8,11 +8,12 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk.offline import response_of
 from airbyte_cdk_ext.runtime.errors import ExtractionError
-from airbyte_cdk_ext.runtime.expanders.levels import Level
-from airbyte_cdk_ext.runtime.page import Page, counts_on
+from airbyte_cdk_ext.runtime.page import state_of
 from airbyte_cdk_ext.runtime.paths import compile_path
+from airbyte_cdk_ext.runtime.reading import Page
 from unit_tests import strategies
 from unit_tests.helpers import build, run
 
@@ -29,7 +30,7 @@ def containers_in(value):
 def outcome(extractor, document):
     response = response_of(json.dumps(document).encode())
     try:
-        return list(extractor.extract_records(response)), counts_on(response).size(2)
+        return list(extractor.extract_records(response)), state_of(response).counts.size(2)
     except ExtractionError as error:
         return str(error)
 
@@ -69,8 +70,10 @@ def test_no_two_records_share_a_container(definition, document):
 def test_expand_record_leaves_its_argument_unchanged(definition, parent):
     before = copy.deepcopy(parent)
     for record in build(definition).expand_record(parent):
-        if isinstance(record, dict) and record is not parent:
-            record["written"] = True
+        # A parent that is passed on as it is, or inside a wrapper, is still the caller's own.
+        if not any(each is parent for each in containers_in(record)):
+            for container in containers_in(record):
+                container.clear()
     assert parent == before
 
 
@@ -81,7 +84,7 @@ def test_the_direct_and_in_place_expansion_equals_the_general_one(definition, do
     extractor = build(definition)
     fast = outcome(extractor, document)
     with (
-        patch.object(Level, "_has_nothing_to_decide", return_value=False),
+        patch.object(ext.RecordExpander, "_uses_only", return_value=False),
         patch.object(Page, "has_one_reader", return_value=False),
     ):
         assert outcome(extractor, document) == fast

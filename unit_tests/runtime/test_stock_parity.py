@@ -11,7 +11,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.paths import compile_path
 from unit_tests import strategies
 from unit_tests.helpers import at, build, needs_stock_components, run
@@ -19,7 +19,7 @@ from unit_tests.helpers import at, build, needs_stock_components, run
 
 def assert_same_records(definition, document):
     model = getattr(stock_models, definition["type"])
-    theirs = versions.StockFactory().create_component(model, definition, {})
+    theirs = adapter.StockFactory().create_component(model, definition, {})
     body = json.dumps(document)
     try:
         expected = run(theirs, body)

@@ -1,0 +1,1 @@
+"""Turning a parent into the records of a list that it holds."""

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from airbyte_cdk_ext.runtime.errors import Place, Problem, spell
+from airbyte_cdk_ext.runtime.errors import Place, Problem
+from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
+from airbyte_cdk_ext.runtime.wording import spell
 
 _ALSO_IN_STOCK = {"parent_fields", "remain_original_record"}
 
@@ -12,6 +15,8 @@ _ALSO_IN_STOCK = {"parent_fields", "remain_original_record"}
 class Claim:
     target: tuple[str, ...]
     at: Place
+    # The target, for messages.
+    labels: tuple[str, ...] = ()
 
     @property
     def option(self) -> str:
@@ -23,10 +28,22 @@ class Claim:
         return all(ours == theirs for ours, theirs in zip(self.target, other.target, strict=False))
 
 
+def claims_of(parent_fields: Sequence[Any] | None) -> list[Claim]:
+    claims = []
+    for number, field in enumerate(parent_fields or ()):
+        at = ("parent_fields", number, "record_path")
+        if isinstance(field, ParentFieldPath):
+            path = field.claimed_path()
+            claims.append(Claim(tuple(step.name for step in path.steps), at, path.labels))
+        else:
+            claims.append(Claim(tuple(map(str, field.evaluated_record_path())), at))
+    return claims
+
+
 def clashes(own: Sequence[Claim], below: Sequence[Claim]) -> Iterator[Problem]:
     remedy = "Give one of them another name."
     for number, claim in enumerate(own):
-        target = spell(claim.target)
+        target = spell(claim.labels or claim.target)
         for other in filter(claim.overlaps, below):
             cause = (
                 f"Two levels write {target}: {claim.option} here, and {other.option} in a nested "

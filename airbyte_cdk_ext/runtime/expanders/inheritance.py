@@ -1,20 +1,31 @@
-"""What a record inherits from its parent: a few steps, chosen when a component is built.
+"""What a record inherits from its parent: a few steps, chosen once for a page.
 
 A step reads a parent once, before any of its records is emitted and can be written to. It either
 puts an immutable value among the `shared` fields, or returns a writer to run on each record.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from airbyte_cdk_ext.runtime import paths
 from airbyte_cdk_ext.runtime.copying import IMMUTABLE, Snapshot, copy_json
-from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath, write_field
+from airbyte_cdk_ext.runtime.errors import ExtractionError
+from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
 from airbyte_cdk_ext.runtime.options import is_overridden
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
+from airbyte_cdk_ext.runtime.wording import kind_of
 
 ORIGINAL_RECORD = "original_record"
 DEFAULT_VALUE_FIELD = "value"
+
+
+class ValueTaken(NamedTuple):
+    """Stands for the field of a bare item, when this option writes the default one."""
+
+    option: str
+
+
+ValueField = str | ValueTaken | None
 
 Fields = dict[str, Any]
 # Takes a record whose top level it may change.
@@ -30,24 +41,32 @@ _update = dict.update
 def choose_steps(
     parent_fields: Sequence[ParentFieldPath], *, merge: bool = False, original: bool = False
 ) -> tuple[Step, ...]:
-    targets = [target_of(field) for field in parent_fields] + [(ORIGINAL_RECORD,)] * original
+    if not (parent_fields or merge or original):
+        return ()
+    targets = [_target_of(field) for field in parent_fields] + [(ORIGINAL_RECORD,)] * original
     # Shared fields land before any writer runs, which is right only when order cannot matter.
     any_order = (
         len(set(targets)) == len(targets)
         and all(len(target) == 1 for target in targets)
-        and all(_is_ours(field) and field._target.steps[0].is_plain_key for field in parent_fields)
+        and all(
+            _copies_as_usual(field) and field.resolved_target.steps[0].is_plain_key
+            for field in parent_fields
+        )
     )
     copy = _share_field if any_order else _write_field
     return (
         *[_merge_parent] * merge,
-        *(copy(field) if _is_ours(field) else _run_copy_onto(field) for field in parent_fields),
+        *(
+            copy(field) if _copies_as_usual(field) else _run_copy_onto(field)
+            for field in parent_fields
+        ),
         *[_keep_original] * original,
     )
 
 
-def target_of(field: ParentFieldPath) -> tuple[str, ...]:
+def _target_of(field: ParentFieldPath) -> tuple[str, ...]:
     if isinstance(field, ParentFieldPath):
-        return tuple(step.name for step in field._target.steps)
+        return tuple(step.name for step in field.resolved_target.steps)
     return tuple(map(str, field.evaluated_record_path()))
 
 
@@ -72,7 +91,7 @@ def attach(
     items: Iterable[Any],
     shared: Fields,
     writers: Writers,
-    value_field: str | None,
+    value_field: ValueField,
     in_place: bool = False,
 ) -> Iterable[Any]:
     """The records for these items. The items are changed only `in_place`."""
@@ -91,14 +110,19 @@ def attach(
     return _attach_each(items, shared, writers, value_field)
 
 
-def as_object(item: Any, value_field: str | None) -> Any:
+def as_object(item: Any, value_field: ValueField) -> Any:
     if isinstance(item, MAPPINGS):
         return item
+    if isinstance(value_field, ValueTaken):
+        raise ExtractionError(
+            f'An item is {kind_of(item)}, so it would go in the field "{DEFAULT_VALUE_FIELD}", '
+            f"which {value_field.option} overwrites. Set item_value_field, or rename the other."
+        )
     return {DEFAULT_VALUE_FIELD if value_field is None else value_field: item}
 
 
 def _attach_each(
-    items: Iterable[Any], shared: Fields, writers: Writers, value_field: str | None
+    items: Iterable[Any], shared: Fields, writers: Writers, value_field: ValueField
 ) -> Iterator[Fields]:
     for item in items:
         record = {**as_object(item, value_field), **shared}
@@ -107,7 +131,8 @@ def _attach_each(
         yield record
 
 
-def _is_ours(field: object) -> bool:
+def _copies_as_usual(field: object) -> bool:
+    """False for stock's ParentFieldPath, and for a subclass of ours with its own `copy_onto`."""
     return not is_overridden(field, "copy_onto", _COPY_ONTO)
 
 
@@ -137,16 +162,10 @@ def _copier_to(name: str, value: Any) -> Writer:
 
 
 def _share_field(field: ParentFieldPath) -> Step:
-    source, name = field._source, field._target.texts[0]
-    keys = source.texts
+    source, name = field.resolved_source, field.resolved_target.texts[0]
 
     def share(parent: Any, lists_at: Sequence[paths.Location], shared: Fields) -> Writer | None:
-        try:
-            value = parent
-            for key in keys:
-                value = value[key]
-        except (LookupError, TypeError):
-            value = source.first(parent)
+        value = source.first(parent)
         if type(value) in IMMUTABLE:
             shared[name] = value
             return None
@@ -158,11 +177,11 @@ def _share_field(field: ParentFieldPath) -> Step:
 
 def _write_field(field: ParentFieldPath) -> Step:
     def step(parent: Any, lists_at: Sequence[paths.Location], shared: Fields) -> Writer:
-        value = field._source.first(parent)
+        value = field.resolved_source.first(parent)
         snapshot = None if type(value) in IMMUTABLE else Snapshot(value)
 
         def put(record: Fields) -> Fields:
-            write_field(record, field._target, snapshot.copy() if snapshot else value)
+            paths.write_field(record, field.resolved_target, snapshot.copy() if snapshot else value)
             return record
 
         return put

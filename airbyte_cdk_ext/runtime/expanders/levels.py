@@ -6,13 +6,22 @@ from itertools import chain
 from typing import Any, Protocol
 
 from airbyte_cdk_ext.models import OnNonList, OnNoRecords
+from airbyte_cdk_ext.runtime.context import Warnings
 from airbyte_cdk_ext.runtime.copying import copy_json
-from airbyte_cdk_ext.runtime.errors import Warnings, kind_of
-from airbyte_cdk_ext.runtime.expanders.inheritance import Fields, Step, Writers, attach, inherit
+from airbyte_cdk_ext.runtime.expanders.inheritance import (
+    Fields,
+    Step,
+    ValueField,
+    Writers,
+    attach,
+    inherit,
+)
 from airbyte_cdk_ext.runtime.expanders.truncation import Truncation
-from airbyte_cdk_ext.runtime.page import Batches
 from airbyte_cdk_ext.runtime.paths import Location, PathResult
+from airbyte_cdk_ext.runtime.paths.path import follow
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
+from airbyte_cdk_ext.runtime.reading import Batches
+from airbyte_cdk_ext.runtime.wording import TEXT_HINT, kind_of, looks_like_json
 
 Lists = list[tuple[Location, list[Any]]]
 
@@ -32,13 +41,14 @@ class Level:
     # Gives the inner levels anew, since fetched items are no part of the page's count.
     bind_for_fetched: Callable[[], Expansion | None]
     is_outermost: bool
+    # Every option in use is one that `_expand_directly` supports.
+    has_only_direct_options: bool
     steps: tuple[Step, ...]
-    needs_locations: bool
     key_field: str | None
     index_field: str | None
-    value_field: str | None
+    value_field: ValueField
     # What a parent that is not an object is wrapped in, when it is emitted itself.
-    parent_value_field: str | None
+    parent_value_field: ValueField
     skips_nulls: bool
     # Items may lie inside one another, or belong to the caller.
     copies_items: bool
@@ -49,28 +59,16 @@ class Level:
     truncation: Truncation | None
     warnings: Warnings
 
-    def __post_init__(self) -> None:
-        self._keys = self.result.path.direct_keys if self._has_nothing_to_decide() else None
-
     def expand(self, parents: Iterable[Any], shared: Fields, writers: Writers) -> Batches:
-        if self._keys is not None:
-            return self._expand_directly(self._keys, parents, shared, writers)
+        keys = self.result.path.direct_keys
+        if self.has_only_direct_options and keys is not None and not self.result.path.wildcards:
+            return self._expand_directly(keys, parents, shared, writers)
         return chain.from_iterable(self._expand_one(parent, shared, writers) for parent in parents)
 
     def count(self, parents: Iterable[Any]) -> None:
         for parent in parents:
             if isinstance(parent, MAPPINGS):
                 self._count_below(self._lists_in(parent))
-
-    def _has_nothing_to_decide(self) -> bool:
-        return not (
-            self.needs_locations
-            or self.index_field is not None
-            or self.skips_nulls
-            or self.copies_items
-            or self.truncation
-            or (self.inner and self.on_no_records is not OnNoRecords.skip)
-        )
 
     def _expand_directly(
         self, keys: tuple[str, ...], parents: Iterable[Any], shared: Fields, writers: Writers
@@ -79,12 +77,7 @@ class Level:
         result, steps, inner, value_field = self.result, self.steps, self.inner, self.value_field
         skips_childless = self.on_no_records is OnNoRecords.skip
         for parent in parents:
-            try:
-                items = parent
-                for key in keys:
-                    items = items[key]
-            except (LookupError, TypeError):
-                items = None
+            items = follow(parent, keys)
             if type(items) is not list or not (items or skips_childless):
                 yield from self._expand_one(parent, shared, writers)
                 continue
@@ -176,6 +169,9 @@ class Level:
             yield attach([{}], shared, writers, None)
 
     def _lists_in(self, parent: Any) -> Lists:
+        if self.result.path.wildcards:
+            self.result.count_entries([parent])
+            self.result.reads_keys = self.key_field is not None
         matches = self.result.path.locate(parent)
         if matches:
             self.result.found = True
@@ -197,11 +193,15 @@ class Level:
     def _warn_of_non_list(self, matches: Iterable[Any]) -> None:
         found = next((match for match in matches if match is not None), None)
         if found is not None:
+            remedy = (
+                TEXT_HINT
+                if looks_like_json(found)
+                else "Set on_non_list to single_item to read it as a list of one."
+            )
             self.warnings.once(
                 ("non-list", self.result.path.texts),
                 f"expand_records_from_field {self.result.path} found {kind_of(found)}, not a list, "
-                "and passed over it. Set on_non_list to single_item to read it as a list of one, "
-                "or to skip if that is right.",
+                f"and passed over it. {remedy} Set on_non_list to skip if passing over is right.",
             )
 
 
@@ -212,7 +212,7 @@ class UsersLevel:
     expander: Any
     result: PathResult
     is_outermost: bool
-    value_field: str | None
+    value_field: ValueField
 
     def expand(self, parents: Iterable[Any], shared: Fields, writers: Writers) -> Batches:
         for parent in parents:

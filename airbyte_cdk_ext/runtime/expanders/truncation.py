@@ -8,8 +8,9 @@ from airbyte_cdk import models
 from airbyte_cdk.sources.declarative.retrievers import Retriever
 from airbyte_cdk.sources.types import Record, StreamSlice
 
-from airbyte_cdk_ext.runtime.errors import Warnings, counted
+from airbyte_cdk_ext.runtime.context import Warnings
 from airbyte_cdk_ext.runtime.paths import Path, compile_path
+from airbyte_cdk_ext.runtime.wording import counted
 
 _NOT_RECORDS = (
     models.AirbyteMessage,

@@ -1,73 +1,86 @@
 """What every extractor of ours does with a page, whatever it takes from it."""
 
+from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.models import OnMissingPath
-from airbyte_cdk_ext.runtime import decoding, paths
-from airbyte_cdk_ext.runtime.errors import ExtractionError, Warnings
+from airbyte_cdk_ext.runtime import adapter, decoding, paths
+from airbyte_cdk_ext.runtime.context import Component
+from airbyte_cdk_ext.runtime.counting import PageCounts
+from airbyte_cdk_ext.runtime.misses import report_misses
 from airbyte_cdk_ext.runtime.options import as_member, is_overridden
-from airbyte_cdk_ext.runtime.page import Batches, Page, PageCounts, leave_counts
+from airbyte_cdk_ext.runtime.page import state_of
+from airbyte_cdk_ext.runtime.reading import Batches, Page
 from airbyte_cdk_ext.runtime.traits import ExtractorTraits
 
 
 class Reader(Protocol):
-    """An extractor, ours or a user's, as a combined extractor sees it."""
+    """An extractor, ours or a user's, as the extractor that holds it sees it."""
 
-    def _read_page(self, page: Page, counts: PageCounts) -> Batches: ...
+    def read_batches(self, page: Page, counts: PageCounts) -> Batches: ...
 
-    def _is_present_on(self, page: Page, skip_empty: bool) -> bool: ...
+    def is_present_on(self, page: Page, skip_empty: bool) -> bool: ...
 
-    def _roots(self) -> list[paths.Path]:
-        """Every record comes from under one of these paths of the page's shared document."""
+    def paths_read(self) -> list[paths.Path]:
+        """All that it reads of the page's shared documents lies under one of these paths."""
 
     def extractor_traits(self) -> ExtractorTraits: ...
 
 
 @dataclass
-class BaseExtractor(RecordExtractor):
-    """A subclass supplies the methods of `Reader`, and calls `_prepare` when it is built."""
+class BaseExtractor(Component, RecordExtractor, ABC):
+    """A subclass supplies the abstract methods, and calls `prepare_options` when it is built."""
 
     page_items_path: Sequence[paths.Segment] | None = field(default=None, kw_only=True)
     on_missing_path: OnMissingPath | None = field(default=None, kw_only=True)
-    _stream_warnings: Warnings = field(
-        default_factory=Warnings, init=False, repr=False, compare=False
-    )
-    _page_items_path: Any = field(default=None, init=False, repr=False, compare=False)
-    # The factory makes this `warn` for a stream's own extractor.
-    _unset_on_missing_path = OnMissingPath.ignore
+
+    # A user's subclass may have a constructor that never sets it.
+    _page_items_path = None
+
+    @abstractmethod
+    def select_batches(self, page: Page, counts: PageCounts) -> Batches:
+        """The extractor's own work. It notes in `counts` what it finds."""
+
+    @abstractmethod
+    def is_present_on(self, page: Page, skip_empty: bool) -> bool:
+        """Whether it would win a `first_present`."""
+
+    @abstractmethod
+    def record_roots(self) -> list[paths.Path]:
+        """Every record comes from under one of these paths."""
+
+    @abstractmethod
+    def extractor_traits(self) -> ExtractorTraits: ...
 
     def extract_records(self, response: requests.Response) -> Iterable[Any]:
         return chain.from_iterable(self._read_response(response))
 
-    def _read_page(self, page: Page, counts: PageCounts) -> Batches:
-        raise NotImplementedError
+    def read_batches(self, page: Page, counts: PageCounts) -> Batches:
+        return self.select_batches(page, counts)
 
-    def _is_present_on(self, page: Page, skip_empty: bool) -> bool:
-        raise NotImplementedError
+    def paths_read(self) -> list[paths.Path]:
+        return self.record_roots()
 
-    def _roots(self) -> list[paths.Path]:
-        raise NotImplementedError
-
-    def extractor_traits(self) -> ExtractorTraits:
-        raise NotImplementedError
-
-    def _decoder_and_config(self) -> tuple[Decoder, Config]:
+    def decoder_and_config(self) -> tuple[Decoder, Config]:
         return self.decoder, self.config  # type: ignore[attr-defined]
 
-    def _inherit_decoder(self, decoder: Decoder) -> None:
-        if decoding.is_plain_json(getattr(self, "decoder", decoder)):
-            self.decoder: Any = decoder
+    def with_decoder(self, decoder: Decoder) -> "BaseExtractor":
+        """A copy that reads with this decoder, unless the extractor was given one of its own."""
+        own = self.decoder_and_config()[0]
+        if decoding.is_plain_json(decoder) or not decoding.is_plain_json(own):
+            return self
+        return adapter.recast(self, type(self), decoder=decoder)
 
-    def _prepare(self, parameters: Mapping[str, Any] | None) -> None:
+    def prepare_options(self, parameters: Mapping[str, Any] | None) -> None:
         if self.on_missing_path is not None:
             self.on_missing_path = as_member(OnMissingPath, self.on_missing_path, "on_missing_path")
         if self.page_items_path is not None:
@@ -76,63 +89,33 @@ class BaseExtractor(RecordExtractor):
             )
 
     def _read_response(self, response: requests.Response) -> Batches:
-        decoder, config = self._decoder_and_config()
-        counts_items = self._page_items_path is not None
-        page = Page(
-            response, paths.resolve(self._page_items_path, config) if counts_items else None
-        )
-        counts = PageCounts(ran=True, warnings=self._stream_warnings)
-        yield from self._read_page(page, counts)
-        if counts_items and page.page_items is None:
+        context, counts = self.stream_context, PageCounts()
+        decoder, config = self.decoder_and_config()
+        items = self._page_items_path
+        items_path = None if items is None else paths.resolve(items, config)
+        page = Page(response, context.paginator_templates, None, items_path)
+        yield from self.read_batches(page, counts)
+        if items is not None and page.page_items is None:
             # Only users' extractors ran, and they decode for themselves.
-            for _ in page.documents(decoder):
-                pass
+            deque(page.documents(decoder), maxlen=0)
         counts.page_items = page.page_items
-        counts.unreadable = page.json.unreadable if page.json else None
+        state = state_of(response)
         # An override may reshape the records, so only an explicit count still holds for it.
-        if counts_items or is_ours(self):
-            leave_counts(response, counts)
+        if items is not None or extracts_as_usual(self):
+            state.counts = counts
+        state.warnings = context.warnings
+        state.on_missing_path = self.on_missing_path or context.on_missing_path
+        state.under_xml = page.json is None and decoding.is_xml(decoder)
         if decoding.is_success(response):
-            self._report_miss(counts)
-
-    def _report_miss(self, counts: PageCounts) -> None:
-        action = self.on_missing_path or self._unset_on_missing_path
-        if action is OnMissingPath.ignore:
-            return
-        if counts.unreadable and not any(part.innermost for part in counts.walk()):
-            key, message = "unreadable", _unreadable_message(counts)
-        elif counts.missed:
-            key, message = "missing path", _miss_message(counts)
-        else:
-            return
-        if action is OnMissingPath.fail:
-            raise ExtractionError(message)
-        self._stream_warnings.once(key, message)
+            report_misses(page, counts, state, is_default=self.on_missing_path is None)
 
 
 _EXTRACT_RECORDS = BaseExtractor.extract_records
 
 
-def is_ours(extractor: object) -> bool:
+def extracts_as_usual(extractor: object) -> bool:
+    """False for a user's own extractor, and for a subclass of ours with its own method."""
     return not is_overridden(extractor, "extract_records", _EXTRACT_RECORDS)
-
-
-def _miss_message(counts: PageCounts) -> str:
-    stops = " ".join(result.describe_miss() for result in counts.misses())
-    return (
-        f"A page lacks the path to its records. {stops} Correct the path, or set on_missing_path "
-        "to ignore if the API leaves it out when there are none."
-    )
-
-
-def _unreadable_message(counts: PageCounts) -> str:
-    looked_for = [part.levels[0] for part in counts.walk() if part.levels]
-    path = f", so {looked_for[0].field} {looked_for[0].path} found nothing" if looked_for else ""
-    return (
-        f"A page's body could not be read as JSON ({counts.unreadable}){path}. Check the request "
-        "and the decoder, or set on_missing_path to ignore if the API answers so when it has no "
-        "records."
-    )
 
 
 @dataclass(frozen=True)
@@ -141,18 +124,18 @@ class UsersExtractor:
 
     extractor: RecordExtractor
 
-    def _read_page(self, page: Page, counts: PageCounts) -> Batches:
+    def read_batches(self, page: Page, counts: PageCounts) -> Batches:
         yield counting(self._records(page), counts)
 
     def _records(self, page: Page, peek: bool = False) -> Iterable[Any]:
         page.refuse_if_streamed(getattr(self.extractor, "decoder", None))
         return page.records_of(self.extractor, peek=peek)
 
-    def _is_present_on(self, page: Page, skip_empty: bool) -> bool:
+    def is_present_on(self, page: Page, skip_empty: bool) -> bool:
         records = counting(self._records(page, peek=True), PageCounts())
         return any(record or not skip_empty for record in records)
 
-    def _roots(self) -> list[paths.Path]:
+    def paths_read(self) -> list[paths.Path]:
         return []  # It decodes for itself.
 
     def extractor_traits(self) -> ExtractorTraits:
@@ -169,13 +152,13 @@ class UsersExtractor:
 def counting(records: Iterable[Any], counts: PageCounts) -> Iterator[Any]:
     for record in records:
         counts.opaque += 1
-        if type(record) is versions.PLACEHOLDER:
+        if type(record) is adapter.PLACEHOLDER:
             counts.dropped += 1
         else:
             yield record
 
 
 def reader_of(extractor: RecordExtractor) -> Reader:
-    if isinstance(extractor, BaseExtractor) and is_ours(extractor):
-        return extractor
+    if extracts_as_usual(extractor):
+        return cast(BaseExtractor, extractor)
     return UsersExtractor(extractor)

@@ -8,24 +8,26 @@ from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
-from airbyte_cdk.sources.types import Config
 
 from airbyte_cdk_ext.models import CombineMode
-from airbyte_cdk_ext.runtime import decoding
+from airbyte_cdk_ext.runtime import adapter, decoding, paths
 from airbyte_cdk_ext.runtime.copying import copy_json
-from airbyte_cdk_ext.runtime.errors import Problem, counted, refuse
-from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor, Reader, reader_of
+from airbyte_cdk_ext.runtime.counting import PageCounts
+from airbyte_cdk_ext.runtime.errors import Problem, refuse
+from airbyte_cdk_ext.runtime.extractors.base import Reader, reader_of
+from airbyte_cdk_ext.runtime.extractors.holding import HoldingExtractor, inheriting
 from airbyte_cdk_ext.runtime.options import MAX_NESTING, TOO_DEEP, as_member
-from airbyte_cdk_ext.runtime.page import Batches, Page, PageCounts
-from airbyte_cdk_ext.runtime.paths import Path
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
+from airbyte_cdk_ext.runtime.reading import Batches, Page
 from airbyte_cdk_ext.runtime.traits import ExtractorTraits
+from airbyte_cdk_ext.runtime.wording import counted
 
 
 @dataclass
-class CombinedExtractor(BaseExtractor):
-    """Runs several extractors on one response; `mode` says which of them give records.
+class CombinedExtractor(HoldingExtractor):
+    """For an API that spreads its records over several paths, or answers in several shapes.
 
+    It runs several extractors on one response, and `mode` says which of them give records.
     `docs/reference.md` describes the fields. `count_dropped_empty_records` is accepted as stock
     accepts it, and has no effect: dropped records always count, and nothing stands in for them.
     """
@@ -37,18 +39,22 @@ class CombinedExtractor(BaseExtractor):
     count_dropped_empty_records: bool = False
     branch_field: str | None = field(default=None, kw_only=True)
     branch_labels: Sequence[str | int] | None = field(default=None, kw_only=True)
-    # For `page_items_path`. Unset, they are those of the first branch that has them.
-    config: Config | None = field(default=None, kw_only=True)
-    decoder: Decoder | None = field(default=None, kw_only=True)
 
     def __post_init__(self, parameters: Mapping[str, Any]) -> None:
-        self._prepare(parameters)
+        self.prepare_options(parameters)
         self.mode = as_member(CombineMode, self.mode, "mode")
-        refuse(self._definition_problems())
+        if self.decoder is not None:
+            self.extractors = [inheriting(each, self.decoder) for each in self.extractors]
+        # Kept so that checking a tree of these does not visit each leaf once for every level.
+        self._traits_when_built = self._own_traits().holding(
+            getattr(each, "_traits_when_built", None) or reader_of(each).extractor_traits()
+            for each in self.extractors or ()
+        )
+        refuse(self._definition_problems(self._traits_when_built))
 
-    def _definition_problems(self) -> Iterator[Problem]:
-        traits = self.extractor_traits()
-        yield from _streaming_problems(traits)
+    def _definition_problems(self, traits: ExtractorTraits) -> Iterator[Problem]:
+        if any(map(decoding.streams, {id(each): each for each in traits.decoders}.values())):
+            yield decoding.STREAMING_GUARD
         if not self.extractors:
             yield Problem("extractors cannot be empty.", "List at least one.", ("extractors",))
         if traits.depth > MAX_NESTING:
@@ -63,34 +69,31 @@ class CombinedExtractor(BaseExtractor):
             cause = f"branch_labels has {labels} for {counted(len(self.extractors), 'extractor')}."
             yield Problem(cause, "Give one label for each branch.", ("branch_labels",))
 
-    def _decoder_and_config(self) -> tuple[Decoder, Config]:
-        first = next((e for e in self.extractors if isinstance(e, BaseExtractor)), None)
-        decoder, config = first._decoder_and_config() if first else (decoding.JsonDecoder({}), {})
-        return self.decoder or decoder, config if self.config is None else self.config
+    def held_extractors(self) -> Sequence[RecordExtractor]:
+        return self.extractors
 
-    def _inherit_decoder(self, decoder: Decoder) -> None:
-        for extractor in self.extractors:
-            if isinstance(extractor, BaseExtractor):
-                extractor._inherit_decoder(decoder)
-        refuse(_streaming_problems(self.extractor_traits()))
-
-    def _roots(self) -> list[Path]:
-        return [root for extractor in self.extractors for root in reader_of(extractor)._roots()]
+    def with_decoder(self, decoder: Decoder) -> "CombinedExtractor":
+        if self.decoder is decoder:
+            return self
+        branches = [inheriting(each, decoder) for each in self.extractors]
+        return adapter.recast(self, type(self), extractors=branches)
 
     def extractor_traits(self) -> ExtractorTraits:
-        own = ExtractorTraits(decoders=(self.decoder,), has_union=self.mode is CombineMode.union)
-        return own.holding(reader_of(extractor).extractor_traits() for extractor in self.extractors)
+        branches = (reader_of(each).extractor_traits() for each in self.extractors)
+        return self._own_traits().holding(branches)
 
-    def _is_present_on(self, page: Page, skip_empty: bool) -> bool:
+    def _own_traits(self) -> ExtractorTraits:
+        return ExtractorTraits(decoders=(self.decoder,), has_union=self.mode is CombineMode.union)
+
+    def is_present_on(self, page: Page, skip_empty: bool) -> bool:
         skip_empty = skip_empty or self.skip_empty_records
-        return any(reader_of(e)._is_present_on(page, skip_empty) for e in self.extractors)
+        return any(reader_of(e).is_present_on(page, skip_empty) for e in self.extractors)
 
-    def _read_page(self, page: Page, counts: PageCounts) -> Batches:
+    def select_batches(self, page: Page, counts: PageCounts) -> Batches:
         page.is_read_again = True
         branches = [_Branch(self, number, page) for number in range(len(self.extractors))]
         counts.branches = [branch.counts for branch in branches]
-        mode = as_member(CombineMode, self.mode, "mode")
-        yield from _MODES[mode](branches, counts)
+        yield from _MODES[as_member(CombineMode, self.mode, "mode")](branches, counts)
         for branch in branches:
             if counts.is_union or counts.winner == branch.number:
                 counts.dropped += branch.counts.dropped + branch.skipped
@@ -99,15 +102,10 @@ class CombinedExtractor(BaseExtractor):
 
     def _warn_of_skipped(self, branches: Sequence["_Branch"]) -> None:
         if skips := [branch.describe_skipped() for branch in branches if branch.skipped]:
-            self._stream_warnings.emit(
+            self.stream_context.warnings.emit(
                 f"skip_empty_records dropped {' and '.join(skips)}. If that is unexpected, look "
                 "for an error field in the response."
             )
-
-
-def _streaming_problems(traits: ExtractorTraits) -> Iterator[Problem]:
-    if any(map(decoding.streams, traits.decoders)):
-        yield decoding.STREAMING_GUARD
 
 
 class _Branch:
@@ -115,20 +113,17 @@ class _Branch:
 
     def __init__(self, owner: CombinedExtractor, number: int, page: Page) -> None:
         self._owner, self.number, self._page = owner, number, page
-        self._reader: Reader = reader_of(owner.extractors[number])
+        self.reader: Reader = reader_of(owner.extractors[number])
         self.counts = PageCounts()
         self.skipped = 0
 
-    def roots(self) -> list[Path]:
-        return self._reader._roots()
-
     def is_present(self) -> bool:
-        return self._reader._is_present_on(self._page, self._owner.skip_empty_records)
+        return self.reader.is_present_on(self._page, self._owner.skip_empty_records)
 
     def records(self) -> Iterator[Any]:
         self.counts.ran = True
         records: Iterator[Any] = chain.from_iterable(
-            self._reader._read_page(self._page, self.counts)
+            self.reader.read_batches(self._page, self.counts)
         )
         if self._owner.skip_empty_records:
             records = self._without_empty(records)
@@ -156,18 +151,14 @@ class _Branch:
 
 def _union(branches: Sequence[_Branch], counts: PageCounts) -> Batches:
     counts.is_union = True
-    read_later = _read_by_a_later_branch(tuple([tuple(branch.roots()) for branch in branches]))
+    read_later = _read_by_a_later_branch(
+        tuple([tuple(branch.reader.paths_read()) for branch in branches])
+    )
     for branch, is_read_later in zip(branches, read_later, strict=True):
         yield map(copy_json, branch.records()) if is_read_later else branch.records()
-    counts.missed = all(branch.counts.missed for branch in branches)
 
 
-@lru_cache(maxsize=1024)
-def _read_by_a_later_branch(roots: tuple[tuple[Path, ...], ...]) -> list[bool]:
-    return [
-        any(ours.may_overlap(theirs) for ours in own for theirs in chain(*roots[number + 1 :]))
-        for number, own in enumerate(roots)
-    ]
+_read_by_a_later_branch = lru_cache(maxsize=1024)(paths.overlaps_a_later_group)
 
 
 def _first_match(branches: Sequence[_Branch], counts: PageCounts) -> Batches:
@@ -177,7 +168,6 @@ def _first_match(branches: Sequence[_Branch], counts: PageCounts) -> Batches:
             counts.winner = branch.number
             yield chain(first, records)
             break
-    counts.missed = all(branch.counts.missed for branch in branches)
 
 
 def _first_present(branches: Sequence[_Branch], counts: PageCounts) -> Batches:
@@ -190,7 +180,6 @@ def _first_present(branches: Sequence[_Branch], counts: PageCounts) -> Batches:
         for branch in branches:
             for _ in branch.records():
                 pass
-    counts.missed = all(branch.counts.missed for branch in ([winner] if winner else branches))
 
 
 _MODES = {

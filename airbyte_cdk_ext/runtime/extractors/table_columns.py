@@ -8,14 +8,20 @@ from typing import Any
 from airbyte_cdk.sources.types import Config
 
 from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.errors import Problem, quote, refuse
+from airbyte_cdk_ext.runtime.context import Component
+from airbyte_cdk_ext.runtime.errors import Problem, refuse
+from airbyte_cdk_ext.runtime.extractors.table_layouts import Group
+from airbyte_cdk_ext.runtime.wording import quote
 
 _NAMINGS = ("column_name", "column_names", "column_names_path")
 
 
 @dataclass(kw_only=True)
-class TableColumns:
-    """One column of a table, or a run of them. `docs/reference.md` describes the fields."""
+class TableColumns(Component):
+    """Tells a TableExtractor where one column is, or a run of them.
+
+    `docs/reference.md` describes the fields.
+    """
 
     column_name: str | int | None = None
     column_names: Sequence[str | int] | None = None
@@ -31,6 +37,23 @@ class TableColumns:
             for name in ("column_names_path", "values_path", "record_path")
         )
         refuse(self._definition_problems())
+
+    def given_group(self) -> Group:
+        """As much of the group as is known without a table, or the whole config."""
+        record_path = paths.resolve_or_placeholder(self._record_path, self.config)
+        return Group(self._given_names(), record_path=record_path)
+
+    def unnamed_group(self, config: Config) -> tuple[Group, paths.Path | None]:
+        """The group on one page, and the path to its names if the table holds them."""
+        config = self.config or config
+        group = Group(
+            self._given_names(),
+            paths.resolve(self._values_path, config),
+            paths.resolve(self._record_path, config, one_place=True),
+            is_single=self.column_name is not None,
+        )
+        has_path = self.column_names_path is not None
+        return group, paths.resolve(self._names_path, config) if has_path else None
 
     def _given_names(self) -> list[str]:
         names = [self.column_name] if self.column_name is not None else self.column_names or ()

@@ -1,15 +1,14 @@
 """Pairing one table's names with its cells, in either layout."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
 from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.errors import ExtractionError, counted, kind_of, quote
-from airbyte_cdk_ext.runtime.expanders.parent_field_path import write_field
+from airbyte_cdk_ext.runtime.errors import ExtractionError
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS, SEQUENCES
+from airbyte_cdk_ext.runtime.wording import as_name, counted, kind_of, quote
 
 _HERE = paths.compile_path(())
 
@@ -95,11 +94,10 @@ class Grid:
         remaining = iter(cells)
         for group in self._groups:
             fields = dict(zip(group.names, remaining, strict=False))
-            if group.record_path:
-                so_far = group.record_path.first(record) or {}
-                write_field(record, group.record_path, so_far | fields)
-            else:
-                record |= fields
+            holder = record
+            for step in group.record_path.steps:
+                holder = holder.setdefault(step.name, {})
+            holder |= fields
         return record
 
 
@@ -124,7 +122,7 @@ def as_names(value: Any, what: str, under_xml: bool) -> list[str]:
                 f"{what} holds {kind_of(name)} where a column name should be. Point "
                 'column_names_path at the names themselves, as in [headers, "*", name].'
             )
-    return [json.dumps(name) if isinstance(name, bool | None) else str(name) for name in names]
+    return list(map(as_name, names))
 
 
 def lists_in(table: Any) -> dict[str, list[Any]]:

@@ -1,20 +1,23 @@
 """Compiled paths: the only code that walks a document."""
 
-from airbyte_cdk_ext.runtime.paths.editing import Blocked, without, write
-from airbyte_cdk_ext.runtime.paths.misses import PathResult, Stop
-from airbyte_cdk_ext.runtime.paths.path import Location, Path, compile_path
+from airbyte_cdk_ext.runtime.paths.editing import without, write_field
+from airbyte_cdk_ext.runtime.paths.overlap import overlaps_a_later_group
+from airbyte_cdk_ext.runtime.paths.path import Location, Path, compile_path, follow
+from airbyte_cdk_ext.runtime.paths.results import PathResult, Stop
 from airbyte_cdk_ext.runtime.paths.templates import (
     LacksConfig,
     Segment,
     as_templates,
     is_template,
     one_place_problems,
+    placeholder_for,
+    rendered_text,
     resolve,
     resolve_or_placeholder,
+    string_for_a_path,
 )
 
 __all__ = [
-    "Blocked",
     "LacksConfig",
     "Location",
     "Path",
@@ -23,10 +26,15 @@ __all__ = [
     "Stop",
     "as_templates",
     "compile_path",
+    "follow",
     "is_template",
     "one_place_problems",
+    "overlaps_a_later_group",
+    "placeholder_for",
+    "rendered_text",
     "resolve",
     "resolve_or_placeholder",
+    "string_for_a_path",
     "without",
-    "write",
+    "write_field",
 ]

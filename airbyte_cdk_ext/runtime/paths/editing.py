@@ -3,24 +3,21 @@
 from collections.abc import Iterable, Mapping, MutableMapping
 from typing import Any
 
-from airbyte_cdk_ext.runtime.errors import kind_of
+from airbyte_cdk_ext.runtime.errors import ExtractionError
 from airbyte_cdk_ext.runtime.paths.path import Location, Path
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS, Step
+from airbyte_cdk_ext.runtime.wording import kind_of
 
 
-class Blocked(Exception):
-    """A write met a value that cannot hold the next key. The argument is that value's kind."""
-
-
-def write(record: MutableMapping[Any, Any], path: Path, value: Any) -> None:
+def write_field(record: MutableMapping[Any, Any], path: Path, value: Any) -> None:
     """Set a value in a record whose top level is ours to change. Creates objects, never lists."""
     holder: Any = record
     for step in path.steps[:-1]:
-        key = _key_to_write(holder, step)
+        key = _key_to_write(holder, step, path)
         child = holder[key] if isinstance(holder, list) else holder.get(key, {})
         holder[key] = child = _shallow(child)
         holder = child
-    holder[_key_to_write(holder, path.steps[-1])] = value
+    holder[_key_to_write(holder, path.steps[-1], path)] = value
 
 
 def without(document: Mapping[Any, Any], locations: Iterable[Location]) -> dict[Any, Any]:
@@ -42,12 +39,15 @@ def without(document: Mapping[Any, Any], locations: Iterable[Location]) -> dict[
     return root
 
 
-def _key_to_write(holder: Any, step: Step) -> Any:
+def _key_to_write(holder: Any, step: Step, path: Path) -> Any:
     if isinstance(holder, MAPPINGS):
         return step.text if step.text in holder else step.name
     for index in step.keys(holder):
         return index
-    raise Blocked(kind_of(holder))
+    raise ExtractionError(
+        f"record_path {path} cannot be written: the record holds {kind_of(holder)} on the way, not "
+        "an object. Choose a record_path that the records leave free."
+    )
 
 
 def _shallow(value: Any) -> Any:

@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from airbyte_cdk_ext.runtime.errors import spell
 from airbyte_cdk_ext.runtime.paths.steps import Descent, Star, step_for
+from airbyte_cdk_ext.runtime.wording import spell
 
 Location = tuple[Any, ...]
 _EVERY_CHILD = Star("*")
 
 
 class Path:
-    def __init__(self, texts: tuple[str, ...], one_place: bool) -> None:
+    def __init__(
+        self, texts: tuple[str, ...], one_place: bool, labels: tuple[str, ...] | None = None
+    ) -> None:
         self.texts = texts
+        # For messages. What a template takes from the config may be a secret.
+        self.labels = labels or texts
         self.steps = tuple(step_for(text, one_place=one_place) for text in texts)
         self.has_star = any(type(step) is Star for step in self.steps)
         # Only `**` can match one value inside another.
@@ -28,7 +32,7 @@ class Path:
         self.key_position = max(self.wildcards or globs, default=None)
 
     def __str__(self) -> str:
-        return spell(self.texts)
+        return spell(self.labels)
 
     def __len__(self) -> int:
         return len(self.steps)
@@ -47,7 +51,8 @@ class Path:
 
     def first(self, document: Any) -> Any:
         """The value at a path that names one place, or None."""
-        return next(iter(self.find([document])), None)
+        value = None if self.direct_keys is None else follow(document, self.direct_keys)
+        return next(iter(self.find([document])), None) if value is None else value
 
     def locate(self, document: Any) -> list[tuple[Location, Any]]:
         """Every match, with the keys that lead to it."""
@@ -57,6 +62,25 @@ class Path:
         for step in self.steps:
             found = [((*at, key), value[key]) for at, value in found for key in step.keys(value)]
         return found
+
+    def slots(self, documents: list[Any]) -> list[tuple[Any, Any]]:
+        """Every match of a path that is not empty, as its container and its key there."""
+        if self.descends:
+            located = ((each, at) for each in documents for at, _ in self._descend(each))
+            return [(follow(document, at[:-1]), at[-1]) for document, at in located]
+        *way, last = self.steps
+        for step in way:
+            documents = step.values(documents)
+        return last.slots(documents)
+
+    def ranges(self, documents: list[Any]) -> Iterator[tuple[int, list[Any], list[Any]]]:
+        """For each wildcard: its position, what it was applied to, and the entries that it had."""
+        for position, step in enumerate(self.steps[: self.wildcards[-1] + 1]):
+            holders, documents = documents, step.values(documents)
+            if step.is_wildcard:
+                yield position, holders, documents
+            if type(step) is Descent:
+                return
 
     def records_in(self, matches: list[Any]) -> list[Any]:
         """The records that this path's matches give when it is a `field_path`."""
@@ -87,22 +111,11 @@ class Path:
             return None
         return location[position - len(self)]
 
-    def may_overlap(self, other: "Path") -> bool:
-        """False only when nothing that one path matches can lie in what the other matches."""
-        for ours, theirs in zip(self.steps, other.steps, strict=False):
-            if isinstance(ours, Descent) or isinstance(theirs, Descent):
-                return True
-            if ours.is_plain_key and theirs.is_plain_key and ours.text != theirs.text:
-                return False
-        return True
-
     def entries(self, value: Any) -> Any:
         """The value at the path; past a wildcard, one entry per element, null where it ends."""
         if self._to_list is not None:
+            items, name = follow(value, self._to_list), self.texts[-1]
             try:
-                items, name = value, self.texts[-1]
-                for key in self._to_list:
-                    items = items[key]
                 if type(items) is list:
                     return [item[name] for item in items]
             except (LookupError, TypeError):
@@ -150,5 +163,17 @@ class Path:
 
 
 @lru_cache(maxsize=4096)
-def compile_path(texts: tuple[str, ...], one_place: bool = False) -> Path:
-    return Path(texts, one_place)
+def compile_path(
+    texts: tuple[str, ...], one_place: bool = False, labels: tuple[str, ...] | None = None
+) -> Path:
+    return Path(texts, one_place, labels)
+
+
+def follow(value: Any, keys: tuple[Any, ...]) -> Any:
+    """The value under these exact keys. None proves nothing: an index or a glob may still match."""
+    try:
+        for key in keys:
+            value = value[key]
+    except (LookupError, TypeError):
+        return None
+    return value

@@ -26,6 +26,8 @@ class Step:
         # Written to match several, unlike `filter[status]`, which is most likely a key.
         self.is_wildcard = self.may_match_several and "*" in text
         self.is_plain_key = self.name == text and self.index is None and not is_glob
+        # No segment that is spelled otherwise, and has this too, can match the same child.
+        self.is_one_spelling = self.is_plain_key or (text.isdecimal() and text == str(self.index))
 
     def keys(self, container: Any) -> Iterable[Any]:
         if isinstance(container, MAPPINGS):
@@ -39,6 +41,15 @@ class Step:
                 found.append(container[text])
             else:
                 found += [container[key] for key in self.keys(container)]
+        return found
+
+    def slots(self, containers: list[Any]) -> list[tuple[Any, Any]]:
+        text, found = self.text, []
+        for container in containers:
+            if type(container) is dict and text in container:
+                found.append((container, text))
+            else:
+                found += [(container, key) for key in self.keys(container)]
         return found
 
     def entries(self, containers: list[Any]) -> list[Any]:
@@ -80,6 +91,9 @@ class Star(Step):
             elif isinstance(container, MAPPINGS):
                 found += container.values()
         return found
+
+    def slots(self, containers: list[Any]) -> list[tuple[Any, Any]]:
+        return [(container, key) for container in containers for key in self.keys(container)]
 
     def entries(self, containers: list[Any]) -> list[Any]:
         kinds = (*SEQUENCES, *MAPPINGS)

@@ -1,13 +1,20 @@
-"""Why a path matched nothing."""
+"""How a path fared on a page: what it counted, or why it matched nothing."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from itertools import islice
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from airbyte_cdk_ext.runtime.errors import closest, kind_of, quote, spell
 from airbyte_cdk_ext.runtime.paths.path import Path
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS, SEQUENCES, Descent, Star
+from airbyte_cdk_ext.runtime.wording import (
+    TEXT_HINT,
+    closest,
+    kind_of,
+    looks_like_json,
+    quote,
+    spell,
+)
 
 _KEYS_SHOWN = 10
 _KEYS_COMPARED = 200
@@ -23,21 +30,34 @@ class Stop(NamedTuple):
     remark: str = ""
 
 
-@dataclass
 class PathResult:
-    """How one path fared on one page."""
+    """Most pages set few of these, so the defaults live on the class."""
 
-    field: str
-    path: Path
-    count: int = 0
-    found: bool = False
+    count = 0
+    found = False
     stop: Stop | None = None
+    # How many entries each wildcard ranged over, by its position.
+    entries: Mapping[int, int] = MappingProxyType({})
+    # Of the last things that were counted.
+    has_only_nulls = False
+    # A last "*" took an object's values, not a list's items.
+    ended_on_an_object = False
+    # The keys of that object are wanted, so that was no accident.
+    reads_keys = False
+    selected_a_lone_object = False
+    _unexplained: Iterable[Any] = ()
+
+    def __init__(self, field: str, path: Path) -> None:
+        self.field, self.path = field, path
 
     @property
     def missed(self) -> bool:
+        self.explain()
         return self.stop is not None and not self.found
 
     def find(self, origins: list[Any]) -> list[Any]:
+        if self.path.wildcards:
+            self.count_entries(origins)
         matches = self.path.find(origins)
         if matches:
             self.found = True
@@ -47,11 +67,34 @@ class PathResult:
 
     def select(self, origins: list[Any]) -> list[Any]:
         """The records that the path gives as a `field_path`, counted."""
-        records = self.path.records_in(self.find(origins))
-        self.count += len(records)
+        matches = self.find(origins)
+        records = self.path.records_in(matches)
+        if records:
+            self.count += len(records)
+            self.has_only_nulls = records[0] is None and records.count(None) == len(records)
+            is_lone = self.count == 1 and records[0] is matches[0] and not self.path.has_star
+            self.selected_a_lone_object = is_lone
         return records
 
+    def count_entries(self, origins: list[Any]) -> None:
+        entries = dict(self.entries)
+        for position, holders, found in self.path.ranges(origins):
+            if found:
+                entries[position] = entries.get(position, 0) + len(found)
+                self.has_only_nulls = found[0] is None and found.count(None) == len(found)
+            if found and position == len(self.path) - 1 and type(self.path.steps[-1]) is Star:
+                self.ended_on_an_object |= dict in map(type, holders)
+        self.entries = entries
+
     def note_no_match(self, origins: Iterable[Any]) -> None:
+        """Explaining waits until it is asked for, which for a losing branch is seldom."""
+        if self._unexplained:
+            self.explain()
+        self._unexplained = origins
+
+    def explain(self) -> None:
+        """Find where the path stopped."""
+        origins, self._unexplained = self._unexplained, ()
         for origin in origins:
             if self.found:
                 return
@@ -59,9 +102,10 @@ class PathResult:
 
     def describe_miss(self) -> str:
         assert self.stop is not None
-        text = self.path.texts[self.stop.position] if self.path else ""
+        position = self.stop.position
+        text = self.path.texts[position] if self.path else ""
         found = self.stop.remark + _describe_holder(self.stop.holder, text)
-        segment = quote(text) if self.path else "its start"
+        segment = quote(self.path.labels[position]) if self.path else "its start"
         return f"{self.field} {self.path} stopped at {segment}: {found}"
 
     def _follow(self, origin: Any) -> None:
@@ -87,7 +131,8 @@ def _describe_holder(value: Any, wanted: str) -> str:
     if isinstance(value, SEQUENCES):
         return f'there is a list of {len(value)} there, which takes "*" or an index.'
     if not isinstance(value, MAPPINGS):
-        return f"there is {kind_of(value)} there."
+        hint = f" {TEXT_HINT}" if looks_like_json(value) else ""
+        return f"there is {kind_of(value)} there.{hint}"
     more = f" and {len(value) - _KEYS_SHOWN} more" if len(value) > _KEYS_SHOWN else ""
     shown = list(islice(value, _KEYS_SHOWN))
     near = closest(wanted, map(str, islice(value, _KEYS_COMPARED)))

@@ -1,0 +1,90 @@
+"""Finding our nodes in a resolved manifest, which takes knowing the CDK's own components."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from airbyte_cdk.sources.declarative.models import declarative_component_schema
+
+from airbyte_cdk_ext import models
+from airbyte_cdk_ext.runtime.copying import IMMUTABLE
+from airbyte_cdk_ext.runtime.definitions import (
+    PARAMETERS,
+    Node,
+    class_name_of,
+    component_types,
+    entries_of,
+    type_of,
+)
+from airbyte_cdk_ext.runtime.errors import Place
+from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
+from airbyte_cdk_ext.runtime.wrapping import (
+    DATA_FIELDS,
+    ENVELOPE,
+    EXTRACTOR_HOLDERS,
+    in_envelope,
+    takes_extractor,
+)
+
+
+def components_in(definition: Mapping[str, Any]) -> Iterator[tuple[Place, Mapping[str, Any]]]:
+    """Every mapping that may be a component, in the order written."""
+    pending: list[tuple[Place, Mapping[str, Any]]] = [((), definition)]
+    while pending:
+        place, holder = pending.pop()
+        yield place, holder
+        children = [
+            ((*place, field, *index), child)
+            for field in own_fields(holder)
+            for index, child in entries_of(holder[field])
+        ]
+        pending += reversed(children)
+
+
+def own_fields(holder: Mapping[str, Any]) -> list[str]:
+    """Those that may hold components. Parameters land on every node, also where they are none."""
+    parameters = holder.get(PARAMETERS)
+    landed = parameters if parameters and isinstance(parameters, MAPPINGS) else ()
+    return [
+        field
+        for field, value in holder.items()
+        if type(value) not in IMMUTABLE
+        and field not in DATA_FIELDS
+        and (field not in landed or has_field(holder, field) or _is_envelopes(holder, field))
+    ]
+
+
+def _is_envelopes(holder: Mapping[str, Any], field: str) -> bool:
+    return field == "definition" and is_envelope(holder)
+
+
+def has_field(holder: Mapping[str, Any], field: str) -> bool:
+    name = type_of(holder) or ""
+    if name in component_types():
+        return field in getattr(models, name).model_fields
+    return field in getattr(getattr(declarative_component_schema, name, None), "__fields__", ())
+
+
+def is_envelope(definition: Mapping[str, Any]) -> bool:
+    return class_name_of(definition) == ENVELOPE
+
+
+def our_nodes_in(definition: Mapping[str, Any]) -> Iterator[Node]:
+    """Each outermost node of ours, whether the CDK or a custom component would build it."""
+    for place, holder in components_in(definition):
+        if is_envelope(holder):
+            if node := in_envelope(holder.get("definition"), holder.get(PARAMETERS)):
+                yield replace(node, place=(*place, *node.place))
+        else:
+            yield from (node for node in held_by(place, holder) if node.has_our_type)
+
+
+def held_by(place: Place, holder: Mapping[str, Any]) -> Iterator[Node]:
+    """What is in a component's slots for extractors, or in any field of a custom one."""
+    is_custom = class_name_of(holder) is not None
+    if not is_custom and type_of(holder) not in EXTRACTOR_HOLDERS:
+        return
+    for field in own_fields(holder):
+        if is_custom or (takes_extractor(holder, field) and has_field(holder, field)):
+            for index, child in entries_of(holder[field]):
+                yield Node((*place, field, *index), child, type_of(child))

@@ -1,0 +1,122 @@
+"""Fields that a sync would pass over in silence."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+from airbyte_cdk_ext.cdk.finding import components_in, has_field
+from airbyte_cdk_ext.manifest.schema import our_definitions
+from airbyte_cdk_ext.manifest.schema_errors import unknown_field
+from airbyte_cdk_ext.runtime.definitions import (
+    PARAMETERS,
+    Node,
+    class_name_of,
+    extractor_types,
+    type_of,
+)
+from airbyte_cdk_ext.runtime.errors import Problem
+
+_NEIGHBOURS = frozenset(
+    {
+        "AsyncRetriever",
+        "CursorPagination",
+        "DeclarativeStream",
+        "DefaultPaginator",
+        "FileUploader",
+        "HttpRequester",
+        "OffsetIncrement",
+        "PageIncrement",
+        "RecordFilter",
+        "RecordSelector",
+        "SimpleRetriever",
+    }
+)
+_STRAY_DECODER = Problem(
+    "decoder has no effect on an extractor.",
+    "Set it on the retriever.",
+    at=("decoder",),
+    is_warning=True,
+    is_about_name=True,
+)
+# All that an expander with an empty path reads.
+_READ_WITHOUT_A_PATH = ("type", PARAMETERS, "expand_records_from_field", "record_expander")
+
+
+def unknown_fields(root: Node) -> Iterator[Problem]:
+    for node in filter(attrgetter("has_our_type"), root.walk()):
+        known = our_definitions()[str(node.type_name)]["properties"]
+        for name in _typed_fields(node.definition):
+            if name not in known:
+                yield _unknown_field(node, name, known).under(*node.place)
+
+
+def _unknown_field(node: Node, name: Any, known: Iterable[str]) -> Problem:
+    if name == "decoder":
+        return _STRAY_DECODER  # Old manifests carry one, and stock ignores it.
+    problem = unknown_field(node.type_name, name, known)
+    if name in _owners():
+        return replace(problem, remedy=_belongs(name), field_meant=None)
+    return problem
+
+
+def misplaced_fields(manifest: Mapping[str, Any]) -> Iterator[Problem]:
+    """Ours, on one of the CDK's components: as a rule, a slip of the indentation."""
+    for place, holder in components_in(manifest):
+        name = type_of(holder) or ""
+        if name in _NEIGHBOURS or (name.endswith("Decoder") and not class_name_of(holder)):
+            for field in holder:
+                if field in _owners() and not has_field(holder, field):
+                    cause = f"{field} has no effect on a {name}."
+                    remedy = f"{_belongs(field)} Check its indentation."
+                    yield Problem(cause, remedy, (*place, field), True, is_about_name=True)
+
+
+def options_without_a_path(root: Node) -> Iterator[Problem]:
+    for node in root.walk():
+        if (
+            node.type_name != "RecordExpander"
+            or node.definition.get("expand_records_from_field") != []
+        ):
+            continue
+        known = our_definitions()["RecordExpander"]["properties"]
+        idle = [
+            name
+            for name in _typed_fields(node.definition)
+            if name in known
+            and name not in _READ_WITHOUT_A_PATH
+            and node.definition[name] not in (known[name].get("default"), [])
+        ]
+        if idle:
+            cause = (
+                "With an empty expand_records_from_field the parent passes through untouched, so "
+                f"{' and '.join(idle)} {'has' if len(idle) == 1 else 'have'} no effect."
+            )
+            remedy = (
+                "Name the list here, and end field_path at the object that holds it. If the body "
+                "is itself a list of bare values, use a TableExtractor with one column_name. To "
+                "copy a value within a record, use field_moves."
+            )
+            yield Problem(cause, remedy, (*node.place, "expand_records_from_field"), True)
+
+
+def _typed_fields(definition: Mapping[str, Any]) -> list[Any]:
+    parameters = definition.get(PARAMETERS)
+    return [n for n in definition if not isinstance(parameters, Mapping) or n not in parameters]
+
+
+@cache
+def _owners() -> dict[str, list[str]]:
+    owners = defaultdict(list)
+    for owner, definition in our_definitions().items():
+        for name in definition.get("properties", {}).keys() - {"type", PARAMETERS}:
+            owners[name].append(owner)
+    return dict(owners)
+
+
+def _belongs(name: str) -> str:
+    owners = _owners()[name]
+    is_on_all = set(owners) >= set(extractor_types())
+    return f"It belongs on {'an extractor' if is_on_all else 'a ' + ' or a '.join(owners)}."

@@ -1,0 +1,46 @@
+"""The templates in a definition's paths, which are checked without the config that they need."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from airbyte_cdk.sources.types import Config
+
+from airbyte_cdk_ext.manifest.schema import our_definitions
+from airbyte_cdk_ext.runtime import paths
+from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Place, Problem
+
+
+def settle_templates(root: Node, config: Config | None) -> list[Problem]:
+    """Puts a placeholder where a segment cannot be rendered, and says what was wrong with it."""
+    problems: list[Problem] = []
+    for node in root.walk():
+        for place, segments in _paths_in(node):
+            for number, segment in enumerate(segments):
+                found = _problems_of(segment, node.definition.get(PARAMETERS), config)
+                if found is not None:
+                    segments[number] = paths.placeholder_for(segment)
+                    problems += (problem.under(*place, number) for problem in found)
+    return problems
+
+
+def _paths_in(node: Node) -> Iterator[tuple[Place, list[Any]]]:
+    fields = our_definitions()[str(node.type_name)]["properties"] if node.has_our_type else {}
+    for name in fields.keys() & node.definition.keys():
+        place, value = (*node.place, name), node.definition[name]
+        if "interpolation_context" in fields[name]:
+            yield place, value
+        elif "interpolation_context" in fields[name].get("items", ()):
+            yield from (((*place, number), path) for number, path in enumerate(value))
+
+
+def _problems_of(segment: Any, parameters: Any, config: Config | None) -> list[Problem] | None:
+    """None when it renders."""
+    try:
+        paths.resolve(paths.as_templates([segment], parameters, ""), config or {})
+    except paths.LacksConfig as error:
+        return [] if config is None else [replace(p, is_warning=True) for p in error.problems]
+    except DefinitionError as error:
+        return list(error.problems)
+    return None

@@ -1,0 +1,31 @@
+"""Keeping a config's secrets out of all that we print."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
+    ManifestReferenceResolver,
+)
+from airbyte_cdk.sources.types import Config
+from airbyte_cdk.utils.airbyte_secrets_utils import add_to_secrets, get_secrets
+
+
+def hide_secrets_of(manifest: Mapping[str, Any], config: Config | None) -> None:
+    """The CDK does this only once a source is built, though building may quote the config."""
+    # A manifest that is too broken for this gets its own error next.
+    with suppress(Exception):
+        spec = manifest["spec"]
+        if "#/" in str(spec):
+            others = {name: each for name, each in manifest.items() if "streams" not in name}
+            spec = ManifestReferenceResolver().preprocess_manifest(others)["spec"]
+        hide_secrets(spec["connection_specification"], config or {})
+
+
+def hide_secrets(specification: Mapping[str, Any], config: Config) -> None:
+    """Each secret, also as JSON and Python spell it, since a message may quote the config."""
+    for text in map(str, filter(None, get_secrets(specification, config))):
+        escaped = json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text)
+        for spelling in dict.fromkeys([text, *(each[1:-1] for each in escaped), text.strip()]):
+            add_to_secrets(spelling)

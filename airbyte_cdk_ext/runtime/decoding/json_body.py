@@ -1,0 +1,125 @@
+"""Reading JSON, with every digit of its integers."""
+
+import codecs
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import orjson
+import requests
+
+from airbyte_cdk_ext.runtime import adapter
+from airbyte_cdk_ext.runtime.decoding.faults import BodyFaults, cut_short, is_success, named_charset
+
+_WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
+_UNFINISHED_NUMBER = re.compile(r"(?<=\d)(\.|[eE][+-]?)\Z")
+_UNFINISHED_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?\Z")
+_PAST_64_BITS = re.compile(r"\d{19}")
+
+strict_json: Callable[[bytes | str], Any]
+try:
+    from msgspec.json import decode as strict_json
+except ModuleNotFoundError:
+    # A bundle has only the CDK's dependencies. orjson would turn a long integer into a float.
+    from pydantic_core import from_json
+
+    strict_json = partial(from_json, allow_inf_nan=False)
+
+
+class JsonBody(NamedTuple):
+    # The elements of a top-level array, or else the one value.
+    documents: list[Any]
+    is_array: bool = False
+
+
+def read_json(response: requests.Response, faults: BodyFaults) -> JsonBody:
+    content = response.content or b""
+    try:
+        value = strict_json(content)
+    except (ValueError, RecursionError):
+        value = _read_leniently(response, content, faults)
+    return JsonBody(value, True) if isinstance(value, list) else JsonBody([value] if value else [])
+
+
+def _read_leniently(response: requests.Response, content: bytes, faults: BodyFaults) -> Any:
+    charset = named_charset(response)
+    try:
+        value, text = lenient_json(content, charset)
+    except (ValueError, RecursionError) as error:
+        note_failure(content, charset, error, faults, can_be_cut=is_success(response))
+        return None
+    # Paginators that we did not build read the same response, and take only bare UTF-8.
+    adapter.replace_body(response, text.encode(errors="backslashreplace"))
+    return value
+
+
+def lenient_json(content: bytes, charset: str | None) -> tuple[Any, str]:
+    """The value and its text. As in stock, this second try takes NaN and lone surrogates."""
+    try:
+        text = content.decode("utf-8-sig")
+        return _from_text(text), text
+    except ValueError:
+        if charset in (None, "utf-8"):
+            raise
+    text = content.decode(str(charset))
+    return _from_text(text), text
+
+
+def _from_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        if _PAST_64_BITS.search(text):
+            raise
+        return orjson.loads(text)  # It takes 1,024 levels, as in stock.
+
+
+def note_failure(
+    content: bytes, charset: str | None, error: Exception, faults: BodyFaults, can_be_cut: bool
+) -> None:
+    """Raises for a body that was cut short. An empty one has nothing wrong with it."""
+    start = content.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+    if can_be_cut and ends_early(content, charset):
+        raise cut_short(f"its JSON ends early, after {len(content)} bytes") from None
+    if start:
+        faults.note_unreadable("JSON", _why_unreadable(start, error))
+
+
+def ends_early(content: bytes, charset: str | None) -> bool:
+    for encoding in filter(None, ("utf-8-sig", charset)):
+        try:
+            # An incremental decoder holds back a last character that lacks some of its bytes.
+            json.loads(codecs.getincrementaldecoder(encoding)().decode(content).rstrip())
+        except json.JSONDecodeError as error:
+            if error.doc.lstrip()[:1] in ("{", "[", '"') and _failed_at_the_end(error):
+                return True
+        except (ValueError, RecursionError):
+            pass
+    return False
+
+
+def _failed_at_the_end(error: json.JSONDecodeError) -> bool:
+    rest = error.doc[error.pos :]
+    if error.msg.startswith("Invalid \\u"):
+        return bool(_UNFINISHED_ESCAPE.match(rest))
+    if error.msg.startswith("Expecting value"):
+        return any(word.startswith(rest) for word in _WORDS)
+    return (
+        not rest
+        or error.msg.startswith("Unterminated string")
+        or bool(_UNFINISHED_NUMBER.match(error.doc, error.pos))
+    )
+
+
+def _why_unreadable(start: bytes, error: Exception) -> str:
+    if start == b"<":
+        return "it looks like HTML or XML"
+    if isinstance(error, RecursionError) or isinstance(error.__context__, RecursionError):
+        return "it is nested too deeply"
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg.lower()}, line {error.lineno}, column {error.colno}"
+    if isinstance(error, UnicodeDecodeError):
+        return f"it is not {error.encoding.upper()}, at byte {error.start}"
+    return "a number is too long"

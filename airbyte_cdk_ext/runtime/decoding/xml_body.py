@@ -1,0 +1,85 @@
+"""Reading XML, in the encoding that it was sent in."""
+
+import codecs
+import re
+from contextlib import suppress
+from typing import Any
+from xml.parsers import expat
+
+import requests
+import xmltodict
+
+from airbyte_cdk_ext.runtime.decoding.faults import (
+    BodyFaults,
+    cut_short,
+    is_html,
+    malformed,
+    named_charset,
+)
+
+_ENDS_EARLY = {
+    expat.errors.codes[message]
+    for message in (
+        expat.errors.XML_ERROR_NO_ELEMENTS,
+        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+        expat.errors.XML_ERROR_PARTIAL_CHAR,
+        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
+    )
+}
+_DECLARED = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def read_xml(response: requests.Response, faults: BodyFaults) -> Any:
+    """The document, or `{}` as in stock when there is none."""
+    content, encoding = _for_expat(response.content or b"", named_charset(response))
+    if not content.removeprefix(codecs.BOM_UTF8).strip():
+        return {}
+    try:
+        return xmltodict.parse(content, encoding)
+    except expat.ExpatError as error:
+        _note_failure(content, encoding, error, faults)
+        return {}
+
+
+def _for_expat(content: bytes, charset: str | None) -> tuple[bytes, str | None]:
+    """Expat reads a mark itself, but cannot read an encoding of several bytes such as Shift JIS."""
+    if content.startswith(_MARKS):
+        return content, "utf-8" if content.startswith(codecs.BOM_UTF8) else None
+    declared = _DECLARED.match(content)
+    charset = charset or (declared[1].decode() if declared else None)
+    if charset is None or charset.lower() == "utf-8":
+        return content, charset
+    try:
+        return codecs.getincrementaldecoder(charset)().decode(content).encode(), "utf-8"
+    except UnicodeDecodeError as error:
+        raise malformed(f"its XML is not {charset}, at byte {error.start}") from None
+    except LookupError:
+        return content, "utf-8"
+
+
+def _note_failure(
+    content: bytes, encoding: str | None, error: expat.ExpatError, faults: BodyFaults
+) -> None:
+    root = _root_of(content, encoding)
+    where = f"line {error.lineno}, column {error.offset + 1}"
+    start = content.removeprefix(codecs.BOM_UTF8).lstrip()
+    if is_html(start) or (root or "").lower() == "html":
+        faults.note_unreadable("XML", "it is an HTML page")
+    elif error.code in _ENDS_EARLY and (root or start.startswith(b"<")):
+        raise cut_short(f"its XML ends early, at {where}") from None
+    elif root:
+        raise malformed(f"its XML fails at {where} ({expat.ErrorString(error.code)})") from None
+    else:
+        faults.note_unreadable("XML", f"{expat.ErrorString(error.code)}, {where}")
+
+
+def _root_of(content: bytes, encoding: str | None) -> str | None:
+    """The name of the root element, if the body gets as far as opening one."""
+    names: list[str] = []
+    parser = expat.ParserCreate(encoding)
+    parser.StartElementHandler = lambda name, attributes: names.append(name)
+    parser.DefaultHandler = lambda text: None  # Leaves entities unexpanded, as xmltodict does.
+    with suppress(expat.ExpatError):
+        parser.Parse(content, True)
+    return names[0] if names else None

@@ -1,0 +1,1 @@
+"""Pagination strategies that know what a page held."""

@@ -1,0 +1,137 @@
+"""Cursor paging that sends a token as it came, and ends when the API repeats itself."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import requests
+from airbyte_cdk.sources.declarative.decoders import Decoder, PaginationDecoderDecorator
+from airbyte_cdk.sources.declarative.interpolation import InterpolatedBoolean, InterpolatedString
+from airbyte_cdk.sources.declarative.requesters.paginators import strategies
+from airbyte_cdk.sources.types import Config, Record, StreamSlice
+
+from airbyte_cdk_ext.runtime import adapter, decoding, paths
+from airbyte_cdk_ext.runtime.context import Warnings
+from airbyte_cdk_ext.runtime.page import state_of
+from airbyte_cdk_ext.runtime.paging.history import (
+    PreviousPage,
+    check_later_page,
+    digest_of,
+    remember,
+    take_previous,
+)
+from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
+
+
+@dataclass
+class CursorPagination(strategies.CursorPaginationStrategy):
+    def next_page_token(
+        self,
+        response: requests.Response,
+        last_page_size: int,
+        last_record: Record | None,
+        last_page_token_value: Any = None,
+        page_size_override: int | None = None,
+        stream_slice: StreamSlice | None = None,
+    ) -> Any:
+        check_later_page(response, last_page_token_value, self.initial_token)
+        value, stop = adapter.cursor_templates(self)
+        stock = adapter.stock_cursor_strategy(
+            self,
+            _TokenAsSent(self._evaluator_of(value), value),
+            stop and self._evaluator_of(stop),
+            self._decoder_for(response, texts_of(value, stop)),
+        )
+        # Older CDKs neither take nor pass these.
+        newer = {"page_size_override": page_size_override, "stream_slice": stream_slice}
+        given = {name: each for name, each in newer.items() if each is not None}
+        token = stock.next_page_token(
+            response, last_page_size, last_record, last_page_token_value, **given
+        )
+        return self._unless_repeated(token, last_page_token_value, response)
+
+    def _evaluator_of(self, template: Any) -> Any:
+        """Something with the template's `eval`. A subclass may have a faster one."""
+        return template
+
+    def _decoder_for(self, response: requests.Response, templates: tuple[str, ...]) -> Any:
+        if self.decoder.is_stream_response():
+            return self.decoder
+        if not any("response" in text for text in templates):
+            return _Decoded({})
+        kept = state_of(response).kept_for_paginator
+        if (
+            kept
+            and kept[0] == templates
+            and decoding.is_plain_json(decoding.unwrapped(self.decoder))
+        ):
+            return _Decoded(kept[1])
+        return _Decoded(next(self.decoder.decode(response), {}))
+
+    def _unless_repeated(self, token: Any, last_token: Any, response: requests.Response) -> Any:
+        previous = take_previous(self, last_token)
+        digest = None if token is None else digest_of(response)
+        if digest and previous and (token, digest) == (previous.token, previous.digest):
+            state_of(response).warn(
+                "repeated token",
+                "Paging stopped because the cursor's token repeats, on a page that is the same as "
+                "the one before. Set a stop_condition that holds on the API's last page.",
+            )
+            return None
+        remember(self, PreviousPage(token, digest))
+        return token
+
+
+def texts_of(*templates: Any) -> tuple[str, ...]:
+    """Each template's text. One of a class that we do not know may read the whole response."""
+    texts = []
+    for template in filter(None, templates):
+        if type(template) is InterpolatedString or type(template) is InterpolatedBoolean:
+            template = getattr(template, "string", None) or getattr(template, "condition", "")
+        texts.append(str(template) if isinstance(template, str | bool) else "{{ response }}")
+    return tuple(texts)
+
+
+def paginators_decoder(decoder: Decoder) -> Decoder:
+    """Ours in place of a stock one that a stock factory made for a paginator."""
+    inner = decoding.unwrapped(decoder)
+    ours = decoding.checked(inner, Warnings())
+    return decoder if ours is inner else PaginationDecoderDecorator(ours)
+
+
+class _Decoded(NamedTuple):
+    document: Any
+
+    def decode(self, response: requests.Response) -> Iterator[Any]:
+        yield self.document
+
+
+class _TokenAsSent(NamedTuple):
+    """Stock reads a rendered token as a Python literal, which turns "1712.500" into 1712.5."""
+
+    evaluator: Any
+    template: Any
+
+    def eval(self, config: Config, **names: Any) -> Any:
+        token = self.evaluator.eval(config, **names)
+        if type(token) not in (int, float, tuple):
+            return token
+        text = paths.rendered_text(self.template, config, **names)
+        sources = [names.get(name) for name in ("response", "headers", "last_record")]
+        # Spaces round the text may be the template's own.
+        for spelling in (text, text.strip()):
+            if spelling != str(token) and _holds_text(list(sources), spelling):
+                return spelling
+        return token
+
+
+def _holds_text(values: list[Any], text: str) -> bool:
+    """Within a string will do, since a template may take the token out of a URL."""
+    for value in values:
+        if isinstance(value, str) and text in value:
+            return True
+        if isinstance(value, MAPPINGS):
+            values += (*value, *value.values())
+        elif isinstance(value, list):
+            values += value
+    return False

@@ -1,0 +1,43 @@
+"""Whether what one path matches may lie in what another matches, for many paths at once."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from airbyte_cdk_ext.runtime.paths.path import Path
+from airbyte_cdk_ext.runtime.paths.steps import Descent
+
+# A tree of paths, by segment. None stands for any segment that is not one certain key.
+_Tree = dict[Any, Any]
+_END = object()
+
+
+def overlaps_a_later_group(groups: Sequence[Sequence[Path]]) -> list[bool]:
+    """For each group, False only when none of its paths can overlap one of a later group."""
+    later: _Tree = {}
+    answers = []
+    for group in reversed(groups):
+        keys = [_keys_of(path) for path in group]
+        answers.append(bool(later) and any(_meets(each, later) for each in keys))
+        for each in keys:
+            node = later
+            for key in (*each, _END):
+                node = node.setdefault(key, {})
+    return answers[::-1]
+
+
+def _keys_of(path: Path) -> list[str | None]:
+    """As far as a `**`, past which anything may match."""
+    steps = takewhile(lambda step: not isinstance(step, Descent), path.steps)
+    return [step.text if step.is_one_spelling else None for step in steps]
+
+
+def _meets(keys: list[str | None], tree: _Tree) -> bool:
+    pending = [(tree, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth == len(keys) or _END in node:
+            return True
+        choices = node if keys[depth] is None else node.keys() & {keys[depth], None}
+        pending += ((node[key], depth + 1) for key in choices)
+    return False

@@ -1,0 +1,1 @@
+"""What every extractor offers, before and after its own work."""

@@ -1,0 +1,114 @@
+"""Imports run down the layers, and no module reaches into another."""
+
+import ast
+import doctest
+import importlib
+import subprocess
+import sys
+
+import pytest
+
+import airbyte_cdk_ext as ext
+from airbyte_cdk_ext.runtime.definitions import component_types
+from unit_tests.helpers import ROOT, on_the_newest_cdk
+
+PACKAGE = ROOT / "airbyte_cdk_ext"
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): ast.parse(path.read_bytes())
+    for path in sorted(PACKAGE.rglob("*.py"))
+}
+LAYERS = ["models", "runtime", "pipeline", "manifest", "cdk", "checks", "bundle", "cli"]
+NOT_IN_THE_RUNTIME = {"yaml", "jsonschema", "click", "rich"}
+# What NamedTuple gives every instance.
+TUPLE_METHODS = {"_replace", "_asdict"}
+
+
+def imports_of(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def in_folders():
+    return [(name, tree) for name, tree in MODULES.items() if "." in name]
+
+
+def test_the_root_holds_only_what_users_import():
+    assert {name for name in MODULES if "." not in name} == {"__init__", "__main__", "testing"}
+
+
+def test_imports_run_down_the_layers():
+    upward = [
+        (name, ".".join(imported))
+        for name, tree in in_folders()
+        for imported in imports_of(tree)
+        if imported[0] == "airbyte_cdk_ext"
+        and imported[1] not in LAYERS[: LAYERS.index(name.split(".")[0]) + 1]
+    ]
+    assert upward == []
+
+
+def test_the_runtime_needs_no_manifest_or_terminal_library():
+    runtime = [tree for name, tree in in_folders() if name.startswith(("runtime", "models"))]
+    assert not {each[0] for tree in runtime for each in imports_of(tree)} & NOT_IN_THE_RUNTIME
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__") and name not in TUPLE_METHODS
+
+
+def defined_in(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            yield node.name
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            yield node.attr
+
+
+def test_no_module_imports_a_private_name():
+    found = [
+        (name, each)
+        for name, tree in MODULES.items()
+        for each in imports_of(tree)
+        if is_private(each[-1])
+    ]
+    assert found == []
+
+
+def test_only_the_cdk_folder_and_the_adapter_use_attributes_private_to_others():
+    found = [
+        (name, node.attr)
+        for name, tree in MODULES.items()
+        if not name.startswith(("cdk.", "runtime.adapter"))
+        for own in [{*defined_in(tree), "_exit"}]
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and is_private(node.attr) and node.attr not in own
+        if getattr(node.value, "id", None) != "self"
+    ]
+    assert found == []
+
+
+@on_the_newest_cdk
+def test_the_envelope_builds_an_extractor_from_the_runtime_alone():
+    program = (
+        "import sys, airbyte_cdk_ext as ext\n"
+        "ext.Extractor({}, {}, {'extractor': {'type': 'TableExtractor'}})\n"
+        "print(*{n.split('.')[1] for n in sys.modules if n.startswith('airbyte_cdk_ext.')})"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert sorted(loaded) == ["models", "runtime"]
+
+
+@pytest.mark.parametrize(
+    "name", sorted(set(ext.__all__) - {"models", *vars(ext.models)} | component_types())
+)
+def test_a_public_class_says_what_it_is_for_and_its_examples_run(name):
+    public = getattr(ext, name)
+    assert not public.__doc__.startswith(name)  # What a dataclass gets in place of a docstring.
+    names = vars(importlib.import_module(public.__module__)) | {
+        n: getattr(ext, n) for n in ext.__all__
+    }
+    example = doctest.DocTestParser().get_doctest(public.__doc__, names, name, None, None)
+    assert doctest.DocTestRunner().run(example).failed == 0
