@@ -58,3 +58,22 @@ class OwnOffsetIncrement(strategies.OffsetIncrement):
 class OwnPageIncrement(strategies.PageIncrement):
     def next_page_token(self, response, last_page_size, last_record, last_page_token_value):
         return super().next_page_token(response, last_page_size, last_record, last_page_token_value)
+
+
+@dataclass
+class Decoding(extractors.record_extractor.RecordExtractor):
+    decoder: Any = None
+
+    def extract_records(self, response):
+        return self.decoder.decode(response)
+
+
+class OwnConstructor(ext.DpathExtractor):
+    def __init__(self, field_path, config, parameters=None, decoder=None):
+        self.field_path, self.config, self.decoder = field_path, config, decoder
+        self.__post_init__(parameters)
+
+
+@dataclass
+class OwnUnion(ext.CombinedExtractor):
+    pass

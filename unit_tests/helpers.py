@@ -7,11 +7,16 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from airbyte_cdk.sources.declarative.models import declarative_component_schema as stock_models
+from airbyte_cdk.sources.message import NoopMessageRepository
+from airbyte_cdk.sources.types import StreamSlice
 
 import airbyte_cdk_ext as ext
+from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.mocked_sync import read_with
+from airbyte_cdk_ext.cdk.mocked_sync import collecting_warnings, read_with, serving
 from airbyte_cdk_ext.cdk.offline import as_bytes, response_of
+from airbyte_cdk_ext.runtime import adapter
 
 ROOT = Path(__file__).parents[1]
 CDK = tuple(int(part) for part in version("airbyte-cdk").split(".")[:2])
@@ -149,3 +154,73 @@ def run(extractor, body):
 
 def ids(records):
     return [record["id"] for record in records]
+
+
+def read_retriever(definition, pages):
+    """Without a source round it, which would take most of a property's time."""
+    got = testing.StreamRead()
+    with serving(pages, got), collecting_warnings(got.warnings):
+        built = ext.ModelToComponentFactory(
+            message_repository=NoopMessageRepository()
+        ).create_component(
+            stock_models.SimpleRetriever,
+            definition,
+            {},
+            name="items",
+            primary_key=None,
+            transformations=[],
+            **adapter.fetcher_arguments("SimpleRetriever"),
+        )
+        whole = StreamSlice(partition={}, cursor_slice={})
+        got.records = [record.data for record in built.read_records({"type": "object"}, whole)]
+    return got
+
+
+def containers_in(value):
+    pending = [value]
+    for each in pending:
+        pending += (
+            each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+        )
+    return [each for each in pending if isinstance(each, dict | list)]
+
+
+# Stock gives nothing for it on any CDK, since it knows neither option.
+VALUES = at(expand=expander("values", item_value_field="id"))
+
+
+def child_of(parent, name="items", extractor=VALUES):
+    config = {
+        "type": "ParentStreamConfig",
+        "stream": parent,
+        "parent_key": "id",
+        "partition_field": "p",
+    }
+    router = {"type": "SubstreamPartitionRouter", "parent_stream_configs": [config]}
+    path = f"/{name}/{{{{ stream_partition.p }}}}"
+    return stream(retriever(extractor, path, partition_router=router), name)
+
+
+FIRST_VALUE = combined(at("absent"), at("2024"), mode="first_present")
+
+
+def async_retriever(**fields):
+    statuses = {"running": ["running"], "completed": ["done"], "failed": ["failed"], "timeout": []}
+    return {
+        "type": "AsyncRetriever",
+        "status_mapping": {"type": "AsyncJobStatusMap", **statuses},
+        "status_extractor": FIRST_VALUE,
+        "download_target_extractor": combined(at("parts"), at("more_parts")),
+        "download_extractor": VALUES,
+        "record_selector": selector(at()),
+        "creation_requester": requester("/create"),
+        "polling_requester": requester("/poll"),
+        "download_requester": requester("/{{ download_target }}"),
+        **fields,
+    }
+
+
+def async_api(**downloads):
+    return routes(
+        create={}, poll={"2024": "done", "parts": ["one"], "more_parts": ["two"]}, **downloads
+    )

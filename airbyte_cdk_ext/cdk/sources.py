@@ -11,6 +11,7 @@ from jsonschema import ValidationError
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.factory import extended
 from airbyte_cdk_ext.cdk.finding import our_nodes_in
+from airbyte_cdk_ext.cdk.references import mappings_in, multiplying_problems
 from airbyte_cdk_ext.manifest.loading import load_manifest
 from airbyte_cdk_ext.manifest.schema import merged_with
 from airbyte_cdk_ext.manifest.schema_errors import schema_problems
@@ -19,9 +20,8 @@ from airbyte_cdk_ext.runtime.definitions import (
     MISSHAPEN_PARAMETERS,
     PARAMETERS,
     Transformer,
-    entries_of,
 )
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Place, Problem, refuse
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, refuse
 from airbyte_cdk_ext.runtime.options import MAX_NESTING
 
 _TOO_DEEP_TO_RESOLVE = Problem(
@@ -58,6 +58,7 @@ class ConcurrentDeclarativeSource(versions.StockSource):
             versions.StockSource._pre_process_manifest, ManifestComponentTransformer=Transformer
         )
         try:
+            refuse(multiplying_problems(manifest))
             return stock(self, manifest)
         except RecursionError:
             raise DefinitionError(_TOO_DEEP_TO_RESOLVE) from None
@@ -77,12 +78,10 @@ class ConcurrentDeclarativeSource(versions.StockSource):
 
 
 def _misshapen_parameters(manifest: Mapping[str, Any]) -> Iterator[Problem]:
-    pending: list[tuple[Place, Any]] = [((), manifest)]
-    for place, holder in pending:
+    for place, holder in mappings_in(manifest):
         parameters = holder.get(PARAMETERS, {})
         if not isinstance(parameters, Mapping) and not str(parameters).startswith("#/"):
             yield MISSHAPEN_PARAMETERS.under(*place, PARAMETERS)
-        pending += (((*place, k, *n), each) for k in holder for n, each in entries_of(holder[k]))
 
 
 class YamlDeclarativeSource(

@@ -12,7 +12,8 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
     ManifestReferenceResolver,
 )
 
-from airbyte_cdk_ext.checks.findings import Finding, Unresolvable
+from airbyte_cdk_ext.cdk.references import multiplying_problems
+from airbyte_cdk_ext.checks.findings import Finding, Unresolvable, placed
 from airbyte_cdk_ext.manifest.loading import ManifestFile
 from airbyte_cdk_ext.manifest.yaml_nodes import is_reference, target_of, values_in
 from airbyte_cdk_ext.runtime.definitions import MISSHAPEN_PARAMETERS, PARAMETERS, Transformer
@@ -23,6 +24,8 @@ from airbyte_cdk_ext.runtime.wording import closest, quote
 def resolved(file: ManifestFile) -> dict[str, Any]:
     """What the streams are built from. Definitions that nothing refers to are left out."""
     try:
+        if problems := multiplying_problems(file.manifest):
+            raise Unresolvable(placed(file, problems))
         manifest = ManifestReferenceResolver().preprocess_manifest(file.manifest)
         manifest = {"type": "DeclarativeSource", **manifest, "definitions": {}}
         return Transformer().propagate_types_and_parameters("", manifest, {})

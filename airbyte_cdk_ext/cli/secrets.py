@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
@@ -26,6 +27,13 @@ def hide_secrets_of(manifest: Mapping[str, Any], config: Config | None) -> None:
 def hide_secrets(specification: Mapping[str, Any], config: Config) -> None:
     """Each secret, also as JSON and Python spell it, since a message may quote the config."""
     for text in map(str, filter(None, get_secrets(specification, config))):
-        escaped = json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text)
-        for spelling in dict.fromkeys([text, *(each[1:-1] for each in escaped), text.strip()]):
+        # Twice, since one message may quote another.
+        once = _spellings(text.strip() or text)
+        for spelling in dict.fromkeys([text, *chain.from_iterable(map(_spellings, once))]):
             add_to_secrets(spelling)
+
+
+def _spellings(text: str) -> list[str]:
+    quoted = json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text)
+    # Python escapes a single quote only in a string that has a double one too.
+    return [text, *(each[1:-1] for each in quoted), repr(text + '"')[1:-2]]

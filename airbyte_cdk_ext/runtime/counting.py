@@ -13,6 +13,7 @@ class PageCounts:
     expands = False
     # The elements of a top-level array, or else one.
     documents = 0
+    is_array = False
     has_only_null_documents = False
     # Records from a user's own extractor.
     opaque = 0
@@ -83,7 +84,8 @@ class PageCounts:
         # A last wildcard whose entries are the items themselves is the innermost level.
         end = len(last.path) - 1
         counts += [n for at, n in last.entries.items() if at != end or n != last.count]
-        if self.documents > 1 and (outer or last.path or self.documents != last.count):
+        is_level = self.is_array or self.documents > 1
+        if is_level and (outer or last.path or self.documents != last.count):
             counts.append(self.documents)
         return counts
 

@@ -6,9 +6,14 @@ import airbyte_cdk_ext as ext
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk.mocked_sync import serving
 from unit_tests.helpers import (
+    FIRST_VALUE,
     STREAMING,
     UNION,
+    VALUES,
+    async_api,
+    async_retriever,
     at,
+    child_of,
     combined,
     copies,
     custom,
@@ -24,41 +29,14 @@ from unit_tests.helpers import (
     requester,
     retriever,
     routes,
-    selector,
     simple,
     stream,
 )
-
-# Stock gives nothing for it on any CDK, since it knows neither option.
-VALUES = at(expand=expander("values", item_value_field="id"))
-FIRST_VALUE = combined(at("absent"), at("2024"), mode="first_present")
 
 
 @pytest.fixture(autouse=True)
 def _no_wait_between_polls(monkeypatch):
     monkeypatch.setattr("time.sleep", lambda seconds: None)
-
-
-def async_retriever(**fields):
-    statuses = {"running": ["running"], "completed": ["done"], "failed": ["failed"], "timeout": []}
-    return {
-        "type": "AsyncRetriever",
-        "status_mapping": {"type": "AsyncJobStatusMap", **statuses},
-        "status_extractor": FIRST_VALUE,
-        "download_target_extractor": combined(at("parts"), at("more_parts")),
-        "download_extractor": VALUES,
-        "record_selector": selector(at()),
-        "creation_requester": requester("/create"),
-        "polling_requester": requester("/poll"),
-        "download_requester": requester("/{{ download_target }}"),
-        **fields,
-    }
-
-
-def async_api(**downloads):
-    return routes(
-        create={}, poll={"2024": "done", "parts": ["one"], "more_parts": ["two"]}, **downloads
-    )
 
 
 def test_an_async_retrievers_three_extractors():
@@ -109,18 +87,6 @@ def test_a_file_uploaders_target():
     # The Builder's uploader writes no file.
     got = read(whole, api, emit_connector_builder_messages=True)
     assert [request.path for request in got.requests] == ["/items", "/report"]
-
-
-def child_of(parent, name="items"):
-    config = {
-        "type": "ParentStreamConfig",
-        "stream": parent,
-        "parent_key": "id",
-        "partition_field": "p",
-    }
-    router = {"type": "SubstreamPartitionRouter", "parent_stream_configs": [config]}
-    path = f"/{name}/{{{{ stream_partition.p }}}}"
-    return stream(retriever(VALUES, path, partition_router=router), name)
 
 
 def test_a_substreams_parent_and_grandparent():

@@ -8,6 +8,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from airbyte_cdk_ext import testing
+from airbyte_cdk_ext.cdk.mocked_sync import serving
 from examples import api
 from unit_tests.commands import COMMAND, fork, invoke, manifest_text, spawn
 from unit_tests.helpers import (
@@ -146,3 +148,53 @@ def test_the_printed_schema_takes_our_types_and_checks_our_fields():
     typed = {"type": "DeclarativeSource"}
     assert validator.is_valid(typed | simple({"type": "TableExtractor", "table_layout": "columns"}))
     assert not validator.is_valid(typed | simple({"type": "TableExtractor", "table_layout": "x"}))
+
+
+@pytest.mark.parametrize("content", ["a: [", manifest_text("{type: DpathExtractor}")])
+def test_check_reports_any_config_error_as_a_failed_connection(content):
+    Path("m.yaml").write_text(content)
+    outcome = fork("check", "--config", "config.json", "--manifest-path", "m.yaml")
+    (status,) = messages(outcome, "connectionStatus")
+    assert (outcome.status, status["status"], status["message"][:7]) == (0, "FAILED", "m.yaml:")
+
+
+def test_the_platforms_log_level_acts_as_debug(monkeypatch):
+    monkeypatch.setenv("LOG_LEVEL", "debug")
+    outcome = fork("spec", "--manifest-path", "absent.yaml", may_show_traceback=True)
+    assert "Traceback" in errors(outcome)[0]["stack_trace"]
+    assert "Debug logs enabled" in fork("spec", "--manifest-path", STRIPE).out
+
+
+def test_parameters_that_are_no_object_are_placed():
+    Path("m.yaml").write_text(
+        manifest_text("type: DpathExtractor\nfield_path: []\n$parameters: [1]")
+    )
+    outcome = fork(*READ, "--manifest-path", "m.yaml")
+    assert outcome.err.startswith("m.yaml:15:11: error: $parameters is not an object.")
+
+
+def served(whole, body, *arguments):
+    Path("m.yaml").write_text(json.dumps(whole))
+    with serving(lambda request: body, testing.StreamRead()):
+        return fork(*arguments, "--manifest-path", "m.yaml")
+
+
+def test_an_undecodable_byte_is_a_system_error_and_an_unbuildable_component_is_not():
+    loader = {
+        "type": "DynamicSchemaLoader",
+        "retriever": retriever(at(), decoder={"type": "IterableDecoder"}),
+        "schema_type_identifier": {"type": "SchemaTypeIdentifier", "key_pointer": ["record"]},
+    }
+    discover = "discover", "--config", "config.json"
+    outcome = served(manifest(stream(retriever(at()), schema_loader=loader)), b"\xff", *discover)
+    assert [error["failure_type"] for error in errors(outcome)] == ["system_error"]
+    pagination = {"type": "OffsetIncrement", "page_size": 2}
+    outcome = served(
+        simple(at(), pagination=pagination, decoder={"type": "CsvDecoder"}), b"", *discover
+    )
+    assert [error["failure_type"] for error in errors(outcome)] == ["config_error"]
+
+
+def test_a_long_integer_reaches_the_protocol_message():
+    outcome = served(manifest(stream(retriever(at()), "invoice_lines")), {"wei": 10**27 + 1}, *READ)
+    assert [record["data"] for record in messages(outcome, "record")] == [{"wei": 10**27 + 1}]

@@ -4,18 +4,12 @@ import logging
 import math
 
 import pytest
-from airbyte_cdk.sources.declarative.models import declarative_component_schema as stock_models
-from airbyte_cdk.sources.message import NoopMessageRepository
-from airbyte_cdk.sources.types import StreamSlice
 from hypothesis import given
 from hypothesis import strategies as st
 
-import airbyte_cdk_ext as ext
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.mocked_sync import collecting_warnings, serving
 from airbyte_cdk_ext.cdk.offline import as_bytes
-from airbyte_cdk_ext.runtime import adapter
 from unit_tests.helpers import (
     CDK,
     at,
@@ -29,6 +23,7 @@ from unit_tests.helpers import (
     paged,
     query,
     read,
+    read_retriever,
     retriever,
     simple,
     stream,
@@ -36,26 +31,6 @@ from unit_tests.helpers import (
 
 STRATEGIES = st.sampled_from(["OffsetIncrement", "PageIncrement"])
 FILTER = "{{ record['id'] % 3 != 0 }}"
-
-
-def read_retriever(definition, pages):
-    """Without a source round it, which would take most of a property's time."""
-    got = testing.StreamRead()
-    with serving(pages, got), collecting_warnings(got.warnings):
-        built = ext.ModelToComponentFactory(
-            message_repository=NoopMessageRepository()
-        ).create_component(
-            stock_models.SimpleRetriever,
-            definition,
-            {},
-            name="items",
-            primary_key=None,
-            transformations=[],
-            **adapter.fetcher_arguments("SimpleRetriever"),
-        )
-        whole = StreamSlice(partition={}, cursor_slice={})
-        got.records = [record.data for record in built.read_records({"type": "object"}, whole)]
-    return got
 
 
 @st.composite

@@ -15,16 +15,7 @@ from airbyte_cdk_ext.runtime.page import state_of
 from airbyte_cdk_ext.runtime.paths import compile_path
 from airbyte_cdk_ext.runtime.reading import Page
 from unit_tests import strategies
-from unit_tests.helpers import build, run
-
-
-def containers_in(value):
-    pending = [value]
-    for each in pending:
-        pending += (
-            each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
-        )
-    return [each for each in pending if isinstance(each, dict | list)]
+from unit_tests.helpers import build, containers_in, run
 
 
 def outcome(extractor, document):

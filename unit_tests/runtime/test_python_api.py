@@ -14,6 +14,7 @@ from airbyte_cdk.sources.declarative.decoders import XmlDecoder
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk.offline import response_of
+from unit_tests.commands import invoke
 from unit_tests.helpers import (
     at,
     build,
@@ -196,3 +197,17 @@ def test_two_columns_that_read_one_cell_get_a_copy_each():
     (record,) = testing.extract({"type": "TableExtractor", "table_columns": columns}, [[{"x": 1}]])
     assert record["a"] == record["b"] == {"x": 1}
     assert record["a"] is not record["b"]
+
+
+@pytest.mark.parametrize(
+    "refer", ["#/definitions/e{}".format, lambda n: {"$ref": f"#/definitions/e{n}"}]
+)
+def test_references_that_multiply_an_extractor_are_refused(refer, folder):
+    def doubled(times):
+        unions = {f"e{n + 1}": combined(refer(n), refer(n)) for n in range(times)}
+        return simple(refer(times)) | {"definitions": {"e0": at("data"), **unions}}
+
+    assert len(read(doubled(3), [BODY]).records) == 16
+    assert "repeat more than 5,000 branches" in refusal(doubled(14)).message
+    (folder / "m.yaml").write_text(json.dumps(doubled(14)))
+    assert "repeat more than 5,000 branches" in invoke("validate", "m.yaml").out

@@ -89,6 +89,7 @@ def _selected(
             result.count += page.empty_slots(result.path, documents)
             result.has_only_nulls |= not records
         counts.documents += len(documents)
+        counts.is_array = page.json is not None and page.json.is_array
         if not records:
             counts.has_only_null_documents = documents.count(None) == len(documents)
         # Only `**` can match one value inside another.

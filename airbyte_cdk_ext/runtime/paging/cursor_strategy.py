@@ -120,7 +120,8 @@ class _TokenAsSent(NamedTuple):
         sources = [names.get(name) for name in ("response", "headers", "last_record")]
         # Spaces round the text may be the template's own.
         for spelling in (text, text.strip()):
-            if spelling != str(token) and _holds_text(list(sources), spelling):
+            is_changed = type(token) is tuple or spelling != str(token)
+            if is_changed and _holds_text(list(sources), spelling):
                 return spelling
         return token
 

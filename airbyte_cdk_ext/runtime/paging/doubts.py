@@ -58,8 +58,8 @@ def doubts_about_inference(
                 "page_size. " + SET_PAGE_ITEMS_PATH
             ),
         )
-    # Above an expander, building has warned of this already.
-    is_unwarned = not any(part.expands for part in counts.walk())
+    # Above an expander, building has warned of this already, unless it trusted page_items_path.
+    is_unwarned = counts.page_items is not None or not any(part.expands for part in counts.walk())
     if (page_size or 0) < 2 and is_unwarned and any(count not in (0, size) for count in outer):
         yield (
             UNCLEAR_LEVEL,

@@ -162,7 +162,7 @@ class Path:
         return positions
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def compile_path(
     texts: tuple[str, ...], one_place: bool = False, labels: tuple[str, ...] | None = None
 ) -> Path:

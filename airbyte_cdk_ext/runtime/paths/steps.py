@@ -111,6 +111,8 @@ def step_for(text: str, *, one_place: bool) -> Step:
 
 def stock_meaning(text: str) -> Any:
     """Stock reads a segment as a Python literal when it is one: 2024 is then an index only."""
+    if text.isidentifier() and text not in ("True", "False", "None"):
+        return text
     try:
         meaning = ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError):

@@ -84,7 +84,7 @@ def rendered_text(template: InterpolatedString, config: Config, **names: Any) ->
     return str(template.eval(config, valid_types=(_NoLiteral,), **names))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def _if_plain(texts: tuple[str, ...], one_place: bool) -> Path | None:
     return None if any(map(is_template, texts)) else compile_path(texts, one_place)
 
