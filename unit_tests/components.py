@@ -6,6 +6,7 @@ from typing import Any
 from airbyte_cdk.sources.declarative import extractors
 from airbyte_cdk.sources.declarative.partition_routers import SubstreamPartitionRouter
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
+from airbyte_cdk.sources.declarative.transformations import RecordTransformation
 
 import airbyte_cdk_ext as ext
 
@@ -77,3 +78,8 @@ class OwnConstructor(ext.DpathExtractor):
 @dataclass
 class OwnUnion(ext.CombinedExtractor):
     pass
+
+
+class Idle(RecordTransformation):
+    def transform(self, record, config=None, stream_state=None, stream_slice=None):
+        pass

@@ -13,6 +13,7 @@ from airbyte_cdk.sources.types import Config
 
 from airbyte_cdk_ext import models
 from airbyte_cdk_ext.cdk import scope, versions
+from airbyte_cdk_ext.cdk.cursors import with_cheaper_parts
 from airbyte_cdk_ext.cdk.selector import RecordSelector
 from airbyte_cdk_ext.cdk.strategies import native_model, our_paginator, our_strategy
 from airbyte_cdk_ext.manifest.schema_errors import node_problems
@@ -112,6 +113,16 @@ class ModelToComponentFactory(StockFactory):
             SimpleRetriever=download_retriever,
         )
         return stock(self, model, config, **kwargs)
+
+    @versions.with_signature_of(StockFactory.create_concurrent_cursor_from_datetime_based_cursor)
+    def create_concurrent_cursor_from_datetime_based_cursor(self, *args: Any, **kwargs: Any) -> Any:
+        stock = super().create_concurrent_cursor_from_datetime_based_cursor(*args, **kwargs)
+        return with_cheaper_parts(stock)
+
+    @versions.with_signature_of(StockFactory.create_concurrent_cursor_from_perpartition_cursor)
+    def create_concurrent_cursor_from_perpartition_cursor(self, *args: Any, **kwargs: Any) -> Any:
+        stock = super().create_concurrent_cursor_from_perpartition_cursor(*args, **kwargs)
+        return with_cheaper_parts(stock)
 
     @versions.with_signature_of(_STOCK_PARENT_BUILDER)
     def _build_parent(self, *args: Any, **kwargs: Any) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.message import MessageRepository
 
+from airbyte_cdk_ext.cdk.known_code import may_replace
 from airbyte_cdk_ext.models import OnMissingPath
 from airbyte_cdk_ext.runtime import decoding
 from airbyte_cdk_ext.runtime.context import BuildContext, Warnings
@@ -49,7 +50,7 @@ class Scope:
 
 def _paginator_templates(retriever: Any) -> tuple[str, ...]:
     strategy = getattr(retriever.paginator, "pagination_strategy", None)
-    if type(strategy).__name__ != "CursorPagination":
+    if type(strategy).__name__ != "CursorPagination" or not may_replace("templates"):
         return ()
     names = ("cursor_value", "stop_condition")
     return tuple(text for name in names if (text := getattr(strategy, name)) is not None)

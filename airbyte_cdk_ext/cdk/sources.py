@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from airbyte_cdk.sources.concurrent_source.concurrent_source import ConcurrentSource
 from airbyte_cdk.sources.declarative import yaml_declarative_source
 from jsonschema import ValidationError
 
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.factory import extended
 from airbyte_cdk_ext.cdk.finding import our_nodes_in
+from airbyte_cdk_ext.cdk.known_code import may_replace
+from airbyte_cdk_ext.cdk.messages import DirectMessages, RecordQueue
 from airbyte_cdk_ext.cdk.references import mappings_in, multiplying_problems
 from airbyte_cdk_ext.manifest.loading import load_manifest
 from airbyte_cdk_ext.manifest.schema import merged_with
@@ -44,6 +47,17 @@ class ConcurrentDeclarativeSource(versions.StockSource):
 
     It takes the same arguments, so a connector changes only its import.
     """
+
+    @versions.with_signature_of(versions.StockSource.__init__)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        stock = versions.StockSource.__init__
+        # A connector's own class may come between ours and stock's.
+        if super().__init__.__func__ is not stock or not may_replace("messages"):  # type: ignore[attr-defined]
+            super().__init__(*args, **kwargs)
+            return
+        adapter.with_globals(stock, Queue=RecordQueue)(self, *args, **kwargs)
+        if type(self._concurrent_source) is ConcurrentSource:
+            self._concurrent_source = adapter.recast(self._concurrent_source, DirectMessages)
 
     @property
     def _constructor(self) -> adapter.StockFactory:

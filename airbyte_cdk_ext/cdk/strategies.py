@@ -7,6 +7,7 @@ from airbyte_cdk.sources.declarative.models import declarative_component_schema 
 from airbyte_cdk.sources.declarative.requesters.paginators import DefaultPaginator, strategies
 
 from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.cdk.interpolation import CompiledEval
 from airbyte_cdk_ext.runtime import adapter, guards
 from airbyte_cdk_ext.runtime.paging import counting_strategies, cursor_strategy
 from airbyte_cdk_ext.runtime.paging.history import check_later_page
@@ -29,7 +30,7 @@ def our_strategy(strategy: Any) -> Any:
     if type(strategy) is strategies.PageIncrement:
         return adapter.recast(strategy, counting_strategies.PageIncrement)
     if type(strategy) is strategies.CursorPaginationStrategy:
-        return adapter.recast(strategy, cursor_strategy.CursorPagination)
+        return adapter.recast(strategy, _CompiledCursorPagination)
     return strategy if guards.Paging.of(strategy) else versions.counting_dropped_records(strategy)
 
 
@@ -40,6 +41,11 @@ def our_paginator(paginator: Any) -> Any:
     if notices or type(paginator) is not DefaultPaginator:
         return paginator
     return adapter.recast(paginator, _WatchfulPaginator)
+
+
+class _CompiledCursorPagination(cursor_strategy.CursorPagination):
+    def evaluator_of(self, template: Any) -> Any:
+        return CompiledEval(template)
 
 
 class _WatchfulPaginator(DefaultPaginator):

@@ -38,8 +38,8 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         value, stop = adapter.cursor_templates(self)
         stock = adapter.stock_cursor_strategy(
             self,
-            _TokenAsSent(self._evaluator_of(value), value),
-            stop and self._evaluator_of(stop),
+            _TokenAsSent(self.evaluator_of(value), value),
+            stop and self.evaluator_of(stop),
             self._decoder_for(response, texts_of(value, stop)),
         )
         # Older CDKs neither take nor pass these.
@@ -50,7 +50,7 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         )
         return self._unless_repeated(token, last_page_token_value, response)
 
-    def _evaluator_of(self, template: Any) -> Any:
+    def evaluator_of(self, template: Any) -> Any:
         """Something with the template's `eval`. A subclass may have a faster one."""
         return template
 

@@ -1,0 +1,46 @@
+"""From stock's TypeTransformer and a schema to a closure."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from airbyte_cdk.sources.utils import transform
+from airbyte_cdk.sources.utils.transform import TransformConfig, TypeTransformer
+
+from airbyte_cdk_ext.cdk.known_code import is_unchanged, may_replace
+from airbyte_cdk_ext.pipeline.fields import Transform
+from airbyte_cdk_ext.pipeline.normalize import Mismatch, Normalizer, compile_schema
+from airbyte_cdk_ext.runtime.copying import copy_json
+
+
+class Normalizers:
+    """Keeps one stream's converter for as long as its schema stays the same."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Any, Normalizer | None] = None, None
+
+    def for_page(self, step: Any, schema: Mapping[str, Any]) -> Transform | None:
+        """None when there is nothing to do."""
+        is_usual = is_unchanged(step, TypeTransformer, "transform", "default_convert")
+        if is_usual and may_replace("normalisation"):
+            if step._config == TransformConfig.NoTransform:
+                return None
+            is_default = step._config == TransformConfig.DefaultSchemaNormalization
+            if is_default and not step._custom_normalizer and (compiled := self._compiled(schema)):
+                return partial(_normalize, compiled.normalize, step.get_error_message)
+        return lambda record: step.transform(record, schema)
+
+    def _compiled(self, schema: Mapping[str, Any]) -> Normalizer | None:
+        known, compiled = self._last
+        if known != schema:
+            known = copy_json(schema)
+            compiled = compile_schema(known, TypeTransformer.default_convert)
+            self._last = known, compiled
+        return compiled
+
+
+def _normalize(
+    normalize: Callable[[Any], Sequence[Mismatch]], describe: Callable[[Any], str], record: Any
+) -> None:
+    for mismatch in normalize(record):
+        transform.logger.warning(describe(mismatch))

@@ -1,0 +1,172 @@
+"""From stock's filters and transformations to closures.
+
+They are read anew for each page, so a later change to one is honoured. What takes time to
+compile, a template or a pointer, is compiled once and looked up.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, cast
+
+from airbyte_cdk.sources.declarative.extractors.record_filter import (
+    ClientSideIncrementalRecordFilterDecorator,
+    RecordFilter,
+)
+from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
+from airbyte_cdk.sources.declarative.transformations import AddFields, RemoveFields
+from airbyte_cdk.sources.declarative.transformations.dpath_flatten_fields import DpathFlattenFields
+from airbyte_cdk.sources.declarative.transformations.keys_to_snake_transformation import (
+    KeysToSnakeCaseTransformation,
+)
+from airbyte_cdk.sources.types import Config, StreamSlice, StreamState
+
+from airbyte_cdk_ext.cdk.interpolation import bind_condition, bind_string
+from airbyte_cdk_ext.cdk.known_code import is_unchanged, may_replace
+from airbyte_cdk_ext.pipeline import Unsure, fields
+from airbyte_cdk_ext.pipeline.expressions import Names
+from airbyte_cdk_ext.pipeline.fields import Transform
+from airbyte_cdk_ext.pipeline.pointers import Pointer, compile_pointer
+from airbyte_cdk_ext.runtime import adapter
+
+
+class StepArguments(NamedTuple):
+    """What the selector passes to each transformation, beside the record."""
+
+    config: Config
+    stream_state: StreamState
+    stream_slice: StreamSlice | None
+
+    def stock(self, step: Any) -> Transform:
+        return partial(step.transform, **self._asdict())
+
+
+def compile_transformation(step: Any, arguments: StepArguments) -> list[Transform]:
+    """One or more closures that together do the step. For a custom step, its own method."""
+    if type(step) in _COMPILERS:
+        name, compiler, methods = _COMPILERS[type(step)]
+        if may_replace(name) and is_unchanged(step, type(step), "transform", *methods):
+            with suppress(Unsure):
+                return compiler(step, arguments)
+    return [arguments.stock(step)]
+
+
+def _add_fields(step: AddFields, arguments: StepArguments) -> list[Transform]:
+    config = {} if arguments.config is None else arguments.config
+    given = {"record": None, "stream_slice": arguments.stream_slice}
+    transforms = []
+    for each in step._parsed_fields:
+        types = (each.value_type,) if each.value_type else None
+        value_of = _of("record", *bind_string(each.value, config, given, valid_types=types))
+        condition = None
+        if step.condition:
+            more = {"value": None, "path": each.path, **given}
+            condition = _of_record_and_value(
+                *bind_condition(step._filter_interpolator, config, more)
+            )
+        transforms.append(fields.add_field(fields.AddedField(each.path, value_of, condition)))
+    return transforms
+
+
+def _remove_fields(step: RemoveFields, arguments: StepArguments) -> list[Transform]:
+    condition = None
+    if step.condition:
+        bound = bind_condition(
+            step._filter_interpolator, arguments.config or {}, {"property": None}
+        )
+        condition = _of("property", *bound)
+    return [
+        fields.remove_field(
+            _pointer(pointer),
+            condition,
+            arguments.stock(adapter.recast(step, RemoveFields, field_pointers=[pointer])),
+        )
+        for pointer in step.field_pointers
+    ]
+
+
+def _flatten_fields(step: DpathFlattenFields, arguments: StepArguments) -> list[Transform]:
+    if not all(is_unchanged(each, InterpolatedString, "eval") for each in step._field_path):
+        raise Unsure
+    try:
+        path = [segment.eval(step.config) for segment in step._field_path]
+    except Exception:
+        raise Unsure from None  # Stock raises this only once there is a record.
+    if "**" in path:
+        raise Unsure
+    flatten = fields.flatten_field(
+        _pointer(path),
+        step._apply_key_transformation,
+        arguments.stock(step),
+        takes_first="*" in path,
+        replaces_record=step.replace_record,
+        deletes_origin=step.delete_origin_value,
+    )
+    return [flatten]
+
+
+def _keys_to_snake_case(step: KeysToSnakeCaseTransformation, _: StepArguments) -> list[Transform]:
+    return [fields.rename_keys(_snake_case_by(step.token_pattern))]
+
+
+@lru_cache(maxsize=8)
+def _snake_case_by(pattern: re.Pattern[str]) -> Callable[[Any], Any]:
+    return lru_cache(maxsize=16384, typed=True)(KeysToSnakeCaseTransformation(pattern).process_key)
+
+
+def _pointer(segments: Any) -> Pointer:
+    if type(segments) is not list or not {*map(type, segments)} <= {str, int}:
+        raise Unsure
+    return compile_pointer(*segments)
+
+
+_SNAKE_CASE_METHODS = (
+    "_transform_record",
+    "filter_tokens",
+    "normalize_key",
+    "process_key",
+    "tokenize_key",
+    "tokens_to_snake_case",
+)
+# For each class: its name in `known_code`, its compiler, and the other methods that it replaces.
+_COMPILERS: dict[type, tuple[str, Callable[..., list[Transform]], tuple[str, ...]]] = {
+    AddFields: ("AddFields", _add_fields, ()),
+    DpathFlattenFields: ("DpathFlattenFields", _flatten_fields, ()),
+    KeysToSnakeCaseTransformation: ("KeysToSnakeCase", _keys_to_snake_case, _SNAKE_CASE_METHODS),
+    RemoveFields: ("RemoveFields", _remove_fields, ()),
+}
+
+
+def filtered(step: Any, records: Iterable[Any], **given: Any) -> Iterable[Any]:
+    """`given` holds the keyword arguments of `filter_records`."""
+    by_cursor = type(step) is ClientSideIncrementalRecordFilterDecorator
+    cls = ClientSideIncrementalRecordFilterDecorator if by_cursor else RecordFilter
+    if not (may_replace("filters") and is_unchanged(step, cls, "filter_records")):
+        return cast(Iterable[Any], step.filter_records(records, **given))
+    if by_cursor:
+        # A copy without the condition asks the cursor, whose parsing is quick already.
+        records = adapter.recast(step, cls, condition="").filter_records(records, **given)
+        if not step.condition:
+            return records
+    # No template can read the last, but stock's error for an unknown name lists it.
+    extra_fields = given["stream_slice"].extra_fields if given["stream_slice"] else {}
+    names = {"record": None, **given, "stream_slice.extra_fields": extra_fields}
+    bound = bind_condition(step._filter_interpolator, step.config, names)
+    return filter(_of("record", *bound), records)
+
+
+def _of(name: str, names: Names, evaluate: Callable[[], Any]) -> Callable[[Any], Any]:
+    def evaluate_for(value: Any) -> Any:
+        names[name] = value
+        return evaluate()
+
+    return evaluate_for
+
+
+def _of_record_and_value(names: Names, holds: Callable[[], bool]) -> Callable[[Any, Any], bool]:
+    def holds_for(record: Any, value: Any) -> bool:
+        names["record"], names["value"] = record, value
+        return holds()
+
+    return holds_for
