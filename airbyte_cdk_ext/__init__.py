@@ -15,33 +15,43 @@ if TYPE_CHECKING:
         OnMissingPath,
         OnNonList,
         OnNoRecords,
+        OnRepeatedName,
         TableLayout,
     )
     from airbyte_cdk_ext.runtime.envelope import Extractor, OffsetIncrement, PageIncrement
     from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
     from airbyte_cdk_ext.runtime.expanders.record_expander import RecordExpander
+    from airbyte_cdk_ext.runtime.extractors.collected_extractor import CollectedExtractor
     from airbyte_cdk_ext.runtime.extractors.combined_extractor import CombinedExtractor
     from airbyte_cdk_ext.runtime.extractors.dpath_extractor import DpathExtractor
     from airbyte_cdk_ext.runtime.extractors.table_columns import TableColumns
     from airbyte_cdk_ext.runtime.extractors.table_extractor import TableExtractor
+    from airbyte_cdk_ext.runtime.extractors.tree_extractor import TreeExtractor
+    from airbyte_cdk_ext.runtime.stages.field_move import FieldMove
+    from airbyte_cdk_ext.runtime.stages.record_lookup import RecordLookup
 
 __all__ = [
+    "CollectedExtractor",
     "CombineMode",
     "CombinedExtractor",
     "ConcurrentDeclarativeSource",
     "DpathExtractor",
     "Extractor",
+    "FieldMove",
     "ModelToComponentFactory",
     "OffsetIncrement",
     "OnMissingPath",
     "OnNoRecords",
     "OnNonList",
+    "OnRepeatedName",
     "PageIncrement",
     "ParentFieldPath",
     "RecordExpander",
+    "RecordLookup",
     "TableColumns",
     "TableExtractor",
     "TableLayout",
+    "TreeExtractor",
     "YamlDeclarativeSource",
     "models",
 ]

@@ -3,10 +3,12 @@ title: Any Extractor
 description: >-
   The components of airbyte-cdk-ext. The models, the field reference and the schema that manifests
   are checked against all come from this file.
-oneOf:
+oneOf: &any_extractor
   - $ref: "#/definitions/DpathExtractor"
   - $ref: "#/definitions/CombinedExtractor"
   - $ref: "#/definitions/TableExtractor"
+  - $ref: "#/definitions/TreeExtractor"
+  - $ref: "#/definitions/CollectedExtractor"
   - $ref: "#/definitions/CustomRecordExtractor"
 
 definitions:
@@ -57,6 +59,34 @@ definitions:
           and any other ignores it. Read on the outermost extractor only.
         $ref: "#/definitions/OnMissingPath"
         examples: [fail]
+      json_text_paths: &json_text_paths
+        title: JSON Text Paths
+        description: >-
+          Strings that hold JSON, from the top of the response and in order. Each is replaced by
+          what it holds before anything else is read. Read on the outermost extractor only.
+        type: array
+        items:
+          type: array
+          items: *segment
+          interpolation_context: [config]
+        examples:
+          - [[rows, "*", payload]]
+      lookups: &lookups
+        title: Lookups
+        description: Joins data from elsewhere in the same response onto each record, in order.
+        type: array
+        items:
+          $ref: "#/definitions/RecordLookup"
+        examples:
+          - [{ lookup_path: [users], reference_path: [owner_id], record_path: [owner] }]
+      field_moves: &field_moves
+        title: Field Moves
+        description: Moves or copies values within each record, in order, after the lookups.
+        type: array
+        items:
+          $ref: "#/definitions/FieldMove"
+        examples:
+          - [{ source_path: [attributes], record_path: [] }]
       $parameters: &parameters
         title: Parameters
         description: Values that fill unset fields, here and in every component below.
@@ -141,6 +171,12 @@ definitions:
         type: boolean
         default: false
         examples: [true]
+      each_match_is_item:
+        title: Each Match Is Item
+        description: Every match that is not null is one item, even when it is a list.
+        type: boolean
+        default: false
+        examples: [true]
       on_no_records:
         title: On No Records
         description: What a parent gives when its expansion gives no record.
@@ -179,7 +215,7 @@ definitions:
 
   ParentFieldPath:
     title: Parent Field Path
-    description: One value to copy from a parent, or from a table, onto each of its records.
+    description: One value to copy from a parent, a table or a node, onto each of its records.
     type: object
     required: [parent_path, record_path]
     properties:
@@ -227,11 +263,7 @@ definitions:
         type: array
         minItems: 1
         items:
-          anyOf:
-            - $ref: "#/definitions/DpathExtractor"
-            - $ref: "#/definitions/CombinedExtractor"
-            - $ref: "#/definitions/TableExtractor"
-            - $ref: "#/definitions/CustomRecordExtractor"
+          anyOf: *any_extractor
         examples:
           - [{ type: DpathExtractor, field_path: [issues] }, { type: DpathExtractor, field_path: [pulls] }]
       mode:
@@ -263,6 +295,9 @@ definitions:
           - [issue, pull_request]
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
+      json_text_paths: *json_text_paths
+      lookups: *lookups
+      field_moves: *field_moves
       $parameters: *parameters
 
   TableExtractor:
@@ -323,8 +358,17 @@ definitions:
           $ref: "#/definitions/ParentFieldPath"
         examples:
           - [{ parent_path: [currency], record_path: [currency] }]
+      on_repeated_name:
+        title: On Repeated Name
+        description: What to do when two columns have the same name.
+        $ref: "#/definitions/OnRepeatedName"
+        default: fail
+        examples: [number]
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
+      json_text_paths: *json_text_paths
+      lookups: *lookups
+      field_moves: *field_moves
       $parameters: *parameters
 
   TableColumns:
@@ -382,6 +426,213 @@ definitions:
           - [metrics]
       $parameters: *parameters
 
+  TreeExtractor:
+    title: Tree Extractor
+    description: Gives every node of a tree, a parent before its children, each without its children.
+    type: object
+    required: [type, field_path, children_path]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [TreeExtractor]
+        examples: [TreeExtractor]
+      field_path:
+        title: Field Path
+        description: >-
+          Where the roots are, selected as a DpathExtractor selects. Only the roots count towards
+          a page.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [comments]
+      children_path:
+        title: Children Path
+        description: >-
+          The one place in a node that holds its children: a list, or an object as an only child.
+          Any other value there stays in the record, unless it is null or empty.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [replies]
+      parent_fields:
+        title: Parent Fields
+        description: Values to copy from a node's own parent, as the API sent it. Null on a root.
+        type: array
+        items:
+          $ref: "#/definitions/ParentFieldPath"
+        examples:
+          - [{ parent_path: [id], record_path: [parent_id] }]
+      depth_field:
+        title: Depth Field
+        description: Field for the node's depth, which is 0 on a root.
+        type: string
+        examples: [depth]
+      page_items_path: *page_items_path
+      on_missing_path: *on_missing_path
+      json_text_paths: *json_text_paths
+      lookups: *lookups
+      field_moves: *field_moves
+      $parameters: *parameters
+
+  CollectedExtractor:
+    title: Collected Extractor
+    description: Gathers a page's records into one record. A page with none gives none.
+    type: object
+    required: [type, extractor]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [CollectedExtractor]
+        examples: [CollectedExtractor]
+      extractor:
+        title: Extractor
+        description: Gives the records to gather. It declares its type and uses the stream's decoder.
+        anyOf: *any_extractor
+        examples:
+          - { type: DpathExtractor, field_path: [fields] }
+      record_path:
+        title: Record Path
+        description: >-
+          The one place in the record for the collection. When it is empty the collection is the
+          record, which needs a collect_key_path.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        default: []
+        examples:
+          - [properties]
+      collect_key_path:
+        title: Collect Key Path
+        description: >-
+          Makes the collection an object, keyed by this value of each record as text. The last
+          record of a key wins, and one without the key is left out; either gives a warning.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [name]
+      page_items_path: *page_items_path
+      on_missing_path: *on_missing_path
+      json_text_paths: *json_text_paths
+      lookups: *lookups
+      field_moves: *field_moves
+      $parameters: *parameters
+
+  RecordLookup:
+    title: Record Lookup
+    description: Joins each record to candidates that lie elsewhere in the same document.
+    type: object
+    required: [lookup_path, reference_path]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [RecordLookup]
+        examples: [RecordLookup]
+      lookup_path:
+        title: Lookup Path
+        description: >-
+          The one place, from the top of the document, of a list or an object of candidates. When
+          it is absent there are none.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [included]
+      lookup_key_paths:
+        title: Lookup Key Paths
+        description: >-
+          The places in a candidate that identify it. Unset, it goes by its key in the object or its
+          index in the list. Keys are compared as text, a null matches nothing, and the first
+          candidate of a key wins.
+        type: array
+        minItems: 1
+        items:
+          type: array
+          items: *segment
+          interpolation_context: [config]
+        examples:
+          - [[type], [id]]
+      reference_path:
+        title: Reference Path
+        description: >-
+          Where the references are in the record; wildcards are allowed. A list holds several. An
+          object is read with lookup_key_paths, and a scalar is its own key.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [relationships, "*", data]
+      lookup_value_path:
+        title: Lookup Value Path
+        description: >-
+          The one place in the match to take the value from. Each record gets its own copy.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        default: []
+        examples:
+          - [attributes]
+      record_path:
+        title: Record Path
+        description: >-
+          Where the value goes: null with no match, and a list for a list of references or a
+          wildcard. Unset, the value replaces the reference, or is laid over it when both are
+          objects, and a reference with no match stays.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [owner]
+      $parameters: *parameters
+
+  FieldMove:
+    title: Field Move
+    description: Moves or copies one value within a record. The value keeps its type.
+    type: object
+    required: [source_path, record_path]
+    properties:
+      type:
+        title: Type
+        description: The kind of component.
+        type: string
+        enum: [FieldMove]
+        examples: [FieldMove]
+      source_path:
+        title: Source Path
+        description: >-
+          What to move. An empty path is the whole record, a wildcard gives the list of its
+          matches, and an absent value gives null.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [item, code]
+      record_path:
+        title: Record Path
+        description: >-
+          The one place for it to go. An empty path lays an object over the record, and leaves any
+          other value where it was.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [code]
+      keep_source:
+        title: Keep Source
+        description: Copies the value instead of moving it.
+        type: boolean
+        default: false
+        examples: [true]
+      $parameters: *parameters
+
   CombineMode:
     title: Combine Mode
     description: >-
@@ -410,6 +661,12 @@ definitions:
     description: warn says so once per stream. ignore says nothing. fail stops the stream with a config error.
     type: string
     enum: [warn, ignore, fail]
+
+  OnRepeatedName:
+    title: On Repeated Name
+    description: fail stops the stream and names the column. number calls the second column a_2 if the first is a, or takes the next free one.
+    type: string
+    enum: [fail, number]
 
   TableLayout:
     title: Table Layout

@@ -1,6 +1,7 @@
 """Write the pydantic models and the field reference from the schema, or check them for drift."""
 
 import argparse
+import ast
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -32,7 +33,15 @@ Every component also takes `$parameters`. Required fields are in bold.
 def models_text() -> str:
     command = ["datamodel_code_generator", "--input", str(SCHEMA), *GENERATOR_OPTIONS.split()]
     generated = run([*command, "--custom-file-header", f'"""{NOTICE}"""'])
-    return run(["ruff", "format", "--stdin-filename", str(MODELS)], generated)
+    return run(["ruff", "format", "--stdin-filename", str(MODELS)], with_root_last(generated))
+
+
+def with_root_last(code: str) -> str:
+    """The generator puts the root model before the extractors that hold one another."""
+    root = next(n for n in ast.parse(code).body if getattr(n, "name", "") == "AnyExtractor")
+    text = ast.get_source_segment(code, root) or ""
+    rebuild = "AnyExtractor.model_rebuild()\n"
+    return f"{code.replace(text, '').replace(rebuild, '')}\n\n{text}\n"
 
 
 def run(module_and_arguments: list[str], text: str = "") -> str:
@@ -72,6 +81,8 @@ def section(name: str, definition: dict[str, Any], ours: dict[str, Any]) -> Iter
 def kind(field: dict[str, Any], ours: dict[str, Any]) -> str:
     if "interpolation_context" in field:
         return "path"
+    if "anyOf" in field and "extractor" in str(field["anyOf"]).lower():
+        return "extractor"
     if "items" in field:
         return f"list of {kind(field['items'], ours)}"
     if "anyOf" in field:

@@ -1,5 +1,7 @@
 """Random documents and definitions, over few enough keys that paths often match."""
 
+import operator
+
 from hypothesis import strategies as st
 
 from unit_tests.helpers import at, combined, expander
@@ -38,10 +40,12 @@ def paths(*more, min_size=0):
     return st.one_of(usual, st.lists(segments, min_size=min_size, max_size=3))
 
 
+_place = st.lists(KEYS, min_size=1, max_size=2)
+
+
 def parent_fields(targets):
-    place = st.lists(KEYS, min_size=1, max_size=2)
     one = st.fixed_dictionaries(
-        {"type": st.just("ParentFieldPath"), "parent_path": place, "record_path": targets}
+        {"type": st.just("ParentFieldPath"), "parent_path": _place, "record_path": targets}
     )
     return st.lists(one, max_size=2)
 
@@ -86,6 +90,7 @@ def expanders(level=0):
             item_index_field=st.just(f"index{level}"),
             item_value_field=st.just("item"),
             skip_null_items=st.booleans(),
+            each_match_is_item=st.booleans(),
             **original,
             **inner,
         ),
@@ -132,8 +137,35 @@ def combinations(leaves, **options):
 
 
 _any_dpath = dpath_extractors(paths("**", "[ab]"), expanders())
+trees = st.fixed_dictionaries(
+    {"type": st.just("TreeExtractor"), "field_path": paths("**"), "children_path": _place},
+    optional={"parent_fields": parent_fields(st.just(["p"])), "depth_field": st.just("depth")},
+)
+_lookups = st.fixed_dictionaries(
+    {"lookup_path": st.lists(KEYS, max_size=1), "reference_path": paths("**")},
+    optional={
+        "lookup_key_paths": st.lists(_place, min_size=1, max_size=2),
+        "lookup_value_path": _place,
+        "record_path": _place,
+    },
+)
+_moves = st.fixed_dictionaries(
+    {"source_path": paths("**"), "record_path": st.lists(KEYS, max_size=2)},
+    optional={"keep_source": st.booleans()},
+)
+_STAGES = {"lookups": st.lists(_lookups, max_size=2), "field_moves": st.lists(_moves, max_size=2)}
+_leaves = st.builds(
+    operator.or_,
+    st.one_of(_any_dpath, _any_dpath, tables, trees),
+    st.just({}) | _options(**_STAGES),
+)
+_collections = st.fixed_dictionaries(
+    {"type": st.just("CollectedExtractor"), "extractor": _leaves, "record_path": _place},
+    optional={"collect_key_path": _place},
+)
 extractors = combinations(
-    st.one_of(_any_dpath, _any_dpath, tables),
+    st.one_of(_leaves, _leaves, _leaves, _collections),
+    **_STAGES,
     mode=st.sampled_from(["union", "first_match", "first_present"]),
     branch_field=st.just("branch"),
 )

@@ -5,7 +5,10 @@ from typing import Any
 
 from airbyte_cdk_ext.cli.suggestions import lists_of_objects
 from airbyte_cdk_ext.runtime.counting import PageCounts
+from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
+from airbyte_cdk_ext.runtime.extractors.collected_extractor import CollectedExtractor
 from airbyte_cdk_ext.runtime.extractors.combined_extractor import CombinedExtractor
+from airbyte_cdk_ext.runtime.extractors.tree_extractor import TreeExtractor
 from airbyte_cdk_ext.runtime.guards import COUNTING_STRATEGIES, Paging
 from airbyte_cdk_ext.runtime.paths import Path, PathResult
 from airbyte_cdk_ext.runtime.wording import counted, quote, spell
@@ -19,12 +22,29 @@ def describe(
 ) -> Iterator[str]:
     if isinstance(extractor, CombinedExtractor) and counts.branches:
         yield from _branches(extractor, counts, documents, suggests)
+    elif isinstance(extractor, CollectedExtractor) and counts.branches:
+        yield f"collected {counted(counts.regrouped or 0, 'record')} into one"
+        yield from _indented(
+            describe(extractor.extractor, counts.branches[0], documents, suggests), 1
+        )
     elif not counts.levels:
         yield f"{type(extractor).__name__}: {counted(counts.opaque, 'record')}"
     for depth, result in enumerate(counts.levels):
         yield from _indented(_level(result, _noun(counts, depth), documents, suggests), depth)
         if not result.count:
             return
+    if isinstance(extractor, TreeExtractor) and counts.regrouped is not None:
+        nodes = counted(counts.regrouped, "node")
+        yield f"  children_path {extractor.resolved_children_path()}: {nodes} in all"
+    yield from _stages(extractor)
+
+
+def _stages(extractor: Any) -> Iterator[str]:
+    if isinstance(extractor, BaseExtractor):
+        yield from (
+            f"  then {each}"
+            for each in (*(extractor.lookups or ()), *(extractor.field_moves or ()))
+        )
 
 
 def page_count(counts: PageCounts, paging: Paging | None, records: int) -> str:
@@ -61,6 +81,8 @@ def _branches(
 def _noun(counts: PageCounts, depth: int) -> str:
     if depth:
         return _NOUNS.get(counts.levels[depth].field, "item")
+    if counts.regrouped is not None:
+        return "root"
     return "parent" if counts.expands else "table" if len(counts.levels) > 1 else "item"
 
 

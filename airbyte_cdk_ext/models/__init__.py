@@ -104,6 +104,107 @@ class TableColumns(BaseModel):
     ] = None
 
 
+class RecordLookup(BaseModel):
+    type: Annotated[
+        Literal["RecordLookup"] | None,
+        Field(
+            description="The kind of component.",
+            examples=["RecordLookup"],
+            title="Type",
+        ),
+    ] = None
+    lookup_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="The one place, from the top of the document, of a list or an object of candidates. When it is absent there are none.",
+            examples=[["included"]],
+            title="Lookup Path",
+        ),
+    ]
+    lookup_key_paths: Annotated[
+        list[list[StrictStr | StrictInt]] | None,
+        Field(
+            description="The places in a candidate that identify it. Unset, it goes by its key in the object or its index in the list. Keys are compared as text, a null matches nothing, and the first candidate of a key wins.",
+            examples=[[["type"], ["id"]]],
+            min_length=1,
+            title="Lookup Key Paths",
+        ),
+    ] = None
+    reference_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="Where the references are in the record; wildcards are allowed. A list holds several. An object is read with lookup_key_paths, and a scalar is its own key.",
+            examples=[["relationships", "*", "data"]],
+            title="Reference Path",
+        ),
+    ]
+    lookup_value_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The one place in the match to take the value from. Each record gets its own copy.",
+            examples=[["attributes"]],
+            title="Lookup Value Path",
+        ),
+    ] = []
+    record_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="Where the value goes: null with no match, and a list for a list of references or a wildcard. Unset, the value replaces the reference, or is laid over it when both are objects, and a reference with no match stays.",
+            examples=[["owner"]],
+            title="Record Path",
+        ),
+    ] = None
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+class FieldMove(BaseModel):
+    type: Annotated[
+        Literal["FieldMove"] | None,
+        Field(description="The kind of component.", examples=["FieldMove"], title="Type"),
+    ] = None
+    source_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="What to move. An empty path is the whole record, a wildcard gives the list of its matches, and an absent value gives null.",
+            examples=[["item", "code"]],
+            title="Source Path",
+        ),
+    ]
+    record_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="The one place for it to go. An empty path lays an object over the record, and leaves any other value where it was.",
+            examples=[["code"]],
+            title="Record Path",
+        ),
+    ]
+    keep_source: Annotated[
+        bool | None,
+        Field(
+            description="Copies the value instead of moving it.",
+            examples=[True],
+            title="Keep Source",
+        ),
+    ] = False
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
 class CombineMode(Enum):
     union = "union"
     first_match = "first_match"
@@ -125,6 +226,11 @@ class OnMissingPath(Enum):
     warn = "warn"
     ignore = "ignore"
     fail = "fail"
+
+
+class OnRepeatedName(Enum):
+    fail = "fail"
+    number = "number"
 
 
 class TableLayout(Enum):
@@ -271,6 +377,14 @@ class RecordExpander(BaseModel):
             title="Skip Null Items",
         ),
     ] = False
+    each_match_is_item: Annotated[
+        bool | None,
+        Field(
+            description="Every match that is not null is one item, even when it is a list.",
+            examples=[True],
+            title="Each Match Is Item",
+        ),
+    ] = False
     on_no_records: Annotated[
         OnNoRecords | None,
         Field(
@@ -363,6 +477,14 @@ class TableExtractor(BaseModel):
             title="Parent Fields",
         ),
     ] = None
+    on_repeated_name: Annotated[
+        OnRepeatedName | None,
+        Field(
+            description="What to do when two columns have the same name.",
+            examples=["number"],
+            title="On Repeated Name",
+        ),
+    ] = OnRepeatedName.fail
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
@@ -377,6 +499,138 @@ class TableExtractor(BaseModel):
             description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
+        ),
+    ] = None
+    json_text_paths: Annotated[
+        list[list[StrictStr | StrictInt]] | None,
+        Field(
+            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            examples=[[["rows", "*", "payload"]]],
+            title="JSON Text Paths",
+        ),
+    ] = None
+    lookups: Annotated[
+        list[RecordLookup] | None,
+        Field(
+            description="Joins data from elsewhere in the same response onto each record, in order.",
+            examples=[
+                [
+                    {
+                        "lookup_path": ["users"],
+                        "reference_path": ["owner_id"],
+                        "record_path": ["owner"],
+                    }
+                ]
+            ],
+            title="Lookups",
+        ),
+    ] = None
+    field_moves: Annotated[
+        list[FieldMove] | None,
+        Field(
+            description="Moves or copies values within each record, in order, after the lookups.",
+            examples=[[{"source_path": ["attributes"], "record_path": []}]],
+            title="Field Moves",
+        ),
+    ] = None
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+class TreeExtractor(BaseModel):
+    type: Annotated[
+        Literal["TreeExtractor"],
+        Field(
+            description="The kind of component.",
+            examples=["TreeExtractor"],
+            title="Type",
+        ),
+    ]
+    field_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="Where the roots are, selected as a DpathExtractor selects. Only the roots count towards a page.",
+            examples=[["comments"]],
+            title="Field Path",
+        ),
+    ]
+    children_path: Annotated[
+        list[StrictStr | StrictInt],
+        Field(
+            description="The one place in a node that holds its children: a list, or an object as an only child. Any other value there stays in the record, unless it is null or empty.",
+            examples=[["replies"]],
+            title="Children Path",
+        ),
+    ]
+    parent_fields: Annotated[
+        list[ParentFieldPath] | None,
+        Field(
+            description="Values to copy from a node's own parent, as the API sent it. Null on a root.",
+            examples=[[{"parent_path": ["id"], "record_path": ["parent_id"]}]],
+            title="Parent Fields",
+        ),
+    ] = None
+    depth_field: Annotated[
+        StrictStr | None,
+        Field(
+            description="Field for the node's depth, which is 0 on a root.",
+            examples=["depth"],
+            title="Depth Field",
+        ),
+    ] = None
+    page_items_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            examples=[["data"]],
+            title="Page Items Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnMissingPath | None,
+        Field(
+            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Missing Path",
+        ),
+    ] = None
+    json_text_paths: Annotated[
+        list[list[StrictStr | StrictInt]] | None,
+        Field(
+            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            examples=[[["rows", "*", "payload"]]],
+            title="JSON Text Paths",
+        ),
+    ] = None
+    lookups: Annotated[
+        list[RecordLookup] | None,
+        Field(
+            description="Joins data from elsewhere in the same response onto each record, in order.",
+            examples=[
+                [
+                    {
+                        "lookup_path": ["users"],
+                        "reference_path": ["owner_id"],
+                        "record_path": ["owner"],
+                    }
+                ]
+            ],
+            title="Lookups",
+        ),
+    ] = None
+    field_moves: Annotated[
+        list[FieldMove] | None,
+        Field(
+            description="Moves or copies values within each record, in order, after the lookups.",
+            examples=[[{"source_path": ["attributes"], "record_path": []}]],
+            title="Field Moves",
         ),
     ] = None
     parameters: Annotated[
@@ -431,6 +685,38 @@ class DpathExtractor(BaseModel):
             title="On Missing Path",
         ),
     ] = None
+    json_text_paths: Annotated[
+        list[list[StrictStr | StrictInt]] | None,
+        Field(
+            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            examples=[[["rows", "*", "payload"]]],
+            title="JSON Text Paths",
+        ),
+    ] = None
+    lookups: Annotated[
+        list[RecordLookup] | None,
+        Field(
+            description="Joins data from elsewhere in the same response onto each record, in order.",
+            examples=[
+                [
+                    {
+                        "lookup_path": ["users"],
+                        "reference_path": ["owner_id"],
+                        "record_path": ["owner"],
+                    }
+                ]
+            ],
+            title="Lookups",
+        ),
+    ] = None
+    field_moves: Annotated[
+        list[FieldMove] | None,
+        Field(
+            description="Moves or copies values within each record, in order, after the lookups.",
+            examples=[[{"source_path": ["attributes"], "record_path": []}]],
+            title="Field Moves",
+        ),
+    ] = None
     parameters: Annotated[
         dict[str, Any] | None,
         Field(
@@ -452,7 +738,14 @@ class CombinedExtractor(BaseModel):
         ),
     ]
     extractors: Annotated[
-        list[DpathExtractor | CombinedExtractor | TableExtractor | CustomRecordExtractor],
+        list[
+            DpathExtractor
+            | CombinedExtractor
+            | TableExtractor
+            | TreeExtractor
+            | CollectedExtractor
+            | CustomRecordExtractor
+        ],
         Field(
             description="The branches, in order. Each declares its type and uses the stream's decoder.",
             examples=[
@@ -512,6 +805,38 @@ class CombinedExtractor(BaseModel):
             title="On Missing Path",
         ),
     ] = None
+    json_text_paths: Annotated[
+        list[list[StrictStr | StrictInt]] | None,
+        Field(
+            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            examples=[[["rows", "*", "payload"]]],
+            title="JSON Text Paths",
+        ),
+    ] = None
+    lookups: Annotated[
+        list[RecordLookup] | None,
+        Field(
+            description="Joins data from elsewhere in the same response onto each record, in order.",
+            examples=[
+                [
+                    {
+                        "lookup_path": ["users"],
+                        "reference_path": ["owner_id"],
+                        "record_path": ["owner"],
+                    }
+                ]
+            ],
+            title="Lookups",
+        ),
+    ] = None
+    field_moves: Annotated[
+        list[FieldMove] | None,
+        Field(
+            description="Moves or copies values within each record, in order, after the lookups.",
+            examples=[[{"source_path": ["attributes"], "record_path": []}]],
+            title="Field Moves",
+        ),
+    ] = None
     parameters: Annotated[
         dict[str, Any] | None,
         Field(
@@ -523,17 +848,126 @@ class CombinedExtractor(BaseModel):
     ] = None
 
 
+class CollectedExtractor(BaseModel):
+    type: Annotated[
+        Literal["CollectedExtractor"],
+        Field(
+            description="The kind of component.",
+            examples=["CollectedExtractor"],
+            title="Type",
+        ),
+    ]
+    extractor: Annotated[
+        DpathExtractor
+        | CombinedExtractor
+        | TableExtractor
+        | TreeExtractor
+        | CollectedExtractor
+        | CustomRecordExtractor,
+        Field(
+            description="Gives the records to gather. It declares its type and uses the stream's decoder.",
+            examples=[{"type": "DpathExtractor", "field_path": ["fields"]}],
+            title="Extractor",
+        ),
+    ]
+    record_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The one place in the record for the collection. When it is empty the collection is the record, which needs a collect_key_path.",
+            examples=[["properties"]],
+            title="Record Path",
+        ),
+    ] = []
+    collect_key_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="Makes the collection an object, keyed by this value of each record as text. The last record of a key wins, and one without the key is left out; either gives a warning.",
+            examples=[["name"]],
+            title="Collect Key Path",
+        ),
+    ] = None
+    page_items_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            examples=[["data"]],
+            title="Page Items Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnMissingPath | None,
+        Field(
+            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Missing Path",
+        ),
+    ] = None
+    json_text_paths: Annotated[
+        list[list[StrictStr | StrictInt]] | None,
+        Field(
+            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            examples=[[["rows", "*", "payload"]]],
+            title="JSON Text Paths",
+        ),
+    ] = None
+    lookups: Annotated[
+        list[RecordLookup] | None,
+        Field(
+            description="Joins data from elsewhere in the same response onto each record, in order.",
+            examples=[
+                [
+                    {
+                        "lookup_path": ["users"],
+                        "reference_path": ["owner_id"],
+                        "record_path": ["owner"],
+                    }
+                ]
+            ],
+            title="Lookups",
+        ),
+    ] = None
+    field_moves: Annotated[
+        list[FieldMove] | None,
+        Field(
+            description="Moves or copies values within each record, in order, after the lookups.",
+            examples=[[{"source_path": ["attributes"], "record_path": []}]],
+            title="Field Moves",
+        ),
+    ] = None
+    parameters: Annotated[
+        dict[str, Any] | None,
+        Field(
+            alias="$parameters",
+            description="Values that fill unset fields, here and in every component below.",
+            examples=[{"root": "data"}],
+            title="Parameters",
+        ),
+    ] = None
+
+
+RecordExpander.model_rebuild()
+CombinedExtractor.model_rebuild()
+
+
 class AnyExtractor(
-    RootModel[DpathExtractor | CombinedExtractor | TableExtractor | CustomRecordExtractor]
+    RootModel[
+        DpathExtractor
+        | CombinedExtractor
+        | TableExtractor
+        | TreeExtractor
+        | CollectedExtractor
+        | CustomRecordExtractor
+    ]
 ):
     root: Annotated[
-        DpathExtractor | CombinedExtractor | TableExtractor | CustomRecordExtractor,
+        DpathExtractor
+        | CombinedExtractor
+        | TableExtractor
+        | TreeExtractor
+        | CollectedExtractor
+        | CustomRecordExtractor,
         Field(
             description="The components of airbyte-cdk-ext. The models, the field reference and the schema that manifests are checked against all come from this file.",
             title="Any Extractor",
         ),
     ]
-
-
-RecordExpander.model_rebuild()
-CombinedExtractor.model_rebuild()

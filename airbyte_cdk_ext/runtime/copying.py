@@ -1,5 +1,6 @@
 """Deep copies made for JSON: immutable values are shared, and no depth exhausts the stack."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -59,6 +60,15 @@ def copy_json(value: Any) -> Any:
             else:
                 holder[key] = deepcopy(child)
     return top[0]
+
+
+def copier_for(value: Any) -> Callable[[], Any]:
+    """Makes copies of a value that nothing else will change."""
+    if type(value) in IMMUTABLE:
+        return lambda: value
+    if type(value) is dict and IMMUTABLE.issuperset(map(type, value.values())):
+        return value.copy
+    return Snapshot(value).copy
 
 
 def _shallow(value: Any) -> Any:

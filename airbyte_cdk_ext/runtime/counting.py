@@ -25,6 +25,8 @@ class PageCounts:
     # Empty records that were dropped, and that stock would count.
     dropped = 0
     page_items: PathResult | None = None
+    # The records that were made of the innermost items, where there is not one for each.
+    regrouped: int | None = None
     # How a table's column_names_path and values_path fared.
     columns: Sequence[PathResult] = ()
 

@@ -87,13 +87,17 @@ def _counting_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Prob
 
 
 def _cursor_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:
-    if not traits.expands:
+    if not (traits.expands or traits.regroups):
         return
     read = {name for template in paging.templates for name in _names_in(template)}
     if names := sorted(read & {"last_record", "last_page_size"}, reverse=True):
+        what = (
+            "above a record_expander describes the expanded children"
+            if traits.expands
+            else "above a tree or a collection describes the records made from it"
+        )
         cause = (
-            f"CursorPagination reads {' and '.join(names)}, which above a record_expander "
-            "describes the expanded children, not what the API pages."
+            f"CursorPagination reads {' and '.join(names)}, which {what}, not what the API pages."
         )
         remedy = "Read the parents from response instead, as in response['data'][-1]['id']."
         yield Problem(cause, remedy, is_warning=True)
@@ -119,7 +123,7 @@ def fetching_problems(definition: Mapping[str, Any]) -> Iterator[Problem]:
 
 def inner_option_problems(root: Node) -> Iterator[Problem]:
     branches = [node for node in root.walk() if node.type_name in extractor_types()][1:]
-    for option in ("page_items_path", "on_missing_path"):
+    for option in ("page_items_path", "on_missing_path", "json_text_paths"):
         for branch in branches:
             if branch.definition.get(option) not in (None, root.definition.get(option)):
                 cause = f"{option} has no effect on a branch."

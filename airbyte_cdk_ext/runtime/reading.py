@@ -1,6 +1,6 @@
 """One pass of an extractor over a response: the decoded documents, shared by all its branches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, tee
 from typing import Any
 
@@ -25,10 +25,10 @@ class Page:
     # Several branches read the documents.
     is_read_again = False
     # Something reads the documents while records come out, so no record may be part of them.
-    keeps_documents_whole = False
-    # Hands out one document at a time, so that `document` is the one that a record came from.
-    tracks_documents = False
-    document: Any = None
+    _keeps_documents_whole = False
+    # Documents are handed out one at a time, and this is the latest.
+    _follows_documents = False
+    _latest: Sequence[Any] = ()
     # The body, once it has been read as plain JSON.
     json: decoding.JsonBody | None = None
     page_items: PathResult | None = None
@@ -53,7 +53,18 @@ class Page:
         """The decoded documents, in batches. A stream gives them one at a time."""
         kept = self._kept.get(id(decoder))
         batches = self._decode(decoder) if kept is None else (kept,)
-        return self._tracked(batches) if self.tracks_documents else batches
+        return self._tracked(batches) if self._follows_documents else batches
+
+    def follow_documents(self, keep_whole: bool) -> None:
+        """Makes `current_document` work. Call it before any document is read."""
+        self._follows_documents = True
+        self._keeps_documents_whole |= keep_whole
+
+    def current_document(self, decoder: Decoder) -> Any:
+        """The one that the latest record came from; the first, under a user's extractor."""
+        if not self._latest and not decoding.streams(decoder):
+            next(iter(self.documents(decoder)), None)
+        return self._latest[0] if self._latest else None
 
     def refuse_if_streamed(self, decoder: object) -> None:
         """Building checks this too, but a decoder may be replaced afterwards."""
@@ -62,7 +73,7 @@ class Page:
 
     def has_one_reader(self, decoder: Decoder) -> bool:
         """Whether the documents are ours to change. A user's decoder may keep what it yields."""
-        is_shared = self.is_read_again or self.keeps_documents_whole
+        is_shared = self.is_read_again or self._keeps_documents_whole
         return not is_shared and decoding.is_checked(decoder)
 
     def empty_slots(self, path: Path, documents: list[Any]) -> int:
@@ -127,5 +138,6 @@ class Page:
         self.page_items = result
 
     def _tracked(self, batches: Iterable[list[Any]]) -> Iterator[list[Any]]:
-        for self.document in chain.from_iterable(batches):
-            yield [self.document]
+        for document in chain.from_iterable(batches):
+            self._latest = [document]
+            yield [document]

@@ -53,7 +53,7 @@
     extractors:
       - field_path: [a]
   says: |
-    m.yaml:15:15: error: This entry of extractors has no type. Add one of: DpathExtractor, TableExtractor, CombinedExtractor, CustomRecordExtractor.
+    m.yaml:15:15: error: This entry of extractors has no type. Add one of: DpathExtractor, TableExtractor, CombinedExtractor, TreeExtractor, CollectedExtractor, CustomRecordExtractor.
 
 - name: no branches
   extractor: |
@@ -292,3 +292,85 @@
     type: CombinedExtractor
     extractors: [{type: CustomRecordExtractor, class_name: no.such.Class, any_field: 1}]
   says: ""
+
+- name: a tree's mistakes
+  extractor: |
+    type: TreeExtractor
+    field_path: [data]
+    children_path: [kids, '*']
+    parent_fields: [{parent_path: [id], record_path: [depth]}]
+    depth_field: depth
+  says: |
+    m.yaml:15:11: error: children_path must name one place, but [kids, "*"] has a wildcard. Replace * or ** with a key or an index.
+    m.yaml:17:24: error: parent_fields and depth_field both write [depth]. Give one of them another name.
+
+- name: a collection that is no record, round a faulty extractor
+  extractor: |
+    type: CollectedExtractor
+    extractor: {type: DpathExtractor, field_path: data}
+  says: |
+    m.yaml:13:11: error: CollectedExtractor needs record_path or collect_key_path: a list is no record. Name a field for the list, as in record_path: [items].
+    m.yaml:14:57: error: field_path is a string, not a list. Write [data].
+
+- name: mistakes in lookups and moves
+  extractor: |
+    type: DpathExtractor
+    field_path: [data]
+    lookups:
+      - {lookup_path: ['*'], reference_path: [a], record_path: []}
+      - {lookup_path: [a], lookup_key_paths: [id], reference_path: [a]}
+    field_moves: [{source_path: [a]}]
+  says: |
+    m.yaml:16:16: error: lookup_path must name one place, but ["*"] has a wildcard. Replace * or ** with a key or an index.
+    m.yaml:16:57: error: record_path cannot be empty. Name at least one key.
+    m.yaml:17:53: error: This entry of lookup_key_paths is a string, not a list. Put it in a list, with "- " or [ ].
+    m.yaml:18:25: error: FieldMove needs record_path. Add it, as in record_path: ["code"].
+
+- name: json_text_paths on a branch
+  extractor: |
+    type: CombinedExtractor
+    extractors: [{type: DpathExtractor, field_path: [d], json_text_paths: [[d]]}]
+  says: |
+    m.yaml:14:64: warning: json_text_paths has no effect on a branch. Move it to the outermost extractor.
+
+- name: a repeated name
+  extractor: |
+    type: TableExtractor
+    table_columns: [{column_names: [a, a]}]
+  says: |
+    m.yaml:14:28: error: column_names repeats "a". Rename one, or set on_repeated_name to number.
+
+- name: an expander that slipped under the selector
+  extractor: |
+    type: DpathExtractor
+    field_path: [data]
+  retriever: |
+    # As if it were indented one level less.
+      record_expander: {expand_records_from_field: [kids]}
+    page_items_path: [data]
+    $parameters: {on_missing_path: fail, field_path: [data]}
+  says: |
+    m.yaml:16:9: warning: record_expander has no effect on a RecordSelector. It belongs on a DpathExtractor or a RecordExpander. Check its indentation.
+    m.yaml:17:7: warning: page_items_path has no effect on a SimpleRetriever. It belongs on an extractor. Check its indentation.
+
+- name: options without a path
+  extractor: |
+    type: DpathExtractor
+    field_path: [tags]
+    record_expander: {expand_records_from_field: [], item_value_field: tag, merge_parent: false}
+  says: |
+    m.yaml:15:29: warning: With an empty expand_records_from_field the parent passes through untouched, so item_value_field has no effect. Name the list here, and end field_path at the object that holds it. If the body is itself a list of bare values, use a TableExtractor with one column_name. To copy a value within a record, use field_moves.
+
+- name: a value that does not fit its tag
+  extractor: |
+    type: DpathExtractor
+    field_path: [!!bool y1]
+  says: |
+    m.yaml:14:24: error: The file is not valid YAML: this value is not a valid bool; if it is text, use quotes and no tag.
+
+- name: a timestamp that is none
+  extractor: |
+    type: DpathExtractor
+    field_path: [!!timestamp y]
+  says: |
+    m.yaml:14:24: error: The file is not valid YAML: this value is not a valid timestamp; if it is text, use quotes and no tag.

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from unit_tests.commands import invoke
 from unit_tests.helpers import (
     at,
     combined,
+    copies,
     expander,
     families,
     ids,
@@ -176,3 +178,124 @@ def test_an_empty_file_is_named(body):
     assert outcome.err.splitlines()[-1] == (
         "warning: There is nothing in page.json. Did the request succeed?"
     )
+
+
+def test_a_bare_extractor_is_tried_and_validated_with_its_own_places():
+    assert ids(records_of(attempt(KIDS, {"data": families(1, 1)}))) == ["0.0"]
+    assert invoke("validate", "--strict", "m.yaml").out == "m.yaml: valid\n"
+    outcome = attempt(at("r"), "<r><id>1</id></r>", "--decoder", "XmlDecoder")
+    assert records_of(outcome) == [{"id": "1"}]
+    assert 'Did you mean "XmlDecoder"?' in attempt(at("r"), "", "--decoder", "XmlDecodr").err
+    Path("m.yaml").write_text("type: DpathExtracter\nfield_path: data\n")
+    places = [line.split(": ")[0] for line in invoke("validate", "m.yaml").out.splitlines()]
+    assert places == ["m.yaml:1:7", "m.yaml:2:13", "m.yaml"]
+
+
+def test_steps_filter_transform_and_normalise():
+    its_retriever = retriever(at("data"), record_filter="{{ record.id != 1 }}")
+    its_retriever["record_selector"]["schema_normalization"] = "Default"
+    add = {"type": "AddFields", "fields": [{"path": ["n"], "value": "{{ record.id + 1 }}"}]}
+    loader = {"type": "InlineSchemaLoader", "schema": {"properties": {"n": {"type": "string"}}}}
+    whole = manifest(stream(its_retriever, transformations=[add], schema_loader=loader))
+    body = {"data": [{"id": n} for n in range(3)]}
+    assert len(records_of(attempt(whole, body))) == 3
+    outcome = attempt(whole, body, "--steps")
+    assert records_of(outcome) == [{"id": 0, "n": "1"}, {"id": 2, "n": "3"}]
+    assert outcome.err.splitlines()[1:] == [
+        "record_filter dropped 1 of 3 records.",
+        "Ran AddFields, schema_normalization.",
+        "2 records. A paginator would count 3.",
+    ]
+
+
+def test_a_step_that_fails_prints_no_record():
+    whole = simple(at(), record_filter="{{ recrod.id }}")
+    outcome = attempt(whole, {"id": "secret"}, "--steps")
+    assert (outcome.status, "recrod" in outcome.err, "secret" in outcome.err) == (1, True, False)
+
+
+LOOKUP = {"lookup_path": ["data"], "lookup_key_paths": [["id"]], "reference_path": ["id"]}
+
+
+@pytest.mark.parametrize(
+    ("field", "extractor"),
+    [
+        ("parent_path", at("data", expand=expander("kids", parent_fields=copies(up="di")))),
+        (
+            "truncation_indicator_path",
+            at("data", expand=expander("kids", truncation_indicator_path=["di"])),
+        ),
+        ("page_items_path", at("data", page_items_path=["data", 0, "di"])),
+        ("json_text_paths", at("data", json_text_paths=[["data", "*", "di"]])),
+        ("lookup_path", at("data", lookups=[LOOKUP | {"lookup_path": ["data", 0, "di"]}])),
+        ("lookup_key_paths", at("data", lookups=[LOOKUP | {"lookup_key_paths": [["id"], ["di"]]}])),
+        ("reference_path", at("data", lookups=[LOOKUP | {"reference_path": ["di"]}])),
+        ("lookup_value_path", at("data", lookups=[LOOKUP | {"lookup_value_path": ["di"]}])),
+        ("source_path", at("data", field_moves=[{"source_path": ["di"], "record_path": ["x"]}])),
+        (
+            "children_path",
+            {"type": "TreeExtractor", "field_path": ["data"], "children_path": ["di"]},
+        ),
+        (
+            "collect_key_path",
+            {"type": "CollectedExtractor", "extractor": at("data"), "collect_key_path": ["di"]},
+        ),
+        (
+            "values_path",
+            {
+                "type": "TableExtractor",
+                "rows_path": ["data"],
+                "table_columns": [{"column_name": "a", "values_path": ["di"]}],
+            },
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_path_that_matched_nothing_is_reported_once_with_the_keys(field, extractor):
+    body = {"data": families(2, 1)}
+    said = re.findall(
+        rf'{field} \[[^]]*\] stopped at "di": the keys there are \[id, kids',
+        attempt(extractor, body).err,
+    )
+    assert len(said) == 1
+    assert (
+        "stopped"
+        not in attempt(json.loads(json.dumps(extractor).replace('"di"', '"id"')), body).err
+    )
+
+
+def test_the_trace_shows_a_collection_a_tree_and_their_stages():
+    tree = {"type": "TreeExtractor", "field_path": ["data"], "children_path": ["kids"]}
+    moves = [{"source_path": ["id"], "record_path": ["key"]}]
+    extractor = {
+        "type": "CollectedExtractor",
+        "extractor": tree | {"field_moves": moves},
+        "record_path": ["all"],
+    }
+    assert attempt(extractor, {"data": families(2, 3)}).err.splitlines() == [
+        "collected 8 records into one",
+        "  field_path [data]: 2 roots",
+        "    children_path [kids]: 8 nodes in all",
+        "    then move [id] to [key]",
+        "1 record. A paginator would count 2.",
+    ]
+
+
+def test_a_field_that_slipped_out_of_the_extractor_is_pointed_out():
+    whole = simple(at("data"))
+    whole["streams"][0]["retriever"]["record_selector"]["record_expander"] = expander("kids")
+    assert "record_expander has no effect on a RecordSelector" in attempt(whole, {"data": []}).err
+
+
+def test_a_bare_value_is_not_told_to_set_what_is_set():
+    outcome = attempt(at("tags", expand=expander(item_value_field="tag")), {"tags": ["a"]})
+    assert "item_value_field wraps only the items" in outcome.err
+    assert "set item_value_field" not in outcome.err
+
+
+def test_a_record_too_deep_to_print_names_the_file_and_the_cause():
+    outcome = attempt(at(), '{"a":' * 1020 + "1" + "}" * 1020)
+    if outcome.status == 0:  # Newer Pythons can print it.
+        assert outcome.out.count("{") == 1020
+    else:
+        assert outcome.err.startswith("page.json: error: A record is nested too deeply")

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from airbyte_cdk_ext.models import OnNonList, OnNoRecords
 from airbyte_cdk_ext.runtime.context import Warnings
 from airbyte_cdk_ext.runtime.copying import copy_json
 from airbyte_cdk_ext.runtime.expanders.inheritance import (
+    DEFAULT_VALUE_FIELD,
     Fields,
     Step,
     ValueField,
@@ -49,6 +50,7 @@ class Level:
     value_field: ValueField
     # What a parent that is not an object is wrapped in, when it is emitted itself.
     parent_value_field: ValueField
+    each_match_is_item: bool
     skips_nulls: bool
     # Items may lie inside one another, or belong to the caller.
     copies_items: bool
@@ -170,14 +172,15 @@ class Level:
 
     def _lists_in(self, parent: Any) -> Lists:
         if self.result.path.wildcards:
-            self.result.count_entries([parent])
-            self.result.reads_keys = self.key_field is not None
+            self._count_entries(parent)
         matches = self.result.path.locate(parent)
         if matches:
             self.result.found = True
         else:
             self.result.note_no_match([parent])
-        if self.on_non_list is OnNonList.single_item:
+        if self.each_match_is_item:
+            lists = [(at, [value]) for at, value in matches if value is not None]
+        elif self.on_non_list is OnNonList.single_item:
             lists = [(at, _as_list(value)) for at, value in matches if value is not None]
         else:
             lists = [(at, value) for at, value in matches if isinstance(value, list)]
@@ -185,6 +188,10 @@ class Level:
             self._warn_of_non_list(value for _, value in matches)
         self.result.count += sum(len(items) for _, items in lists)
         return lists
+
+    def _count_entries(self, parent: Any) -> None:
+        self.result.count_entries([parent])
+        self.result.reads_keys = self.key_field is not None
 
     def _count_below(self, lists: Lists) -> None:
         if self.inner is not None:
@@ -203,6 +210,43 @@ class Level:
                 f"expand_records_from_field {self.result.path} found {kind_of(found)}, not a list, "
                 f"and passed over it. {remedy} Set on_non_list to skip if passing over is right.",
             )
+
+
+class KeyedLevel(Level):
+    """Each value of one object is an item. The items are plain JSON."""
+
+    def expand(self, parents: Iterable[Any], shared: Fields, writers: Writers) -> Batches:
+        keys = cast(tuple[str, ...], self.result.path.keys_to_last_star)
+        for parent in parents:
+            holder = follow(parent, keys) if type(parent) is dict else None
+            fields, writes = (
+                inherit(self.steps, parent, (), shared, writers) if holder else ({}, ())
+            )
+            records = self._records(holder, fields) if type(holder) is dict and not writes else ()
+            if not records:
+                yield from self._expand_one(parent, shared, writers)
+                continue
+            self._count_entries(parent)
+            self.result.found = True
+            self.result.count += len(records)
+            yield records
+
+    def _records(self, holder: dict[str, Any], shared: Fields) -> list[Fields]:
+        key_field, value_field = self.key_field, self.value_field
+        if key_field is None or not isinstance(value_field, str | None):
+            return []
+        name = DEFAULT_VALUE_FIELD if value_field is None else value_field
+        if not shared:
+            return [
+                {**value, key_field: key} if type(value) is dict else {name: value, key_field: key}
+                for key, value in holder.items()
+                if value is not None
+            ]
+        return [
+            {**(value if type(value) is dict else {name: value}), **shared, key_field: key}
+            for key, value in holder.items()
+            if value is not None
+        ]
 
 
 @dataclass

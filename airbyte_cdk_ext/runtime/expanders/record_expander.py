@@ -24,7 +24,7 @@ from airbyte_cdk_ext.runtime.expanders.inheritance import (
     ValueTaken,
     choose_steps,
 )
-from airbyte_cdk_ext.runtime.expanders.levels import Expansion, Level, UsersLevel
+from airbyte_cdk_ext.runtime.expanders.levels import Expansion, KeyedLevel, Level, UsersLevel
 from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
 from airbyte_cdk_ext.runtime.expanders.truncation import Truncation
 from airbyte_cdk_ext.runtime.options import MAX_NESTING, TOO_DEEP, as_member, is_overridden
@@ -47,6 +47,8 @@ _DIRECT_OPTIONS = frozenset(
         "suppress_incomplete_fetch_warning",
     }
 )
+# What the direct way through an object's keyed values supports.
+_KEYED_OPTIONS = _DIRECT_OPTIONS - {"record_expander"} | {"each_match_is_item", "item_key_field"}
 
 
 class LevelContext(NamedTuple):
@@ -88,6 +90,7 @@ class RecordExpander(Component):
     item_value_field: str | None = field(default=None, kw_only=True)
     skip_null_items: bool = field(default=False, kw_only=True)
     on_non_list: OnNonList | None = field(default=None, kw_only=True)
+    each_match_is_item: bool = field(default=False, kw_only=True)
 
     def __post_init__(self, parameters: Mapping[str, Any]) -> None:
         self.on_no_records = self._on_no_records()
@@ -112,7 +115,8 @@ class RecordExpander(Component):
         value_field = self._value_field(where.value_field)
         below = where._replace(is_outermost=False, copies_items=False, value_field=value_field)
         copies_items = where.copies_items or path.descends
-        return Level(
+        is_keyed = self.each_match_is_item and where.owns_items and self._uses_only(_KEYED_OPTIONS)
+        return (KeyedLevel if is_keyed and path.keys_to_last_star is not None else Level)(
             result=where.counts.add_level(_PATH, path),
             inner=bind(self.record_expander, below),
             bind_for_fetched=lambda: bind(
@@ -129,6 +133,7 @@ class RecordExpander(Component):
             index_field=self.item_index_field,
             value_field=value_field,
             parent_value_field=where.value_field,
+            each_match_is_item=self.each_match_is_item,
             skips_nulls=self.skip_null_items,
             copies_items=copies_items,
             owns_items=where.owns_items,
@@ -177,7 +182,8 @@ class RecordExpander(Component):
         path = paths.resolve_or_placeholder(self._expand_path, self.config)
         # The list that a wildcard before the last segment crosses is counted at no level.
         crosses_a_list = any(position < len(path) - 1 for position in path.wildcards)
-        flattens = crosses_a_list and self.on_non_list is not OnNonList.single_item
+        takes_matches = self.each_match_is_item or self.on_non_list is OnNonList.single_item
+        flattens = crosses_a_list and not takes_matches
         own = ExtractorTraits(
             sources=((_PATH, path),),
             flattening=(path,) if flattens else (),

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import Any, Protocol, cast
 
@@ -20,6 +21,10 @@ from airbyte_cdk_ext.runtime.misses import report_misses
 from airbyte_cdk_ext.runtime.options import as_member, is_overridden
 from airbyte_cdk_ext.runtime.page import state_of
 from airbyte_cdk_ext.runtime.reading import Batches, Page
+from airbyte_cdk_ext.runtime.stages.field_move import FieldMove
+from airbyte_cdk_ext.runtime.stages.json_text import json_text_reader
+from airbyte_cdk_ext.runtime.stages.record_lookup import RecordLookup
+from airbyte_cdk_ext.runtime.stages.reshaping import Reshaping
 from airbyte_cdk_ext.runtime.traits import ExtractorTraits
 
 
@@ -42,9 +47,13 @@ class BaseExtractor(Component, RecordExtractor, ABC):
 
     page_items_path: Sequence[paths.Segment] | None = field(default=None, kw_only=True)
     on_missing_path: OnMissingPath | None = field(default=None, kw_only=True)
+    json_text_paths: Sequence[Sequence[paths.Segment]] | None = field(default=None, kw_only=True)
+    lookups: Sequence[RecordLookup] | None = field(default=None, kw_only=True)
+    field_moves: Sequence[FieldMove] | None = field(default=None, kw_only=True)
 
-    # A user's subclass may have a constructor that never sets it.
+    # A user's subclass may have a constructor that never sets these.
     _page_items_path = None
+    _json_text_paths = None
 
     @abstractmethod
     def select_batches(self, page: Page, counts: PageCounts) -> Batches:
@@ -65,10 +74,15 @@ class BaseExtractor(Component, RecordExtractor, ABC):
         return chain.from_iterable(self._read_response(response))
 
     def read_batches(self, page: Page, counts: PageCounts) -> Batches:
-        return self.select_batches(page, counts)
+        if not (self.lookups or self.field_moves):
+            return self.select_batches(page, counts)
+        reshaping = Reshaping(page, self.decoder_and_config()[0], self.lookups, self.field_moves)
+        return reshaping.of(partial(self.select_batches, page, counts), self.record_roots())
 
     def paths_read(self) -> list[paths.Path]:
-        return self.record_roots()
+        if not self.lookups:
+            return self.record_roots()
+        return [*self.record_roots(), *(lookup.candidates_path() for lookup in self.lookups)]
 
     def decoder_and_config(self) -> tuple[Decoder, Config]:
         return self.decoder, self.config  # type: ignore[attr-defined]
@@ -87,13 +101,19 @@ class BaseExtractor(Component, RecordExtractor, ABC):
             self._page_items_path = paths.as_templates(
                 self.page_items_path, parameters, "page_items_path"
             )
+        if self.json_text_paths is not None:
+            self._json_text_paths = paths.each_as_templates(
+                self.json_text_paths, parameters, "json_text_paths"
+            )
 
     def _read_response(self, response: requests.Response) -> Batches:
         context, counts = self.stream_context, PageCounts()
         decoder, config = self.decoder_and_config()
         items = self._page_items_path
         items_path = None if items is None else paths.resolve(items, config)
-        page = Page(response, context.paginator_templates, None, items_path)
+        texts = self._json_text_paths
+        prepare = json_text_reader(texts, config, context) if texts else None
+        page = Page(response, context.paginator_templates, prepare, items_path)
         yield from self.read_batches(page, counts)
         if items is not None and page.page_items is None:
             # Only users' extractors ran, and they decode for themselves.

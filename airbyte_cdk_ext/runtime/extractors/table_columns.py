@@ -1,6 +1,5 @@
 """Where some of a table's names and cells are."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field
 from typing import Any
@@ -11,7 +10,6 @@ from airbyte_cdk_ext.runtime import paths
 from airbyte_cdk_ext.runtime.context import Component
 from airbyte_cdk_ext.runtime.errors import Problem, refuse
 from airbyte_cdk_ext.runtime.extractors.table_layouts import Group
-from airbyte_cdk_ext.runtime.wording import quote
 
 _NAMINGS = ("column_name", "column_names", "column_names_path")
 
@@ -85,6 +83,3 @@ class TableColumns(Component):
             return
         if self.column_names is not None and not self.column_names:
             yield Problem("column_names cannot be empty.", "Name at least one column.", at)
-        for name, count in Counter(self._given_names()).items():
-            if count > 1:
-                yield Problem(f"column_names repeats {quote(name)}.", "Rename one of them.", at)

@@ -7,7 +7,7 @@ from typing import Any
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.models import TableLayout
+from airbyte_cdk_ext.models import OnRepeatedName, TableLayout
 from airbyte_cdk_ext.runtime import decoding, paths
 from airbyte_cdk_ext.runtime.counting import PageCounts
 from airbyte_cdk_ext.runtime.errors import Problem, refuse
@@ -35,6 +35,7 @@ class TableExtractor(BaseExtractor):
     rows_path: Sequence[paths.Segment] = ()
     table_columns: Sequence[TableColumns] | None = None
     parent_fields: Sequence[ParentFieldPath] | None = None
+    on_repeated_name: OnRepeatedName = OnRepeatedName.fail
     config: Config = field(default_factory=dict)
     parameters: InitVar[Mapping[str, Any] | None] = None
     decoder: Decoder = field(default_factory=lambda: decoding.JsonDecoder(parameters={}))
@@ -42,6 +43,7 @@ class TableExtractor(BaseExtractor):
     def __post_init__(self, parameters: Mapping[str, Any] | None) -> None:
         self.prepare_options(parameters)
         self.table_layout = as_member(TableLayout, self.table_layout, "table_layout")
+        self.on_repeated_name = as_member(OnRepeatedName, self.on_repeated_name, "on_repeated_name")
         self._field_path = paths.as_templates(self.field_path, parameters, "field_path")
         self._rows_path = paths.as_templates(self.rows_path, parameters, "rows_path")
         refuse(self._definition_problems())
@@ -50,10 +52,23 @@ class TableExtractor(BaseExtractor):
         if self._rows_path and self.table_layout is TableLayout.columns:
             cause = "rows_path has no meaning when table_layout is columns."
             yield Problem(cause, "Point field_path at the columns instead.", ("rows_path",))
+        if self.on_repeated_name is OnRepeatedName.fail:
+            yield from self._repeated_name_problems()
+
+    def _repeated_name_problems(self) -> Iterator[Problem]:
         given = [columns.given_group() for columns in self.table_columns or ()]
+        or_number = "or set on_repeated_name to number."
+        for number, group in enumerate(given):
+            if (name := layouts.repeated_name([group])) is not None:
+                at = ("table_columns", number, "column_names")
+                yield Problem(
+                    f"column_names repeats {quote(name)}.", f"Rename one, {or_number}", at
+                )
+                return
         if (name := layouts.repeated_name(given)) is not None:
             cause = f"table_columns repeats the name {quote(name)}."
-            yield Problem(cause, "Rename one, or nest it under a record_path.", ("table_columns",))
+            remedy = f"Rename one, nest it under a record_path, {or_number}"
+            yield Problem(cause, remedy, ("table_columns",))
 
     def select_batches(self, page: Page, counts: PageCounts) -> Batches:
         by_rows = self.table_layout is TableLayout.rows
@@ -64,6 +79,7 @@ class TableExtractor(BaseExtractor):
             [columns.unnamed_group(self.config) for columns in self.table_columns or ()],
             choose_steps(self.parent_fields or ()),
             self.decoder,
+            numbers_repeats=self.on_repeated_name is OnRepeatedName.number,
         )
         return reading.read(page)
 

@@ -1,7 +1,9 @@
 """Pairing one table's names with its cells, in either layout."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
@@ -22,6 +24,15 @@ class Group:
     record_path: paths.Path = _HERE
     # The value at `values_path` is one column's, not a list of columns.
     is_single: bool = False
+
+    @property
+    def nest(self) -> tuple[str, ...]:
+        return tuple(step.name for step in self.record_path.steps)
+
+    def places(self) -> list[tuple[str, ...]]:
+        """Where in the record each column goes."""
+        nest = self.nest
+        return [(*nest, name) for name in self.names]
 
 
 class Grid:
@@ -138,17 +149,39 @@ def lists_in(table: Any) -> dict[str, list[Any]]:
 def refuse_repeated_names(groups: Sequence[Group]) -> None:
     if (name := repeated_name(groups)) is not None:
         raise ExtractionError(
-            f"The table repeats the column name {quote(name)}, so one column would be lost. Name "
-            "the columns in table_columns, or nest some under a record_path."
+            f"The table repeats the column name {quote(name)}, so one column would be lost. Set "
+            "on_repeated_name to number, or name the columns in table_columns."
         )
 
 
 def repeated_name(groups: Sequence[Group]) -> str | None:
-    nests = [tuple(step.name for step in group.record_path.steps) for group in groups]
-    taken = {nest[:length] for nest in nests for length in range(1, len(nest) + 1)}
-    for nest, group in zip(nests, groups, strict=True):
-        for name in group.names:
-            if (*nest, name) in taken:
-                return name
-            taken.add((*nest, name))
+    taken = _nests_of(groups)
+    for group in groups:
+        for place in group.places():
+            if place in taken:
+                return place[-1]
+            taken.add(place)
     return None
+
+
+def numbered(groups: Sequence[Group]) -> list[Group]:
+    """Each repeat gets the next number that is free, also of the names that come after it."""
+    taken = _nests_of(groups)
+    in_use = taken.union(*(group.places() for group in groups))
+    numbers: dict[tuple[str, ...], Iterator[int]] = defaultdict(lambda: itertools.count(2))
+
+    def name_for(place: tuple[str, ...]) -> str:
+        if place in taken:
+            choices = ((*place[:-1], f"{place[-1]}_{n}") for n in numbers[place])
+            place = next(choice for choice in choices if choice not in in_use)
+        taken.add(place)
+        in_use.add(place)
+        return place[-1]
+
+    return [replace(group, names=list(map(name_for, group.places()))) for group in groups]
+
+
+def _nests_of(groups: Sequence[Group]) -> set[tuple[str, ...]]:
+    """The places in the record that hold other columns."""
+    nests = (group.nest for group in groups)
+    return {nest[:length] for nest in nests for length in range(1, len(nest) + 1)}

@@ -28,7 +28,9 @@ class TableReading:
         groups: Sequence[tuple[Group, Path | None]],
         steps: Sequence[Step],
         decoder: Decoder,
+        numbers_repeats: bool,
     ) -> None:
+        self._numbers_repeats = numbers_repeats
         self._counts, self._groups, self._steps, self._decoder = counts, groups, steps, decoder
         self._under_xml = decoding.is_xml(decoder)
         self._by_rows = rows_path is not None
@@ -152,7 +154,9 @@ class TableReading:
         return groups
 
     def _grid(self, groups: Sequence[Group]) -> layouts.Grid:
-        return layouts.Grid(groups, self._under_xml)
+        return layouts.Grid(
+            layouts.numbered(groups) if self._numbers_repeats else groups, self._under_xml
+        )
 
     def _unshared(self, records: Iterator[Any]) -> Iterator[Any]:
         return map(copy_json, records) if self._shares_cells else records

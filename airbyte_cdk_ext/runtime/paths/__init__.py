@@ -1,6 +1,6 @@
 """Compiled paths: the only code that walks a document."""
 
-from airbyte_cdk_ext.runtime.paths.editing import without, write_field
+from airbyte_cdk_ext.runtime.paths.editing import remove, without, write_field, writer_for
 from airbyte_cdk_ext.runtime.paths.overlap import overlaps_a_later_group
 from airbyte_cdk_ext.runtime.paths.path import Location, Path, compile_path, follow
 from airbyte_cdk_ext.runtime.paths.results import PathResult, Stop
@@ -8,6 +8,7 @@ from airbyte_cdk_ext.runtime.paths.templates import (
     LacksConfig,
     Segment,
     as_templates,
+    each_as_templates,
     is_template,
     one_place_problems,
     placeholder_for,
@@ -26,15 +27,18 @@ __all__ = [
     "Stop",
     "as_templates",
     "compile_path",
+    "each_as_templates",
     "follow",
     "is_template",
     "one_place_problems",
     "overlaps_a_later_group",
     "placeholder_for",
+    "remove",
     "rendered_text",
     "resolve",
     "resolve_or_placeholder",
     "string_for_a_path",
     "without",
     "write_field",
+    "writer_for",
 ]

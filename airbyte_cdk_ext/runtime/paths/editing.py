@@ -1,6 +1,6 @@
-"""Changes to a document that copy the containers on the way, and so leave the original whole."""
+"""Changes to a document. All but `remove` copy the containers on the way to the change."""
 
-from collections.abc import Iterable, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from typing import Any
 
 from airbyte_cdk_ext.runtime.errors import ExtractionError
@@ -20,6 +20,18 @@ def write_field(record: MutableMapping[Any, Any], path: Path, value: Any) -> Non
     holder[_key_to_write(holder, path.steps[-1], path)] = value
 
 
+def writer_for(path: Path) -> Callable[[Any, Any], None]:
+    """`write_field`, for many records."""
+    if not path.is_one_plain_key:
+        return lambda record, value: write_field(record, path, value)
+    name = path.texts[0]
+
+    def write(record: Any, value: Any) -> None:
+        record[name] = value
+
+    return write
+
+
 def without(document: Mapping[Any, Any], locations: Iterable[Location]) -> dict[Any, Any]:
     """The document less the values at these locations, which come in document order."""
     root = dict(document)
@@ -33,10 +45,14 @@ def without(document: Mapping[Any, Any], locations: Iterable[Location]) -> dict[
                 copied.add(id(holder[key]))
             holder = holder[key]
         doomed.append((holder, location[-1]))
-    # Last first, so that no removal shifts an index that is still to go.
-    for holder, key in reversed(doomed):
-        del holder[key]
+    remove(doomed)
     return root
+
+
+def remove(slots: Sequence[tuple[Any, Any]]) -> None:
+    """In place. Last first, so that no removal shifts an index that is still to go."""
+    for holder, key in reversed(slots):
+        del holder[key]
 
 
 def _key_to_write(holder: Any, step: Step, path: Path) -> Any:

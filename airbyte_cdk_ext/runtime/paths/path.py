@@ -23,11 +23,15 @@ class Path:
         # Only `**` can match one value inside another.
         self.descends = any(type(step) is Descent for step in self.steps)
         self.wildcards = tuple(n for n, step in enumerate(self.steps) if step.is_wildcard)
+        self.is_one_plain_key = len(texts) == 1 and self.steps[0].is_plain_key
         # Subscripting with these, when it works, finds what the steps would.
         self.direct_keys = None if self.has_star or self.descends else texts
         # The usual way to a table's cells: keys to a list, then one key in each of its items.
         is_usual = self.wildcards == (len(texts) - 2,) and self.has_star
         self._to_list = texts[:-2] if is_usual else None
+        # Exact keys, then one "*": the usual way to an object's keyed values.
+        is_keyed = self.wildcards == (len(texts) - 1,) and self.has_star
+        self.keys_to_last_star = texts[:-1] if is_keyed else None
         globs = [n for n, step in enumerate(self.steps) if step.may_match_several]
         self.key_position = max(self.wildcards or globs, default=None)
 

@@ -39,6 +39,15 @@ def as_templates(
     ]
 
 
+def each_as_templates(
+    several: Sequence[Sequence[Segment]], parameters: Mapping[str, Any] | None, field: str
+) -> list[list[InterpolatedString]]:
+    if isinstance(several, str) or not all(isinstance(each, list | tuple) for each in several):
+        cause = f"{field} is a list of paths, and each of them a list."
+        raise DefinitionError(Problem(cause, "Write it as [[a, b], [c]].", (field,)))
+    return [as_templates(each, parameters, field) for each in several]
+
+
 def string_for_a_path(text: str, field: str) -> Problem:
     return Problem(
         f"{field} is a string, not a list.", f"Write {spell(text.split('.'))}.", (field,)
