@@ -20,20 +20,28 @@ console = Console(highlight=False, markup=False)
 
 def sync(manifest: Path, base_url: str, state: list[Any] | None = None) -> list[dict[str, Any]]:
     """The protocol messages of one `read`."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = output_of(["read", *input_flags(manifest, base_url, Path(folder), state)])
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def input_flags(
+    manifest: Path, base_url: str, folder: Path, state: list[Any] | None = None
+) -> list[str]:
+    """Writes the files that `read` needs, and gives the flags that name them."""
     name = stream_of(manifest)["name"]
     stream = {"name": name, "json_schema": {}, "supported_sync_modes": ["incremental"]}
     configured = {"stream": stream, "sync_mode": "incremental", "destination_sync_mode": "append"}
     inputs = {
         "config": {"base_url": base_url},
         "catalog": {"streams": [configured]},
-        "state": state,
+        "state": state or [],
     }
-    command = ["read", "--manifest-path", str(manifest)]
-    with tempfile.TemporaryDirectory() as folder:
-        for flag, content in inputs.items():
-            Path(folder, flag).write_text(json.dumps(content))
-            command += [f"--{flag}", str(Path(folder, flag))]
-        return [json.loads(line) for line in output_of(command).splitlines()]
+    flags = ["--manifest-path", str(manifest)]
+    for name, content in inputs.items():
+        (folder / name).write_text(json.dumps(content))
+        flags += [f"--{name}", str(folder / name)]
+    return flags
 
 
 def output_of(arguments: list[str]) -> str:

@@ -113,6 +113,46 @@ def analytics_report(query: Json) -> Json:
     }
 
 
+def jsonapi_articles(query: Json) -> Json:
+    def article(number: str, title: str, version: str, author: str, *tags: str) -> Json:
+        relationships = {
+            "author": {"data": {"type": "teams", "id": author}},
+            "tags": {"data": [{"type": "tags", "id": tag} for tag in tags]},
+        }
+        attributes = {"title": title, "version": version}
+        return {
+            "type": "articles",
+            "id": number,
+            "attributes": attributes,
+            "relationships": relationships,
+        }
+
+    names = ("teams", "1", "Docs team"), ("tags", "1", "paging"), ("tags", "2", "xml")
+    return {
+        "data": [
+            article("1", "Offsets", "1.9", "1", "1"),
+            article("2", "Feeds", "1.10", "1", "1", "2"),
+        ],
+        "included": [
+            {"type": kind, "id": n, "attributes": {"name": name}} for kind, n, name in names
+        ],
+    }
+
+
+def forum_comments(query: Json) -> Json:
+    def comment(number: int, text: str, *replies: Json) -> Json:
+        return {"id": number, "text": text, "replies": list(replies)}
+
+    threads = [
+        comment(
+            1, "Does it page?", comment(2, "Yes", comment(3, "By threads?", comment(4, "Yes")))
+        ),
+        comment(5, "Release notes"),
+        comment(6, "Any XML?", comment(7, "See the cookbook")),
+    ]
+    return {"threads": threads[int(query.get("offset", 0)) :][:2]}
+
+
 # Each takes the request's query parameters and JSON body, as one mapping.
 ROUTES: dict[str, Callable[[Json], Json]] = {
     "/stripe/v1/events": stripe_events,
@@ -125,4 +165,6 @@ ROUTES: dict[str, Callable[[Json], Json]] = {
     "/github/reviews": github_reviews,
     "/github/reactions": github_reactions,
     "/analytics/runReport": analytics_report,
+    "/jsonapi/articles": jsonapi_articles,
+    "/forum/comments": forum_comments,
 }

@@ -83,3 +83,13 @@ class OwnUnion(ext.CombinedExtractor):
 class Idle(RecordTransformation):
     def transform(self, record, config=None, stream_state=None, stream_slice=None):
         pass
+
+
+@dataclass
+class Holding(RecordTransformation):
+    extractors: Any
+    expander: Any
+
+    def transform(self, record, config=None, stream_state=None, stream_slice=None):
+        record["kids"] = list(self.expander.expand_record(record))
+        record["held"] = [type(each).__name__ for each in self.extractors]

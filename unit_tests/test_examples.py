@@ -20,6 +20,17 @@ EXPECTED = {
             "time_zone": "Etc/UTC",
         },
     ),
+    "forum_comments": (7, {"id": 7, "text": "See the cookbook", "reply_to": 6, "depth": 1}),
+    "jsonapi_articles": (
+        2,
+        {
+            "id": "2",
+            "author": "Docs team",
+            "tags": ["paging", "xml"],
+            "title": "Feeds",
+            "version": "1.10",
+        },
+    ),
     "github_reactions": (
         4,
         {

@@ -45,6 +45,7 @@ def test_imports_run_down_the_layers():
         for name, tree in in_folders()
         for imported in imports_of(tree)
         if imported[0] == "airbyte_cdk_ext"
+        and imported[1:]
         and imported[1] not in LAYERS[: LAYERS.index(name.split(".")[0]) + 1]
     ]
     assert upward == []

@@ -20,9 +20,9 @@ from airbyte_cdk_ext.runtime.errors import Place
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
 from airbyte_cdk_ext.runtime.wrapping import (
     DATA_FIELDS,
-    ENVELOPE,
     EXTRACTOR_HOLDERS,
     in_envelope,
+    is_envelope,
     takes_extractor,
 )
 
@@ -63,10 +63,6 @@ def has_field(holder: Mapping[str, Any], field: str) -> bool:
     if name in component_types():
         return field in getattr(models, name).model_fields
     return field in getattr(getattr(declarative_component_schema, name, None), "__fields__", ())
-
-
-def is_envelope(definition: Mapping[str, Any]) -> bool:
-    return class_name_of(definition) == ENVELOPE
 
 
 def our_nodes_in(definition: Mapping[str, Any]) -> Iterator[Node]:

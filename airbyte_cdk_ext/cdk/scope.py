@@ -18,7 +18,7 @@ from airbyte_cdk_ext.runtime import decoding
 from airbyte_cdk_ext.runtime.context import BuildContext, Warnings
 
 # Their retrievers serve a stream's schema, properties or lists, not its records.
-_AUXILIARY = {"DynamicSchemaLoader", "HttpComponentsResolver", "PropertiesFromEndpoint"}
+AUXILIARY = {"DynamicSchemaLoader", "HttpComponentsResolver", "PropertiesFromEndpoint"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Scope:
             return self.having(on_missing_path=default, under_xml=decoding.is_xml(decoder))
         if name.startswith("Custom") and decoder is not None:
             return self.having(under_xml=decoding.is_xml(decoder))
-        return replace(self, is_auxiliary=True) if name in _AUXILIARY else self
+        return replace(self, is_auxiliary=True) if name in AUXILIARY else self
 
     def having(self, **changes: Any) -> "Scope":
         return Scope(replace(self.context, **changes), self.warnings_by_stream, self.is_auxiliary)

@@ -11,9 +11,16 @@ from airbyte_cdk_ext.cdk.interpolation import CompiledEval
 from airbyte_cdk_ext.runtime import adapter, guards
 from airbyte_cdk_ext.runtime.paging import counting_strategies, cursor_strategy
 from airbyte_cdk_ext.runtime.paging.history import check_later_page
+from airbyte_cdk_ext.runtime.wrapping import bundled
 
 # The classes that a manifest for a stock source names, each with the type that it stands for.
 NAMED_STRATEGIES = {f"airbyte_cdk_ext.{name}": name for name in guards.COUNTING_STRATEGIES}
+
+
+def strategy_named_by(class_name: object) -> str | None:
+    """The type that one of our strategies stands for, installed or in a bundle."""
+    in_bundles = {bundled(name): name for name in guards.STRATEGIES}
+    return (NAMED_STRATEGIES | in_bundles).get(str(class_name))
 
 
 def native_model(model: Any) -> Any:

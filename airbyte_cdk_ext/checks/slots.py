@@ -8,7 +8,7 @@ from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
 from jinja2 import TemplateError
 
-from airbyte_cdk_ext.cdk.strategies import NAMED_STRATEGIES
+from airbyte_cdk_ext.cdk.strategies import strategy_named_by
 from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, class_name_of, type_of
 from airbyte_cdk_ext.runtime.errors import Place
 from airbyte_cdk_ext.runtime.guards import COUNTING_STRATEGIES, UNKNOWN, Paging
@@ -25,7 +25,7 @@ class Slot:
     is_in_envelope: bool
 
     def paging(self, config: Config) -> Paging | None:
-        name = NAMED_STRATEGIES.get(str(class_name_of(self.strategy)), type_of(self.strategy))
+        name = strategy_named_by(class_name_of(self.strategy)) or type_of(self.strategy)
         if name not in (*COUNTING_STRATEGIES, "CursorPagination"):
             return None
         templates = self.strategy.get("cursor_value"), self.strategy.get("stop_condition")

@@ -34,7 +34,7 @@ def _protocol_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="airbyte-cdk-ext")
 def main() -> None:
-    """Try, check and run Airbyte manifests on fast, lossless extractors."""
+    """Try, check, run and bundle Airbyte manifests on fast, lossless extractors."""
 
 
 @main.command()
@@ -97,6 +97,19 @@ def try_response(**options: Any) -> None:
     standard output, and a trace of how they were found to standard error. Makes no request.
     """
     _run("try_response", **options)
+
+
+@main.command()
+@click.argument("manifest")
+@click.option("--output", metavar="DIR", required=True, help="Folder for the two files.")
+@click.option("--components-path", metavar="FILE", help="Your own components.py, to carry along.")
+def bundle(**options: Any) -> None:
+    """Make a manifest run on a CDK that lacks this package.
+
+    Writes manifest.yaml and components.py, for a manifest-only connector or a self-managed
+    Connector Builder. Runs none of your code, and writes nothing if the manifest has errors.
+    """
+    _run("bundle", **options)
 
 
 @main.command()

@@ -7,7 +7,6 @@ from airbyte_cdk.sources.types import Config
 
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
-from airbyte_cdk_ext.cdk.finding import is_envelope
 from airbyte_cdk_ext.cdk.offline import decoder_definition
 from airbyte_cdk_ext.checks.findings import Unresolvable
 from airbyte_cdk_ext.checks.manifest import check_part
@@ -26,7 +25,7 @@ from airbyte_cdk_ext.manifest.schema_errors import suggest
 from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, type_of
 from airbyte_cdk_ext.runtime.errors import DefinitionError, Place
 from airbyte_cdk_ext.runtime.wording import quote
-from airbyte_cdk_ext.runtime.wrapping import in_envelope
+from airbyte_cdk_ext.runtime.wrapping import in_envelope, is_envelope
 
 
 def run(

@@ -16,16 +16,22 @@ def is_reference(node: yaml.Node) -> bool:
 
 
 def target_of(reference: yaml.Node, root: yaml.Node) -> yaml.Node | None:
+    way = entries_along(reference, root)
+    return None if way is None else way[-1][1] if way else root
+
+
+def entries_along(reference: yaml.Node, root: yaml.Node) -> list[Entry] | None:
     """As in the CDK, a key may hold a slash, so the whole rest is tried before its first part."""
-    node, rest = root, reference.value[2:]
+    node, rest, way = root, reference.value[2:], list[Entry]()
     while rest:
         if entry := _own_entry(node, rest):
-            return entry[1]
+            return [*way, entry]
         head, _, rest = rest.partition("/")
         if not (entry := _own_entry(node, head)):
             return None
         node = entry[1]
-    return node
+        way.append(entry)
+    return way
 
 
 def values_in(root: yaml.Node) -> Iterator[yaml.Node]:
@@ -57,7 +63,7 @@ def spot_of(place: Place, root: yaml.Node) -> Spot:
     spot, holders = Spot(root, root), []
     for key in place:
         holders.append(spot.value)
-        if entry := _entry(spot.value, key, root):
+        if entry := entry_of(spot.value, key, root):
             spot = Spot(*entry)
         elif entry := _parameter(holders, key, root):
             spot = Spot(*entry, is_from_parameters=True)
@@ -69,33 +75,33 @@ def spot_of(place: Place, root: yaml.Node) -> Spot:
 def node_to_point_at(place: Place, root: yaml.Node) -> yaml.Node:
     """A value itself, a component's `type`, or the name of a list that is typed in place."""
     spot = spot_of(place, root)
-    value = _followed(spot.value, root)
+    value = followed(spot.value, root)
     if isinstance(value, yaml.ScalarNode):
         return value
-    if entry := _entry(value, "type", root):
+    if entry := entry_of(value, "type", root):
         return entry[0]
     is_alias = value.start_mark.index < spot.key.start_mark.index
     return spot.key if value is spot.value and not is_alias else value
 
 
-def _followed(node: yaml.Node, root: yaml.Node) -> yaml.Node:
+def followed(node: yaml.Node, root: yaml.Node) -> yaml.Node:
     while is_reference(node) and (target := target_of(node, root)) is not None:
         node = target
     return node
 
 
-def _entry(holder: yaml.Node, key: str | int, root: yaml.Node) -> Entry | None:
-    holder = _followed(holder, root)
+def entry_of(holder: yaml.Node, key: str | int, root: yaml.Node) -> Entry | None:
+    holder = followed(holder, root)
     if entry := _own_entry(holder, str(key)):
         return entry
     base = _own_entry(holder, "$ref")
-    return _entry(base[1], key, root) if base else None
+    return entry_of(base[1], key, root) if base else None
 
 
 def _parameter(holders: list[yaml.Node], key: str | int, root: yaml.Node) -> Entry | None:
     for holder in reversed(holders):
-        parameters = _entry(holder, "$parameters", root)
-        if parameters and (entry := _entry(parameters[1], key, root)):
+        parameters = entry_of(holder, "$parameters", root)
+        if parameters and (entry := entry_of(parameters[1], key, root)):
             return entry
     return None
 

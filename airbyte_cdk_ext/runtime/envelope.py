@@ -14,7 +14,7 @@ from airbyte_cdk.sources.types import Config
 from airbyte_cdk_ext.models import OnMissingPath
 from airbyte_cdk_ext.runtime import adapter, decoding, guards
 from airbyte_cdk_ext.runtime.build import Builder
-from airbyte_cdk_ext.runtime.context import BuildContext, offered_context, offering
+from airbyte_cdk_ext.runtime.context import BuildContext, Warnings, offered_context, offering
 from airbyte_cdk_ext.runtime.definitions import (
     Node,
     class_name_of,
@@ -23,17 +23,32 @@ from airbyte_cdk_ext.runtime.definitions import (
     extractor_types,
     type_of,
 )
+from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
 from airbyte_cdk_ext.runtime.nested import build_nested, nested_context
 from airbyte_cdk_ext.runtime.paging import counting_strategies, cursor_strategy
 from airbyte_cdk_ext.runtime.paging.cursor_strategy import paginators_decoder
 from airbyte_cdk_ext.runtime.records import counted_records
+from airbyte_cdk_ext.runtime.stock_selector import fit_for_stock
+from airbyte_cdk_ext.runtime.wording import quote
 from airbyte_cdk_ext.runtime.wrapping import (
+    ENVELOPE,
+    bundled,
     envelope,
     in_envelope,
+    is_envelope,
     open_envelope,
     rewritten,
     takes_extractor,
 )
+
+# By `used_for`, which tells an envelope what a stock factory does not: where it stands.
+_DEFAULT_FOR_A_MISS = {
+    None: OnMissingPath.warn,
+    "records": OnMissingPath.warn,
+    "downloads": OnMissingPath.ignore,
+    "values": OnMissingPath.ignore,
+}
+_CUSTOM_STRATEGY = "CustomPaginationStrategy"
 
 
 @dataclass
@@ -54,13 +69,26 @@ class Extractor(RecordExtractor):
 
     def __post_init__(self, parameters: Mapping[str, Any]) -> None:
         self._node = open_envelope(self.definition, parameters)
-        self._context = offered_context() or BuildContext(on_missing_path=OnMissingPath.warn)
+        self._use = self.definition.get("used_for")
+        if self._use not in _DEFAULT_FOR_A_MISS:
+            cause = f"used_for cannot be {quote(self._use)}."
+            raise DefinitionError(Problem(cause, "Use one of: records, downloads, values."))
+        self._context = offered_context() or self._own_context(parameters or {})
         self._built = self._build()
 
     def extract_records(self, response: requests.Response) -> Iterable[Any]:
         if self._built[0] is not self.decoder:
             self._built = self._build()
-        return counted_records(self._built[1], response, self._context.warnings)
+        extractor, warnings = self._built[1], self._context.warnings
+        if self._use in ("records", "downloads"):
+            keeps_empty = bool(self.definition.get("keep_empty_records"))
+            return fit_for_stock(extractor, response, warnings, keeps_empty)
+        return counted_records(extractor, response, warnings)
+
+    def _own_context(self, parameters: Mapping[str, Any]) -> BuildContext:
+        name = self.definition.get("stream") or parameters.get("name")
+        warnings = Warnings(stream=name if isinstance(name, str) else None)
+        return BuildContext(warnings, _DEFAULT_FOR_A_MISS[self._use])
 
     def _build(self) -> tuple[decoders.Decoder | None, RecordExtractor]:
         """With the decoder that it was built for, since a connector may assign another."""
@@ -77,6 +105,12 @@ class NestedComponent:
 
     def __new__(cls, config: Config, definition: Any, parameters: Any = None) -> Any:
         context = replace(offered_context() or BuildContext(), on_missing_path=OnMissingPath.ignore)
+        held = definition.get("extractor")
+        if isinstance(held, list):
+            return [
+                cls(config=config, definition={"extractor": each}, parameters=parameters)
+                for each in held
+            ]
         return _build(open_envelope(definition, parameters), config, context, None)
 
 
@@ -105,6 +139,10 @@ def _is_buffered_by_the_builder(decoder: Any) -> bool:
 def _for_stock(holder: Mapping[str, Any], field: str) -> Any:
     """A field of a nested definition, as a stock factory must be given it to build ours."""
     value, class_name = holder[field], class_name_of(holder)
+    if takes_extractor(holder, field) and is_envelope(value):
+        # A fetcher may share a stream's selector, but what it fetches is not yet a record.
+        definition = {"extractor": value.get("definition", {}).get("extractor")}
+        return {**value, "class_name": f"{__name__}.Extractor", "definition": definition}
     if takes_extractor(holder, field) and type_of(value) in extractor_types():
         return envelope(value, f"{__name__}.Extractor")
     if field == "pagination_strategy" and type_of(value) in guards.STRATEGIES:
@@ -125,9 +163,6 @@ def _held_by_a_users_class(value: Any, default_type: str | None) -> Any:
     return rewritten(value, _for_stock)
 
 
-_CUSTOM_STRATEGY = "CustomPaginationStrategy"
-
-
 @dataclass
 class OffsetIncrement(counting_strategies.OffsetIncrement):
     """Stock's strategy and fields, for a source that is not ours. It counts what the API pages."""
@@ -137,7 +172,7 @@ class OffsetIncrement(counting_strategies.OffsetIncrement):
     extractor_model: Any = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self, parameters: Mapping[str, Any]) -> None:
-        self.extractor = self.extractor or _extractor_to_count_with(self)
+        self.extractor = _given_extractor(self) or _extractor_to_count_with(self)
         super().__post_init__(parameters or {})
         _check_paging(self)
 
@@ -150,6 +185,7 @@ class PageIncrement(counting_strategies.PageIncrement):
     extractor_model: Any = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self, parameters: Mapping[str, Any]) -> None:
+        self.extractor = _given_extractor(self)
         super().__post_init__(parameters or {})
         _check_paging(self)
 
@@ -167,10 +203,16 @@ class CursorPagination(cursor_strategy.CursorPagination):
 
 def _node_under(strategy: OffsetIncrement | PageIncrement) -> Node | None:
     model = strategy.extractor_model
-    is_envelope = str(getattr(model, "class_name", "")).endswith("Extractor")
-    return (
-        in_envelope(getattr(model, "definition", None), model.parameters) if is_envelope else None
-    )
+    names = (ENVELOPE, bundled("Extractor"), f"{__name__}.Extractor")
+    if getattr(model, "class_name", None) not in names:
+        return None
+    return in_envelope(getattr(model, "definition", None), model.parameters)
+
+
+def _given_extractor(strategy: OffsetIncrement | PageIncrement) -> Any:
+    """A parameter that happens to be named `extractor` lands in that field too."""
+    extractor = getattr(strategy, "extractor", None)
+    return extractor if hasattr(extractor, "extract_records") else None
 
 
 def _extractor_to_count_with(strategy: OffsetIncrement) -> Any:

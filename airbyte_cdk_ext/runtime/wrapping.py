@@ -19,6 +19,15 @@ from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
 
 ENVELOPE = "airbyte_cdk_ext.Extractor"
+# The classes of `envelope.py` that a bundle's components.py offers, each after this prefix.
+BUNDLED_CLASSES = (
+    "Extractor",
+    "NestedComponent",
+    "OffsetIncrement",
+    "PageIncrement",
+    "CursorPagination",
+)
+CLASS_PREFIX = "CdkExt"
 EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
 # These hold plain data, in which anything may look like a component.
 DATA_FIELDS = frozenset(
@@ -39,6 +48,15 @@ DATA_FIELDS = frozenset(
 )
 # Takes a component and the name of a field, and gives a new value for it, or None to go on down.
 Rewrite = Callable[[Mapping[str, Any], str], Any]
+
+
+def bundled(name: str) -> str:
+    """The `class_name` under which a stock source finds this class of a bundle."""
+    return f"source_declarative_manifest.components.{CLASS_PREFIX}{name}"
+
+
+def is_envelope(definition: Mapping[str, Any]) -> bool:
+    return class_name_of(definition) in (ENVELOPE, bundled("Extractor"))
 
 
 def wrap_extractors(definition: Any) -> Any:
@@ -85,8 +103,9 @@ def in_envelope(definition: Any, parameters: Any) -> Node | None:
     extractor = definition.get("extractor") if isinstance(definition, Mapping) else None
     if not isinstance(extractor, Mapping):
         return None
-    if parameters:
-        extractor = {PARAMETERS: parameters, **extractor}
+    own = extractor.get(PARAMETERS, {})
+    if parameters and isinstance(own, Mapping):
+        extractor = {**extractor, PARAMETERS: {**parameters, **own}}
     return Node(("definition", "extractor"), extractor, type_of(extractor, "DpathExtractor"))
 
 

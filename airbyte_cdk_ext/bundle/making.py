@@ -1,0 +1,110 @@
+"""From a manifest file to a bundle's two texts, checked before anything is written."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
+    ManifestReferenceResolver,
+)
+
+from airbyte_cdk_ext.bundle.authors_code import AuthorsCode
+from airbyte_cdk_ext.bundle.changes import MASK, Change, Wrap
+from airbyte_cdk_ext.bundle.components_file import components_text
+from airbyte_cdk_ext.bundle.manifest_text import INTO_ENVELOPE, ManifestEditor
+from airbyte_cdk_ext.bundle.plan import Plan
+from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.cdk.strategies import strategy_named_by
+from airbyte_cdk_ext.checks.findings import Finding, Unresolvable, placed
+from airbyte_cdk_ext.checks.manifest import check_manifest
+from airbyte_cdk_ext.checks.resolving import resolved
+from airbyte_cdk_ext.checks.slots import mapping_at
+from airbyte_cdk_ext.manifest import files
+from airbyte_cdk_ext.manifest.loading import ManifestFile, parse_manifest
+from airbyte_cdk_ext.manifest.schema_errors import schema_problems
+from airbyte_cdk_ext.runtime.definitions import class_name_of
+from airbyte_cdk_ext.runtime.errors import Place, Problem
+from airbyte_cdk_ext.runtime.wrapping import ENVELOPE, bundled
+
+_DEFAULT_DOWNLOAD = {"type": "DpathExtractor", "field_path": []}
+_CANNOT_REWRITE = Problem(
+    "This cannot be rewritten without changing what it means.",
+    "Write it out here, in place of a reference, alias or parameter that others share.",
+)
+
+
+class Bundle(NamedTuple):
+    findings: list[Finding]
+    # By name. Empty when a finding is an error.
+    files: dict[str, str]
+
+
+def make_bundle(file: ManifestFile, authors: AuthorsCode) -> Bundle:
+    file = parse_manifest(file.path, re.sub("\r\n?", "\n", file.text))
+    findings = check_manifest(file, None)
+    if _has_errors(findings):
+        return Bundle(findings, {})
+    manifest = resolved(file)
+    plan = Plan(manifest, authors)
+    findings = sorted({*findings, *placed(file, plan.problems)})
+    if _has_errors(findings):
+        return Bundle(findings, {})
+    text = ManifestEditor(file, manifest).text_with(plan.changes)
+    if problems := _faults_of(text, file, plan.changes):
+        return Bundle([*findings, *placed(file, problems)], {})
+    return Bundle(findings, {"manifest.yaml": text, "components.py": components_text(authors)})
+
+
+def _has_errors(findings: Iterable[Finding]) -> bool:
+    return any(not finding.is_warning for finding in findings)
+
+
+def _faults_of(text: str, original: ManifestFile, changes: Sequence[Change]) -> list[Problem]:
+    """The new manifest must say the same as the old, have every change, and suit a stock source."""
+    try:
+        file = parse_manifest(original.path, text)
+        manifest = resolved(file)
+    except (files.FileError, Unresolvable):
+        return [_CANNOT_REWRITE]
+    before, after = (
+        _meaning(ManifestReferenceResolver().preprocess_manifest(each.manifest))
+        for each in (original, file)
+    )
+    places = [*islice(_differences(before, after, ()), 1)]
+    wraps = (change for change in changes if isinstance(change, Wrap))
+    places += (
+        w.place for w in wraps if class_name_of(mapping_at(manifest, w.place)) != w.class_name
+    )
+    problems = [_CANNOT_REWRITE.under(*place) for place in places]
+    return problems or schema_problems(manifest, versions.installed_schema())
+
+
+def _meaning(value: Any) -> Any:
+    """The same for a manifest and its bundle: with every envelope and stand-in taken out again."""
+    if isinstance(value, list):
+        kept = [_meaning(item) for item in value]
+        return [item for item in kept if not isinstance(item, str) or item not in INTO_ENVELOPE]
+    if not isinstance(value, dict):
+        return value
+    if class_name_of(value) in (ENVELOPE, bundled("Extractor"), bundled("NestedComponent")):
+        return _meaning(mapping_at(value, ("definition",)).get("extractor"))
+    fields = {name: _meaning(each) for name, each in value.items() if each != MASK}
+    if name := strategy_named_by(fields.get("class_name")):
+        del fields["class_name"]
+        if fields.get("type", "Custom").startswith("Custom"):
+            fields["type"] = name
+    if fields.get("download_extractor", _DEFAULT_DOWNLOAD) == _DEFAULT_DOWNLOAD:
+        fields.pop("download_extractor", None)
+    return fields
+
+
+def _differences(before: Any, after: Any, place: Place) -> Iterator[Place]:
+    if isinstance(before, dict) and isinstance(after, dict):
+        for name in {**before, **after}:
+            yield from _differences(before.get(name), after.get(name), (*place, name))
+    elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        for index, pair in enumerate(zip(before, after, strict=True)):
+            yield from _differences(*pair, (*place, index))
+    elif repr(before) != repr(after):
+        yield place

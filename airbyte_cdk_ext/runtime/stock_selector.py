@@ -1,0 +1,57 @@
+"""What our selector does for a stream, done before stock's selector, which a bundle must keep."""
+
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import requests
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+
+from airbyte_cdk_ext.runtime import adapter
+from airbyte_cdk_ext.runtime.context import Warnings
+from airbyte_cdk_ext.runtime.errors import ExtractionError
+from airbyte_cdk_ext.runtime.extractors.base import reader_of
+from airbyte_cdk_ext.runtime.page import state_of
+from airbyte_cdk_ext.runtime.records import (
+    counted_records,
+    makes_an_object,
+    not_an_object,
+    null_dropped,
+)
+
+_EMPTY_DROPPED = (
+    "An empty record, {}, was dropped, because this CDK would take it for the end of the sync. To "
+    "keep such records, give them a field with AddFields and make the bundle again."
+)
+
+
+def fit_for_stock(
+    extractor: RecordExtractor, response: requests.Response, warnings: Warnings, keeps_empty: bool
+) -> Iterator[Any]:
+    dropped = 0
+    for record in counted_records(extractor, response, warnings):
+        if type(record) is dict and (record or keeps_empty):
+            yield record
+        elif record is None:
+            dropped += 1
+            warnings.once("null record", null_dropped(reader_of(extractor).extractor_traits()))
+        elif record == {} and not keeps_empty:
+            dropped += 1
+            warnings.once("empty record", _EMPTY_DROPPED)
+        else:
+            yield record if makes_an_object(record) else _marked(record, extractor)
+    # Stock's selector counts these for a user's own strategy, and then removes them.
+    if adapter.PLACEHOLDER is not None:
+        counts = state_of(response).counts
+        yield from [adapter.PLACEHOLDER()] * (dropped + (counts.dropped if counts else 0))
+
+
+def _marked(record: Any, extractor: RecordExtractor) -> Any:
+    """The same value to a filter, which may yet drop it. Used as an object, it fails clearly."""
+    if type(record) not in (str, int, float, list):
+        return record
+
+    def refuse_it(*arguments: Any) -> NoReturn:
+        raise ExtractionError(not_an_object(reader_of(extractor).extractor_traits(), record))
+
+    methods = {"keys": refuse_it, "__setitem__": refuse_it}
+    return type(type(record).__name__, (type(record),), methods)(record)
