@@ -47,6 +47,42 @@ REPORT = {
         for kind in ("dimension", "metric")
     ],
 }
+MOVES = at(
+    "data",
+    field_moves=[
+        {"source_path": ["price", "amount"], "record_path": ["amount"]},
+        {"source_path": ["id"], "record_path": ["key"], "keep_source": True},
+    ],
+)
+JOIN = at(
+    "data",
+    lookups=[
+        {
+            "lookup_path": ["included"],
+            "lookup_key_paths": [["type"], ["id"]],
+            "reference_path": ["relationships", "owner", "data"],
+            "lookup_value_path": ["attributes"],
+            "record_path": ["owner"],
+        }
+    ],
+)
+TREE = {
+    "type": "TreeExtractor",
+    "field_path": ["data"],
+    "children_path": ["replies"],
+    "parent_fields": copies(parent_id="id"),
+    "depth_field": "depth",
+}
+COLLECTED = {"type": "CollectedExtractor", "extractor": PLAIN, "collect_key_path": ["id"]}
+JSON_TEXT = {**lines(), "json_text_paths": [["data", "*", "lines", "data"]]}
+EACH_MATCH = at(
+    "data",
+    record_expander=expander(
+        "days", "*", each_match_is_item=True, item_key_field="day", item_value_field="hours"
+    ),
+)
+TABLE = {"type": "TableExtractor"}
+NUMBERED_NAMES = {**TABLE, "on_repeated_name": "number"}
 TRANSFORMATIONS = [
     {
         "type": "AddFields",
@@ -57,7 +93,7 @@ TRANSFORMATIONS = [
     },
     {"type": "RemoveFields", "field_pointers": [["price", "unit"], ["field_4"]]},
 ]
-_PAGINATOR = {
+PAGINATOR = {
     "type": "DefaultPaginator",
     "page_token_option": {
         "type": "RequestOption",
@@ -75,7 +111,7 @@ def manifest(
         "type": "SimpleRetriever",
         "requester": {"type": "HttpRequester", "url": "https://api.test/items"},
         "record_selector": {"type": "RecordSelector", "extractor": extractor},
-        **({"decoder": {"type": decoder}} if decoder else {"paginator": _PAGINATOR}),
+        **({"decoder": {"type": decoder}} if decoder else {"paginator": PAGINATOR}),
     }
     stream = {
         "type": "DeclarativeStream",

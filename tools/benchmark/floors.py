@@ -70,3 +70,55 @@ def report(body: bytes) -> Any:
         dict(zip(names, [cell["value"] for cell in row["dimensionValues"] + row["metricValues"]]))  # noqa: B905
         for row in document["rows"]
     ]
+
+
+def field_moves(body: bytes) -> Any:
+    records = orjson.loads(body)["data"]
+    for record in records:
+        record["amount"] = record["price"].pop("amount")
+        record["key"] = record["id"]
+    return records
+
+
+def lookups(body: bytes) -> Any:
+    document = orjson.loads(body)
+    users = {(each["type"], each["id"]): each["attributes"] for each in document["included"]}
+    for record in document["data"]:
+        reference = record["relationships"]["owner"]["data"]
+        record["owner"] = users[reference["type"], reference["id"]].copy()
+    return document["data"]
+
+
+def tree(body: bytes) -> Any:
+    records = []
+
+    def visit(nodes: Any, parent_id: Any, depth: int) -> None:
+        for node in nodes:
+            replies = node.pop("replies")
+            node["parent_id"], node["depth"] = parent_id, depth
+            records.append(node)
+            if replies:
+                visit(replies, node["id"], depth + 1)
+
+    visit(orjson.loads(body)["data"], None, 0)
+    return records
+
+
+def collected(body: bytes) -> Any:
+    return [{record["id"]: record for record in orjson.loads(body)["data"]}]
+
+
+def json_text(body: bytes) -> Any:
+    parents = orjson.loads(body)["data"]
+    return [line for parent in parents for line in orjson.loads(parent["lines"]["data"])]
+
+
+def each_match(body: bytes) -> Any:
+    series = (parent["days"] for parent in orjson.loads(body)["data"])
+    return [{"hours": hours, "day": day} for days in series for day, hours in days.items()]
+
+
+def numbered_names(body: bytes) -> Any:
+    header, *rows = orjson.loads(body)
+    names = [f"{name}_2" if name in header[:n] else name for n, name in enumerate(header)]
+    return [dict(zip(names, row)) for row in rows]  # noqa: B905

@@ -23,7 +23,7 @@ _RUNS = 5
 
 
 def sync_rows(seconds: float) -> Iterator[Row]:
-    for number, sync in enumerate(syncs.SYNCS[:3]):
+    for number, sync in enumerate(syncs.SYNCS):
         runs = {
             name: [_alone(_peak_of_sync, number, name) for _ in range(_RUNS)]
             for name in syncs.SOURCES

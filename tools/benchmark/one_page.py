@@ -1,7 +1,6 @@
 """One page, from its bytes to a list of records."""
 
-import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -21,12 +20,13 @@ PEERS = ("stock", "pandas", "glom")
 class Work:
     title: str
     definition: pages.Json
-    body: Callable[[], bytes]
+    body: Callable[..., bytes]
     floor: Callable[[bytes], Any]
     target: float = 1.25
     in_stock: bool = True
 
 
+only_ours = partial(Work, target=1.5, in_stock=False)
 WORKS = (
     Work("Plain path", definitions.PLAIN, pages.listing, floors.plain),
     Work("Expansion", definitions.lines(), pages.listing, floors.expansion),
@@ -39,31 +39,24 @@ WORKS = (
     ),
     Work("union of three", definitions.UNION, pages.three_lists, floors.union),
     Work("first_match, last branch", definitions.FIRST_MATCH, pages.listing, floors.first_match),
-    Work(
-        "Three nested expanders", definitions.NESTED, pages.four_levels, floors.nested, 1.5, False
+    only_ours("Three nested expanders", definitions.NESTED, pages.four_levels, floors.nested),
+    only_ours("Table, header row", definitions.TABLE, pages.header_and_rows, floors.table),
+    only_ours("Table, analytics report", definitions.REPORT, pages.analytics_report, floors.report),
+    only_ours(
+        "on_repeated_name", definitions.NUMBERED_NAMES, pages.repeated_header, floors.numbered_names
     ),
-    Work(
-        "Table, header row",
-        {"type": "TableExtractor"},
-        pages.header_and_rows,
-        floors.table,
-        1.5,
-        False,
-    ),
-    Work(
-        "Table, analytics report",
-        definitions.REPORT,
-        pages.analytics_report,
-        floors.report,
-        1.5,
-        False,
-    ),
+    only_ours("field_moves", definitions.MOVES, pages.small_records, floors.field_moves),
+    only_ours("lookups", definitions.JOIN, pages.side_loaded, floors.lookups),
+    only_ours("TreeExtractor", definitions.TREE, pages.threads, floors.tree),
+    only_ours("CollectedExtractor", definitions.COLLECTED, pages.small_records, floors.collected),
+    only_ours("json_text_paths", definitions.JSON_TEXT, pages.lines_as_text, floors.json_text),
+    only_ours("each_match_is_item", definitions.EACH_MATCH, pages.days, floors.each_match),
 )
 
 
 def measure(work: Work, seconds: float) -> dict[str, float]:
     body, key = work.body(), work.floor.__name__
-    contenders = {"ours": _ours(work.definition, body)}
+    contenders = {"ours": run_of_ours(work.definition, body)}
     contenders["floor"] = partial(work.floor, body)
     if work.in_stock:
         model = getattr(cdk_models, work.definition["type"])
@@ -87,29 +80,7 @@ def row(work: Work, times: dict[str, float]) -> Row:
     return Row(cells, ratios["ours"] <= work.target and is_ahead)
 
 
-def scaling(seconds: float) -> Iterator[Row]:
-    """Parsing itself slows down once a page outgrows the CPU's cache, so the floor sets the bar."""
-    for name, size in ("parents", (1000, 10)), ("children", (100, 100)):
-        small, large = pages.listing(), pages.listing(*size)
-        ours = [_ours(definitions.WITH_PARENT_FIELDS, body) for body in (small, large)]
-        floor: list[Callable[[], Any]] = [
-            partial(floors.parent_fields, body) for body in (small, large)
-        ]
-        runs = {str(number): run for number, run in enumerate([*ours, *floor])}
-        times = list(median_seconds(runs, seconds).values())
-        peaks = [_peak_bytes(run) for run in runs.values()]
-        growth = {
-            "Our time": times[1] / times[0],
-            "Floor's time": times[3] / times[2],
-            "Our memory": peaks[1] / peaks[0],
-            "Floor's memory": peaks[3] / peaks[2],
-        }
-        cells = {"Ten times the": name, **{k: f"{v:.1f}x" for k, v in growth.items()}}
-        met = all(growth[f"Our {n}"] <= 1.1 * growth[f"Floor's {n}"] for n in ("time", "memory"))
-        yield Row({**cells, "Target": "the floor's, +10%"}, met)
-
-
-def _ours(definition: pages.Json, body: bytes) -> Callable[[], Any]:
+def run_of_ours(definition: pages.Json, body: bytes) -> Callable[[], Any]:
     model = getattr(models, definition["type"])
     return _run(ModelToComponentFactory(), model, definition, body)
 
@@ -117,11 +88,3 @@ def _ours(definition: pages.Json, body: bytes) -> Callable[[], Any]:
 def _run(factory: Any, model: Any, definition: pages.Json, body: bytes) -> Callable[[], Any]:
     extractor, response = factory.create_component(model, definition, {}), offline.response_of(body)
     return lambda: list(extractor.extract_records(response))
-
-
-def _peak_bytes(run: Callable[[], Any]) -> int:
-    tracemalloc.start()
-    run()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak

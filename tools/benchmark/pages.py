@@ -7,6 +7,7 @@ import orjson
 Json = dict[str, Any]
 BRANCHES = ("open", "paid", "void")
 COLUMNS = [f"column_{n}" for n in range(10)]
+_HEADERS = {"Content-Type": "application/json"}
 
 
 def scalars(seed: int, count: int) -> Json:
@@ -30,13 +31,23 @@ def parent(number: int, children: int = 10) -> Json:
     }
 
 
-def listing(parents: int = 100, children: int = 10, cursor: str | None = None) -> bytes:
-    return orjson.dumps({"data": [parent(n, children) for n in range(parents)], "next": cursor})
+def listing(parents: int = 100, children: int = 10) -> bytes:
+    return orjson.dumps({"data": [parent(n, children) for n in range(parents)]})
 
 
-def three_lists(cursor: str | None = None) -> bytes:
+def three_lists() -> bytes:
     lists = {name: [parent(n) for n in range(start, 100, 3)] for start, name in enumerate(BRANCHES)}
-    return orjson.dumps({**lists, "next": cursor})
+    return orjson.dumps(lists)
+
+
+def in_sequence(body: bytes, count: int) -> list[Json]:
+    """Mocked responses that each add the token of the next. They are made when asked for."""
+
+    def response(token: str | None) -> Json:
+        end = b',"next":' + orjson.dumps(token) + b"}"
+        return {"content": lambda *_: body[:-1] + end, "headers": _HEADERS}
+
+    return [*(response(f"page {n}") for n in range(1, count)), response(None)]
 
 
 def four_levels() -> bytes:
@@ -64,3 +75,63 @@ def analytics_report() -> bytes:
             ],
         }
     )
+
+
+def side_loaded(records: int = 1000) -> bytes:
+    """JSON:API, with one included user for every five records."""
+    users = [
+        {"type": "users", "id": str(n), "attributes": scalars(n, 10)} for n in range(records // 5)
+    ]
+    data = [
+        {
+            "type": "orders",
+            "id": str(n),
+            "attributes": scalars(n, 20),
+            "relationships": {"owner": {"data": {"type": "users", "id": str(n % len(users))}}},
+        }
+        for n in range(records)
+    ]
+    return orjson.dumps({"data": data, "included": users})
+
+
+def threads(roots: int = 25) -> bytes:
+    """Each node has 3 children, on 4 levels: 40 nodes for each root."""
+
+    def node(number: int, levels: int) -> Json:
+        replies = [node(number * 3 + n, levels - 1) for n in range(3 if levels > 1 else 0)]
+        return {**child(number), "replies": replies}
+
+    return orjson.dumps({"data": [node(n, 4) for n in range(roots)]})
+
+
+def chains(depth: int = 10) -> bytes:
+    """100 roots, each node with one child."""
+
+    def chain(number: int) -> Json:
+        node: Json = {**child(number), "replies": []}
+        for n in range(depth - 1):
+            node = {**child(n), "replies": [node]}
+        return node
+
+    return orjson.dumps({"data": [chain(n) for n in range(100)]})
+
+
+def small_records(records: int = 1000) -> bytes:
+    return orjson.dumps({"data": [child(n) for n in range(records)]})
+
+
+def lines_as_text(parents: int = 100) -> bytes:
+    listed = [parent(n) for n in range(parents)]
+    for each in listed:
+        each["lines"]["data"] = orjson.dumps(each["lines"]["data"]).decode()
+    return orjson.dumps({"data": listed})
+
+
+def days(count: int = 1000) -> bytes:
+    series = {f"day {n}": [n + hour / 4 for hour in range(24)] for n in range(count)}
+    return orjson.dumps({"data": [{"days": series}]})
+
+
+def repeated_header(rows: int = 10_000) -> bytes:
+    names = [f"column_{n % 5}" for n in range(10)]
+    return orjson.dumps([names, *(list(scalars(n, 10).values()) for n in range(rows))])

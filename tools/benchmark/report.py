@@ -18,7 +18,7 @@ _SHORTEST = 0.25
 
 
 def table(rows: Sequence[Row]) -> str:
-    verdicts = {True: "yes", False: "**no**", None: "-"}
+    verdicts = {True: "yes", False: "**no**"}
     head = [*rows[0].cells, "Met"]
     lines = [head, ["---"] * len(head), *([*r.cells.values(), verdicts[r.met]] for r in rows)]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)

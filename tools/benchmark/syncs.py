@@ -18,10 +18,14 @@ from tools.benchmark import definitions, pages
 from tools.benchmark.timing import Row, median_after_setup, median_seconds, require_same
 
 SOURCES = {"ours": ConcurrentDeclarativeSource, "stock": versions.StockSource}
-CONFIG = {"account": "acme"}
+CONFIG = {
+    "account": "acme",
+    "account_id": "1",
+    "credentials": {},
+    "start_date": "2024-01-01T00:00:00Z",
+}
 CATALOG = catalog_of("items_0")
 STREAMS_BUILT = 60
-_HEADERS = {"Content-Type": "application/json"}
 
 
 @dataclass(frozen=True)
@@ -30,13 +34,12 @@ class Sync:
     definition: pages.Json
     body: Callable[..., bytes]
     page_count: int
-    target: float | None
+    target: float
     stream_fields: pages.Json = field(default_factory=dict)
 
     def lines(self, source: str) -> Iterator[str]:
         """Builds a source now, since one can be read only once, and reads it lazily."""
-        bodies = [self.body(cursor="more")] * (self.page_count - 1) + [self.body()]
-        responses = [{"content": body, "headers": _HEADERS} for body in bodies]
+        responses = pages.in_sequence(self.body(), self.page_count)
         manifest = definitions.manifest(self.definition, **self.stream_fields)
         return lines_of(build(source, manifest), responses)
 
@@ -49,8 +52,8 @@ SYNCS = (
         "parent_fields, AddFields, RemoveFields",
         definitions.WITH_PARENT_FIELDS,
         pages.listing,
-        5,
-        None,
+        10,
+        4,
         {"transformations": definitions.TRANSFORMATIONS},
     ),
 )
@@ -73,7 +76,7 @@ def ready_to_run(sync: Sync, source: str) -> Callable[[], Any]:
 
 def sync_rows(seconds: float) -> Iterator[Row]:
     for sync in SYNCS:
-        require_same(sync.title, {name: _records(sync.lines(name)) for name in SOURCES})
+        require_same(sync.title, {name: records_in(sync.lines(name)) for name in SOURCES})
         times = median_after_setup({n: partial(ready_to_run, sync, n) for n in SOURCES}, seconds)
         speed = times["stock"] / times["ours"]
         cells = {
@@ -81,17 +84,18 @@ def sync_rows(seconds: float) -> Iterator[Row]:
             "Pages": str(sync.page_count),
             **{name.capitalize(): f"{time:.2f} s" for name, time in times.items()},
             "Speed": f"{speed:.1f}x",
-            "Target": f"{sync.target}x" if sync.target else "none",
+            "Target": f"{sync.target}x",
         }
-        yield Row(cells, speed >= sync.target if sync.target else None)
+        yield Row(cells, speed >= sync.target)
 
 
 def build_rows(seconds: float) -> Iterator[Row]:
     def stream_names(source: str, manifest: pages.Json) -> list[str]:
         return [stream.name for stream in build(source, manifest).streams(CONFIG)]
 
-    for sync in SYNCS[:3]:
-        manifest = definitions.manifest(sync.definition, STREAMS_BUILT)
+    for sync in SYNCS:
+        manifest = definitions.manifest(sync.definition, STREAMS_BUILT, **sync.stream_fields)
+        target = 1.25 if sync.stream_fields else 1.15
         runs = {name: partial(stream_names, name, manifest) for name in SOURCES}
         require_same(sync.title, {name: run() for name, run in runs.items()})
         times = median_seconds(runs, seconds)
@@ -100,11 +104,11 @@ def build_rows(seconds: float) -> Iterator[Row]:
             f"Building {STREAMS_BUILT} streams": sync.title,
             **{name.capitalize(): f"{time:.2f} s" for name, time in times.items()},
             "Time": f"{ratio:.2f}x",
-            "Target": "1.15x",
+            "Target": f"{target}x",
         }
-        yield Row(cells, ratio <= 1.15)
+        yield Row(cells, ratio <= target)
 
 
-def _records(lines: Iterator[str]) -> list[Any]:
+def records_in(lines: Iterator[str]) -> list[Any]:
     messages = map(orjson.loads, lines)
     return [message["record"]["data"] for message in messages if "record" in message]

@@ -15,10 +15,10 @@ _FEWEST_ROUNDS = 5
 
 @dataclass(frozen=True)
 class Row:
-    """One line of a table. `met` is None where there is no target."""
+    """One line of a table, and whether it meets its target."""
 
     cells: Mapping[str, str]
-    met: bool | None
+    met: bool
 
 
 def require_same(work: str, results: Mapping[str, Any]) -> None:
@@ -42,12 +42,12 @@ def median_after_setup(setups: Contenders, seconds: float) -> dict[str, float]:
     while time.process_time() < deadline or len(samples[order[0]]) < _FEWEST_ROUNDS:
         shuffle(order)
         for name in order:
-            samples[name].append(_seconds_of(setups[name]()))
+            samples[name].append(seconds_of(setups[name]()))
     gc.unfreeze()
     return {name: statistics.median(times) for name, times in samples.items()}
 
 
-def _seconds_of(run: Callable[[], Any]) -> float:
+def seconds_of(run: Callable[[], Any]) -> float:
     gc.collect()
     start = time.process_time()
     run()
