@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ import yaml
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.testing import read_stream
 from examples import api
 from unit_tests.commands import invoke, run_forked
 from unit_tests.helpers import (
@@ -54,10 +56,11 @@ def blocks_in(page):
 
 BLOCKS = [block for page in PAGES for block in blocks_in(page)]
 RETRIEVERS = [block for block in BLOCKS if block.text.startswith("record_selector:")]
+INCREMENTAL = [block for block in BLOCKS if block.text.startswith("incremental_sync:")]
 RECIPES = [
     BLOCKS[number - 1 : number + 2]
     for number, block in enumerate(BLOCKS)
-    if block.language == "yaml" and block not in RETRIEVERS
+    if block.language == "yaml" and block not in RETRIEVERS + INCREMENTAL
 ]
 PROGRAMS = [block for block in BLOCKS if block.language == "python"]
 TRANSCRIPTS = [block for block in BLOCKS if block.language == "console"]
@@ -71,7 +74,7 @@ def each(blocks):
 
 
 def test_no_example_goes_unrun():
-    run = {*RETRIEVERS, *PROGRAMS, *TRANSCRIPTS, *(block for parts in RECIPES for block in parts)}
+    run = {*RETRIEVERS, *INCREMENTAL, *PROGRAMS, *TRANSCRIPTS, *chain(*RECIPES)}
     assert [b.place for b in BLOCKS if b not in run and b.language not in NOT_RUN] == []
 
 
@@ -93,6 +96,20 @@ def test_a_retriever_reads_all_the_lines_of_ten_orders(block):
     whole = manifest(stream(retriever(at()) | yaml.safe_load(block.text)))
     got = read(whole, paged(orders, 2, lambda page: {"orders": page}), source)
     assert (got.records, got.warnings) == ([{"id": n} for n in range(30)], [])
+
+
+@each(INCREMENTAL)
+def test_a_childless_parent_leaves_the_state_so_it_is_read_again(block):
+    fields = yaml.safe_load(block.text)
+    whole = manifest(stream(retriever(at()) | fields.pop("retriever"), **fields))
+    orders = [
+        {"updated": "2024-02-01", "lines": [{"id": 1}]},
+        {"updated": "2024-03-01", "lines": []},
+    ]
+    first = read(whole, [{"orders": orders}])
+    assert (first.state, first.warnings) == ({"order_updated": "2024-02-01"}, [])
+    resumed = read_stream(whole, "items", [{"orders": orders}], state=first.state)
+    assert resumed.requests[0].qs == {"since": ["2024-02-01"]}
 
 
 @each(PROGRAMS)
