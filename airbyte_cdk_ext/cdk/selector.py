@@ -18,28 +18,14 @@ from airbyte_cdk_ext.runtime.errors import ExtractionError
 from airbyte_cdk_ext.runtime.extractors.base import reader_of
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
 from airbyte_cdk_ext.runtime.records import (
+    TruthyRecord,
     counted_records,
     makes_an_object,
     not_an_object,
     null_dropped,
+    truthy,
 )
 from airbyte_cdk_ext.runtime.traits import ExtractorTraits
-
-
-class _TruthyRecord(Record):
-    """A record that the CDK cannot mistake for none.
-
-    It tests records for truth, so it takes `{}` for the end of the sync and drops all after it.
-    Older releases also crash on the null or the number that a download may hold.
-    """
-
-    def __bool__(self) -> bool:
-        return True
-
-
-def _truthy(record: Record) -> Record:
-    is_truthy = type(record.data) is dict and record.data
-    return record if is_truthy else adapter.recast(record, _TruthyRecord)
 
 
 class RecordSelector(extractors.RecordSelector):
@@ -89,9 +75,7 @@ class RecordSelector(extractors.RecordSelector):
             data = self._compiled_steps(kept, arguments, next_page_token)
             return self._finished(data, records_schema, stream_slice)
         stock = super().filter_and_transform
-        return map(
-            _truthy, stock(kept, stream_state, records_schema, stream_slice, next_page_token)
-        )
+        return map(truthy, stock(kept, stream_state, records_schema, stream_slice, next_page_token))
 
     def _compiled_steps(
         self, records: Iterable[Any], arguments: StepArguments, next_page_token: Any
@@ -135,7 +119,7 @@ class RecordSelector(extractors.RecordSelector):
                 if normalize:
                     normalize(data)
             is_truthy = type(data) is dict and data
-            record = (Record if is_truthy else _TruthyRecord)(data, name, stream_slice)
+            record = (Record if is_truthy else TruthyRecord)(data, name, stream_slice)
             if uploader:
                 uploader.upload(record)
             yield record

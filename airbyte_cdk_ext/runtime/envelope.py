@@ -28,7 +28,7 @@ from airbyte_cdk_ext.runtime.nested import build_nested, nested_context
 from airbyte_cdk_ext.runtime.paging import counting_strategies, cursor_strategy
 from airbyte_cdk_ext.runtime.paging.cursor_strategy import paginators_decoder
 from airbyte_cdk_ext.runtime.records import counted_records
-from airbyte_cdk_ext.runtime.stock_selector import fit_for_stock
+from airbyte_cdk_ext.runtime.stock_selector import fit_for_stock, taking_any_value
 from airbyte_cdk_ext.runtime.wording import quote
 from airbyte_cdk_ext.runtime.wrapping import (
     ENVELOPE,
@@ -125,7 +125,8 @@ def _build(node: Node, config: Config, context: BuildContext, decoder: Any) -> A
         factory = adapter.StockFactory(message_repository=NoopMessageRepository())
         inner = nested_context(context, definition, is_root=not node.has_our_type)
         with offering(inner, class_name_of(definition) or ""):
-            return build_nested(factory, rewritten(definition, _for_stock), config, decoder)
+            built = build_nested(factory, rewritten(definition, _for_stock), config, decoder)
+        return taking_any_value(built)
 
     return Builder(config, context, decoder, build_other).build(node)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import requests
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+from airbyte_cdk.sources.types import Record
 
 from airbyte_cdk_ext.models import OnMissingPath
 from airbyte_cdk_ext.runtime import adapter
@@ -62,3 +63,19 @@ def makes_an_object(record: Any) -> bool:
 
 def _is_pair(item: Any) -> bool:
     return isinstance(item, SEQUENCES) and len(item) == 2 and not isinstance(item[0], list | dict)
+
+
+class TruthyRecord(Record):
+    """A record that the CDK cannot mistake for none.
+
+    It tests records for truth, so it takes `{}` for the end of the sync and drops all after it.
+    Older releases also crash on the null or the number that a download may hold.
+    """
+
+    def __bool__(self) -> bool:
+        return True
+
+
+def truthy(record: Record) -> Record:
+    is_truthy = type(record.data) is dict and record.data
+    return record if is_truthy else adapter.recast(record, TruthyRecord)

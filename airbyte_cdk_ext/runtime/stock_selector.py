@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import requests
+from airbyte_cdk.sources.declarative.extractors import RecordSelector
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from airbyte_cdk_ext.runtime import adapter
@@ -16,6 +17,7 @@ from airbyte_cdk_ext.runtime.records import (
     makes_an_object,
     not_an_object,
     null_dropped,
+    truthy,
 )
 
 _EMPTY_DROPPED = (
@@ -43,6 +45,20 @@ def fit_for_stock(
     if adapter.PLACEHOLDER is not None:
         counts = state_of(response).counts
         yield from [adapter.PLACEHOLDER()] * (dropped + (counts.dropped if counts else 0))
+
+
+def taking_any_value(component: Any) -> Any:
+    """A stock retriever whose items may be bare numbers or nulls. Anything else is unchanged."""
+    selector = getattr(component, "record_selector", None)
+    if type(selector) is not RecordSelector:
+        return component
+    selector = adapter.recast(selector, _TruthySelector)
+    return adapter.recast(component, type(component), record_selector=selector)
+
+
+class _TruthySelector(RecordSelector):
+    def filter_and_transform(self, *arguments: Any, **named: Any) -> Iterator[Any]:
+        return map(truthy, super().filter_and_transform(*arguments, **named))
 
 
 def _marked(record: Any, extractor: RecordExtractor) -> Any:
