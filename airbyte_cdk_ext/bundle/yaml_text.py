@@ -149,4 +149,4 @@ def _lines(fields: Mapping[str, Any]) -> list[str]:
 
 def _flow(value: Any) -> str:
     options: dict[str, Any] = {"default_flow_style": True, "sort_keys": False, "width": math.inf}
-    return str(yaml.safe_dump([value], **options)).strip()[1:-1]
+    return str(yaml.safe_dump([value], allow_unicode=True, **options)).strip()[1:-1]
