@@ -3,6 +3,7 @@
 import ast
 import doctest
 import importlib
+import re
 import subprocess
 import sys
 
@@ -54,6 +55,15 @@ def test_imports_run_down_the_layers():
 def test_the_runtime_needs_no_manifest_or_terminal_library():
     runtime = [tree for name, tree in in_folders() if name.startswith(("runtime", "models"))]
     assert not {each[0] for tree in runtime for each in imports_of(tree)} & NOT_IN_THE_RUNTIME
+
+
+def test_each_library_that_we_import_is_declared():
+    text = (ROOT / "pyproject.toml").read_text()
+    declared = {name.replace("-", "_") for name in re.findall(r'^    "([\w-]+)>=', text, re.M)}
+    imported = {each[0] for tree in MODULES.values() for each in imports_of(tree)}
+    # ijson comes with the CDKs whose decoder needs it.
+    assert imported - sys.stdlib_module_names - declared == {"airbyte_cdk_ext", "ijson", "yaml"}
+    assert "pyyaml" in declared
 
 
 def is_private(name):

@@ -8,9 +8,9 @@ from airbyte_cdk.sources.declarative.incremental import ConcurrentPerPartitionCu
 from airbyte_cdk.sources.streams.concurrent.cursor import ConcurrentCursor
 from airbyte_cdk.sources.streams.concurrent.state_converters import datetime_stream_state_converter
 
-from airbyte_cdk_ext.cdk.known_code import may_replace
 from airbyte_cdk_ext.pipeline.datetimes import compile_formats
 from airbyte_cdk_ext.runtime import adapter
+from airbyte_cdk_ext.runtime.known_code import may_replace
 
 T = TypeVar("T")
 _stock_parse = DatetimeParser().parse
@@ -18,10 +18,9 @@ _stock_parse = DatetimeParser().parse
 
 def with_cheaper_parts(cursor: T) -> T:
     stock: Any = cursor
-    if type(cursor) not in (ConcurrentCursor, ConcurrentPerPartitionCursor):
-        return cursor
-    converter = stock._connector_state_converter
-    if not may_replace("cursors") or type(converter) is not _Converter.__base__:
+    converter = getattr(cursor, "_connector_state_converter", None)
+    is_stocks = type(cursor) in (ConcurrentCursor, ConcurrentPerPartitionCursor)
+    if not (is_stocks and type(converter) is _Converter.__base__ and may_replace("cursors")):
         return cursor
     parts: dict[str, Any] = {"_connector_state_converter": adapter.recast(converter, _Converter)}
     if type(cursor) is ConcurrentCursor:
@@ -33,8 +32,11 @@ def with_cheaper_parts(cursor: T) -> T:
 
 class _Converter(datetime_stream_state_converter.CustomFormatConcurrentStreamStateConverter):
     def parse_timestamp(self, timestamp: str) -> Any:
-        parse = compile_formats(tuple(self._input_datetime_formats), _stock_parse)
-        return parse(timestamp) or super().parse_timestamp(timestamp)
+        try:
+            parsed = compile_formats(tuple(self._input_datetime_formats), _stock_parse)(timestamp)
+        except Exception:
+            parsed = None
+        return parsed or super().parse_timestamp(timestamp)
 
 
 class _HashedSlice:

@@ -13,10 +13,10 @@ from airbyte_cdk.sources.declarative.interpolation import (
 from airbyte_cdk.sources.types import Config
 from jinja2 import UndefinedError
 
-from airbyte_cdk_ext.cdk.known_code import is_unchanged, may_replace
 from airbyte_cdk_ext.pipeline.expressions import Expression, Names
 from airbyte_cdk_ext.pipeline.literals import literal_reader
 from airbyte_cdk_ext.pipeline.templates import compile_template
+from airbyte_cdk_ext.runtime.known_code import is_unchanged, may_replace
 
 _stock_literal = jinja.JinjaInterpolation()._literal_eval
 _read_any = literal_reader(_stock_literal, None)

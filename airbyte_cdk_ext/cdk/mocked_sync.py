@@ -25,10 +25,11 @@ Pages = Iterable[Any] | Callable[[requests.PreparedRequest], Any]
 
 @dataclass(frozen=True)
 class Reply:
-    """A body that needs headers."""
+    """A body that needs headers, or another status."""
 
     body: Any
-    headers: Mapping[str, str]
+    headers: Mapping[str, str] = field(default_factory=dict)
+    status: int = 200
 
 
 @dataclass
@@ -127,6 +128,7 @@ def serving(pages: Pages, read: StreamRead) -> Iterator[None]:
         body = answer(request)
         if isinstance(body, Reply):
             context.headers.update(body.headers)
+            context.status_code = body.status
         return as_bytes(body.body if isinstance(body, Reply) else body)
 
     with (

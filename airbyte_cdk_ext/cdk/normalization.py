@@ -7,10 +7,10 @@ from typing import Any
 from airbyte_cdk.sources.utils import transform
 from airbyte_cdk.sources.utils.transform import TransformConfig, TypeTransformer
 
-from airbyte_cdk_ext.cdk.known_code import is_unchanged, may_replace
 from airbyte_cdk_ext.pipeline.fields import Transform
 from airbyte_cdk_ext.pipeline.normalize import Mismatch, Normalizer, compile_schema
 from airbyte_cdk_ext.runtime.copying import copy_json
+from airbyte_cdk_ext.runtime.known_code import is_unchanged, may_replace
 
 
 class Normalizers:

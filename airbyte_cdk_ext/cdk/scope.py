@@ -12,10 +12,10 @@ from typing import Any
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.message import MessageRepository
 
-from airbyte_cdk_ext.cdk.known_code import may_replace
 from airbyte_cdk_ext.models import OnMissingPath
 from airbyte_cdk_ext.runtime import decoding
 from airbyte_cdk_ext.runtime.context import BuildContext, Warnings
+from airbyte_cdk_ext.runtime.known_code import may_replace
 
 # Their retrievers serve a stream's schema, properties or lists, not its records.
 AUXILIARY = {"DynamicSchemaLoader", "HttpComponentsResolver", "PropertiesFromEndpoint"}

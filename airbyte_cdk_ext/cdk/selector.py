@@ -8,7 +8,6 @@ import requests
 from airbyte_cdk.sources.declarative import extractors
 from airbyte_cdk.sources.types import Record, StreamSlice, StreamState
 
-from airbyte_cdk_ext.cdk.known_code import may_replace
 from airbyte_cdk_ext.cdk.normalization import Normalizers
 from airbyte_cdk_ext.cdk.steps import StepArguments, compile_transformation, filtered
 from airbyte_cdk_ext.pipeline.fields import transformed
@@ -16,6 +15,7 @@ from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.context import BuildContext, Warnings
 from airbyte_cdk_ext.runtime.errors import ExtractionError
 from airbyte_cdk_ext.runtime.extractors.base import reader_of
+from airbyte_cdk_ext.runtime.known_code import may_replace
 from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
 from airbyte_cdk_ext.runtime.records import (
     TruthyRecord,

@@ -12,8 +12,7 @@ from jsonschema import ValidationError
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.factory import extended
 from airbyte_cdk_ext.cdk.finding import our_nodes_in
-from airbyte_cdk_ext.cdk.known_code import may_replace
-from airbyte_cdk_ext.cdk.messages import DirectMessages, RecordQueue
+from airbyte_cdk_ext.cdk.messages import DirectMessages
 from airbyte_cdk_ext.cdk.references import mappings_in, multiplying_problems
 from airbyte_cdk_ext.manifest.loading import load_manifest
 from airbyte_cdk_ext.manifest.schema import merged_with
@@ -25,6 +24,7 @@ from airbyte_cdk_ext.runtime.definitions import (
     Transformer,
 )
 from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, refuse
+from airbyte_cdk_ext.runtime.known_code import may_replace
 from airbyte_cdk_ext.runtime.options import MAX_NESTING
 
 _TOO_DEEP_TO_RESOLVE = Problem(
@@ -50,13 +50,8 @@ class ConcurrentDeclarativeSource(versions.StockSource):
 
     @versions.with_signature_of(versions.StockSource.__init__)
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        stock = versions.StockSource.__init__
-        # A connector's own class may come between ours and stock's.
-        if super().__init__.__func__ is not stock or not may_replace("messages"):  # type: ignore[attr-defined]
-            super().__init__(*args, **kwargs)
-            return
-        adapter.with_globals(stock, Queue=RecordQueue)(self, *args, **kwargs)
-        if type(self._concurrent_source) is ConcurrentSource:
+        super().__init__(*args, **kwargs)
+        if may_replace("messages") and type(self._concurrent_source) is ConcurrentSource:
             self._concurrent_source = adapter.recast(self._concurrent_source, DirectMessages)
 
     @property

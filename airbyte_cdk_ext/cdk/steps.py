@@ -23,12 +23,12 @@ from airbyte_cdk.sources.declarative.transformations.keys_to_snake_transformatio
 from airbyte_cdk.sources.types import Config, StreamSlice, StreamState
 
 from airbyte_cdk_ext.cdk.interpolation import bind_condition, bind_string
-from airbyte_cdk_ext.cdk.known_code import is_unchanged, may_replace
 from airbyte_cdk_ext.pipeline import Unsure, fields
 from airbyte_cdk_ext.pipeline.expressions import Names
 from airbyte_cdk_ext.pipeline.fields import Transform
 from airbyte_cdk_ext.pipeline.pointers import Pointer, compile_pointer
 from airbyte_cdk_ext.runtime import adapter
+from airbyte_cdk_ext.runtime.known_code import is_unchanged, may_replace
 
 
 class StepArguments(NamedTuple):
@@ -43,11 +43,11 @@ class StepArguments(NamedTuple):
 
 
 def compile_transformation(step: Any, arguments: StepArguments) -> list[Transform]:
-    """One or more closures that together do the step. For a custom step, its own method."""
+    """One or more closures that together do the step. Failing that, its own method."""
     if type(step) in _COMPILERS:
         name, compiler, methods = _COMPILERS[type(step)]
         if may_replace(name) and is_unchanged(step, type(step), "transform", *methods):
-            with suppress(Unsure):
+            with suppress(Exception):
                 return compiler(step, arguments)
     return [arguments.stock(step)]
 
@@ -89,10 +89,7 @@ def _remove_fields(step: RemoveFields, arguments: StepArguments) -> list[Transfo
 def _flatten_fields(step: DpathFlattenFields, arguments: StepArguments) -> list[Transform]:
     if not all(is_unchanged(each, InterpolatedString, "eval") for each in step._field_path):
         raise Unsure
-    try:
-        path = [segment.eval(step.config) for segment in step._field_path]
-    except Exception:
-        raise Unsure from None  # Stock raises this only once there is a record.
+    path = [segment.eval(step.config) for segment in step._field_path]
     if "**" in path:
         raise Unsure
     flatten = fields.flatten_field(

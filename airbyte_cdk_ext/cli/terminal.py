@@ -27,4 +27,4 @@ def say(text: object, to: TextIO | None = None) -> None:
                 break_long_words=False,
                 break_on_hyphens=False,
             )
-        print(line.encode(to.encoding, "backslashreplace").decode(to.encoding), file=to)
+        print(line.encode(to.encoding, "backslashreplace").decode(to.encoding), file=to, flush=True)

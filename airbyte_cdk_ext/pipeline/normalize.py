@@ -140,5 +140,5 @@ def compile_schema(schema: Any, convert: Convert) -> Normalizer | None:
     try:
         # Older CDKs follow a reference wherever it stands.
         return None if "'$ref'" in repr(schema) else Normalizer(schema, convert)
-    except (Unsure, RecursionError):
+    except Exception:
         return None

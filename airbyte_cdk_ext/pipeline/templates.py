@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
 
-from jinja2 import TemplateError, meta, nodes
+from jinja2 import meta, nodes
 from jinja2.sandbox import SandboxedEnvironment
 
 from airbyte_cdk_ext.pipeline import Unsure
@@ -23,7 +23,8 @@ def compile_template(environment: SandboxedEnvironment, text: str) -> CompiledTe
         tree = environment.parse(text)
         evaluate = _body(_compiler_for(environment), tree.body)
         needs = frozenset(meta.find_undeclared_variables(tree))
-    except (Unsure, TemplateError, RecursionError):
+        environment.compile(text)  # Jinja's own compiler may refuse what ours takes.
+    except Exception:
         return None
     assigned = {cast(nodes.Name, each.target).name for each in tree.find_all(nodes.Assign)}
     if assigned & environment.globals.keys():

@@ -16,6 +16,10 @@ from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer impo
     ManifestComponentTransformer,
 )
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
+from airbyte_cdk.sources.message import MessageRepository
+from airbyte_cdk.sources.types import Config
+
+from airbyte_cdk_ext.runtime.known_code import may_decode_for, may_replace
 
 T = TypeVar("T")
 StockFactory = model_to_component_factory.ModelToComponentFactory
@@ -59,12 +63,15 @@ def replace_body(response: requests.Response, utf8: bytes) -> None:
 
 def has_default_parser(decoder: decoders.JsonDecoder) -> bool:
     """False once a connector has replaced or changed the decoder inside a JsonDecoder."""
-    inner = decoder._decoder
+    inner = getattr(decoder, "_decoder", None)
     return (
-        type(inner) is decoders.CompositeRawDecoder
+        may_decode_for(decoder, "JsonDecoder")
+        and type(inner) is decoders.CompositeRawDecoder
+        and may_decode_for(inner, "CompositeRawDecoder")
         and type(inner.parser) is decoders.JsonParser
+        and may_decode_for(inner.parser, "JsonParser")
         and inner.parser.encoding == "utf-8"
-        and not (inner._stream_response or inner._parsers_by_header or "decode" in vars(inner))
+        and not (inner._stream_response or inner._parsers_by_header)
     )
 
 
@@ -112,6 +119,16 @@ def types_from_hints(class_name: str) -> dict[str, str | None]:
     return {name: factory._derive_component_type_from_type_hints(h) for name, h in hints.items()}
 
 
+def parameter_propagator() -> Callable[..., dict[str, Any]]:
+    """The CDK deep-copies what is below each node that it visits, though it changes only that node
+    and its lists. The time then grows with a manifest's size times its depth.
+    """
+    stock = ManifestComponentTransformer.propagate_types_and_parameters
+    if not may_replace("parameters"):
+        return stock
+    return with_globals(stock, copy=SimpleNamespace(deepcopy=_copy_fields))
+
+
 def _copy_fields(definition: Mapping[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {
         name: list(v) if type(v) is list else v for name, v in definition.items()
@@ -121,9 +138,18 @@ def _copy_fields(definition: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-# The CDK deep-copies what is below each node that it visits, though it changes only that node
-# and its lists. The time then grows with a manifest's size times its depth.
-propagate_with_shallow_copies = with_globals(
-    ManifestComponentTransformer.propagate_types_and_parameters,
-    copy=SimpleNamespace(deepcopy=_copy_fields),
-)
+def builders_repository() -> MessageRepository | None:
+    """Where the Connector Builder collects a read's logs, if its factory is building us now.
+
+    That factory passes a custom component nothing of the kind, so it is found among the callers.
+    """
+    frame = inspect.currentframe()
+    while frame and not isinstance(frame.f_locals.get("self"), StockFactory):
+        frame = frame.f_back
+    factory = frame.f_locals["self"] if frame else None
+    is_builders = getattr(factory, "_emit_connector_builder_messages", False)
+    return factory.get_message_repository() if factory and is_builders else None
+
+
+def is_test_read(config: Config) -> bool:
+    return config.get("__command") == "test_read"

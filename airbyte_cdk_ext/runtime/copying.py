@@ -71,6 +71,19 @@ def copier_for(value: Any) -> Callable[[], Any]:
     return Snapshot(value).copy
 
 
+def with_numbers_changed(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
+    """Changes each number of this type, at any depth, in place."""
+    top = [value]
+    holders: list[Any] = [top]
+    for holder in holders:
+        for key, child in holder.items() if type(holder) is dict else enumerate(holder):
+            if type(child) is kind:
+                holder[key] = change(child)
+            elif type(child) is dict or type(child) is list:
+                holders.append(child)
+    return top[0]
+
+
 def _shallow(value: Any) -> Any:
     return value.copy() if type(value) is dict or type(value) is list else _Opaque(value)
 

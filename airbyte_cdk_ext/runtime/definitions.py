@@ -122,6 +122,9 @@ def _default_types() -> dict[str, str]:
 class Transformer(ManifestComponentTransformer):
     """Knows our default types too: the CDK gives no parameters to a node that has no type."""
 
+    def __init__(self) -> None:
+        self._propagate = adapter.parameter_propagator()
+
     def propagate_types_and_parameters(
         self,
         parent_field_identifier: str,
@@ -132,7 +135,7 @@ class Transformer(ManifestComponentTransformer):
         default = _default_types().get(parent_field_identifier)
         if default and "type" not in declarative_component:
             declarative_component = {**declarative_component, "type": default}
-        done = adapter.propagate_with_shallow_copies(
+        done = self._propagate(
             self, parent_field_identifier, declarative_component, *args, **kwargs
         )
         # One deep copy, of the whole, so that no two places share a parameter's value.

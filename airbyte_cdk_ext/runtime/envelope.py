@@ -28,7 +28,11 @@ from airbyte_cdk_ext.runtime.nested import build_nested, nested_context
 from airbyte_cdk_ext.runtime.paging import counting_strategies, cursor_strategy
 from airbyte_cdk_ext.runtime.paging.cursor_strategy import paginators_decoder
 from airbyte_cdk_ext.runtime.records import counted_records
-from airbyte_cdk_ext.runtime.stock_selector import fit_for_stock, taking_any_value
+from airbyte_cdk_ext.runtime.stock_selector import (
+    fit_for_stock,
+    taking_any_value,
+    with_64_bit_numbers,
+)
 from airbyte_cdk_ext.runtime.wording import quote
 from airbyte_cdk_ext.runtime.wrapping import (
     ENVELOPE,
@@ -82,12 +86,14 @@ class Extractor(RecordExtractor):
         extractor, warnings = self._built[1], self._context.warnings
         if self._use in ("records", "downloads"):
             keeps_empty = bool(self.definition.get("keep_empty_records"))
-            return fit_for_stock(extractor, response, warnings, keeps_empty)
-        return counted_records(extractor, response, warnings)
+            records = fit_for_stock(extractor, response, warnings, keeps_empty)
+        else:
+            records = counted_records(extractor, response, warnings)
+        return map(with_64_bit_numbers, records) if adapter.is_test_read(self.config) else records
 
     def _own_context(self, parameters: Mapping[str, Any]) -> BuildContext:
         name = self.definition.get("stream") or parameters.get("name")
-        warnings = Warnings(stream=name if isinstance(name, str) else None)
+        warnings = Warnings(adapter.builders_repository(), name if isinstance(name, str) else None)
         return BuildContext(warnings, _DEFAULT_FOR_A_MISS[self._use])
 
     def _build(self) -> tuple[decoders.Decoder | None, RecordExtractor]:
@@ -104,7 +110,8 @@ class NestedComponent:
     definition: Mapping[str, Any]
 
     def __new__(cls, config: Config, definition: Any, parameters: Any = None) -> Any:
-        context = replace(offered_context() or BuildContext(), on_missing_path=OnMissingPath.ignore)
+        context = offered_context() or BuildContext(Warnings(adapter.builders_repository()))
+        context = replace(context, on_missing_path=OnMissingPath.ignore)
         held = definition.get("extractor")
         if isinstance(held, list):
             return [

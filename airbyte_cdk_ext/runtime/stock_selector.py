@@ -9,6 +9,7 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 
 from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.context import Warnings
+from airbyte_cdk_ext.runtime.copying import with_numbers_changed
 from airbyte_cdk_ext.runtime.errors import ExtractionError
 from airbyte_cdk_ext.runtime.extractors.base import reader_of
 from airbyte_cdk_ext.runtime.page import state_of
@@ -45,6 +46,13 @@ def fit_for_stock(
     if adapter.PLACEHOLDER is not None:
         counts = state_of(response).counts
         yield from [adapter.PLACEHOLDER()] * (dropped + (counts.dropped if counts else 0))
+
+
+def with_64_bit_numbers(record: Any) -> Any:
+    """The Builder cannot send a longer integer, so it gets the float that stock would show."""
+    return with_numbers_changed(
+        record, int, lambda n: n if -(2**63) <= n < 2**64 else float(str(n))
+    )
 
 
 def taking_any_value(component: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+import os
 from itertools import pairwise
 from unittest.mock import patch
 
@@ -113,11 +114,7 @@ def test_parameters_are_passed_down_as_stock_passes_them(path):
     whole = ManifestReferenceResolver().preprocess_manifest(yaml.safe_load(path.read_bytes()))
     whole["$parameters"], before = parameters, repr(whole | {"$parameters": parameters})
     ours = Transformer().propagate_types_and_parameters("", whole, {})
-    with patch.object(
-        adapter,
-        "propagate_with_shallow_copies",
-        ManifestComponentTransformer.propagate_types_and_parameters,
-    ):
+    with patch.dict(os.environ, AIRBYTE_CDK_EXT_STOCK_STEPS="true"):
         assert repr(ours) == repr(Transformer().propagate_types_and_parameters("", whole, {}))
     assert repr(whole) == before
     assert ours["list"] is not ours["check"]["list"]

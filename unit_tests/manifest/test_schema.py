@@ -6,6 +6,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 import airbyte_cdk_ext as ext
+from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.manifest.schema import our_definitions, our_schema
 from airbyte_cdk_ext.runtime.definitions import component_types
 
@@ -28,6 +29,16 @@ def test_each_field_has_a_title_a_description_and_valid_examples():
 def test_each_field_is_an_argument_of_the_public_class(name):
     fields = our_definitions()[name]["properties"].keys() - {"type", "$parameters"}
     assert fields <= inspect.signature(getattr(ext, name)).parameters.keys()
+
+
+@pytest.mark.parametrize(
+    "name", ["CombinedExtractor", "DpathExtractor", "ParentFieldPath", "RecordExpander"]
+)
+def test_a_type_that_the_cdk_has_too_has_all_of_its_fields(name):
+    stocks = versions.installed_schema()["definitions"].get(name)
+    if stocks is None:
+        pytest.skip("This CDK lacks it.")
+    assert stocks["properties"].keys() - our_definitions()[name]["properties"].keys() == set()
 
 
 def test_each_public_name_loads():

@@ -4,17 +4,14 @@ import sys
 import threading
 from collections import Counter
 from contextlib import contextmanager
-from queue import Full
 
 import pytest
 from airbyte_cdk.sources.declarative.interpolation import jinja
 from airbyte_cdk.sources.declarative.transformations import AddFields, RemoveFields
-from airbyte_cdk.sources.types import Record
 from airbyte_cdk.sources.utils.transform import TransformConfig, TypeTransformer
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext.cdk import known_code
-from airbyte_cdk_ext.cdk.messages import RecordQueue
+from airbyte_cdk_ext.runtime import known_code
 from unit_tests.helpers import CDK, at, custom, manifest, read, read_retriever, retriever, stream
 from unit_tests.pipeline.test_same_as_stock import ANY_OBJECT, selector_of
 
@@ -118,7 +115,7 @@ def test_the_variable_runs_stocks_steps(monkeypatch):
 
 
 def test_a_step_whose_code_has_changed_runs_on_stock(monkeypatch):
-    monkeypatch.setattr(known_code, "_is_known", lambda step: step != "RemoveFields")
+    monkeypatch.setattr(known_code, "is_known", lambda step: step != "RemoveFields")
     assert "walk" in (slow := slow_calls_for_each_record())
     assert "iter_errors" not in slow
 
@@ -126,6 +123,8 @@ def test_a_step_whose_code_has_changed_runs_on_stock(monkeypatch):
 @pytest.mark.parametrize("step", known_code.REPLACED)
 def test_this_cdks_code_is_known(step):
     """When it fails: read what changed, adjust the closure, and add the checksum."""
+    if step == "JsonItemsParser" and CDK < (7, 23):
+        pytest.skip("This CDK lacks it.")
     assert known_code.checksum_of(step) in known_code.REPLACED[step].checksums
 
 
@@ -186,25 +185,3 @@ def test_a_macro_that_a_connector_has_replaced_is_called_once_for_each_record(mo
         jinja._ENVIRONMENT.globals, "max", lambda *values: calls.append(values) or 9
     )
     assert (through(its_selector)[0]["x"], calls) == (9, [(1, 5)])
-
-
-def test_the_queue_keeps_each_threads_order_and_holds_back_only_records():
-    queue, count = RecordQueue(maxsize=1500), 5000
-
-    def produce(name):
-        for n in range(count):
-            queue.put(Record({"n": n}, name))
-
-    threads = [threading.Thread(target=produce, args=(name,), daemon=True) for name in "abc"]
-    for thread in threads:
-        thread.start()
-    seen, longest = {name: [] for name in "abc"}, 0
-    for _ in range(3 * count):
-        longest = max(longest, queue.qsize())
-        seen[(record := queue.get()).stream_name].append(record["n"])
-    assert list(seen.values()) == [list(range(count))] * 3
-    assert longest <= 1003
-    for n in range(1500):
-        queue.put(n, block=False)
-    with pytest.raises(Full):
-        queue.put("one more", block=False)

@@ -23,6 +23,7 @@ from airbyte_cdk_ext.runtime.decoding.formats import reader_for
 from airbyte_cdk_ext.runtime.decoding.json_body import read_json
 from airbyte_cdk_ext.runtime.decoding.xml_body import read_xml
 from airbyte_cdk_ext.runtime.errors import Problem
+from airbyte_cdk_ext.runtime.known_code import may_decode_for
 from airbyte_cdk_ext.runtime.options import is_overridden
 from airbyte_cdk_ext.runtime.page import state_of
 
@@ -63,7 +64,8 @@ class _CheckedDecoder(stock.Decoder):
             self.warnings.once(key, message)
 
     def checked_documents(self, response: requests.Response, faults: BodyFaults) -> Iterable[Any]:
-        if is_success(response):
+        name, ours = type(self).__name__, ("warnings", "streams_in_production", "decode")
+        if is_success(response) and may_decode_for(self, name, ours):
             return self.documents(response, faults)
         return self._as_stock(response)
 

@@ -13,6 +13,7 @@ from typing import Any
 from airbyte_cdk.sources.declarative.decoders import composite_raw_decoder as stock
 
 from airbyte_cdk_ext.runtime import adapter
+from airbyte_cdk_ext.runtime.copying import with_numbers_changed
 from airbyte_cdk_ext.runtime.decoding.byte_streams import plain_bytes
 from airbyte_cdk_ext.runtime.decoding.faults import BodyFaults, cut_short, is_html, malformed
 from airbyte_cdk_ext.runtime.decoding.json_body import (
@@ -22,6 +23,7 @@ from airbyte_cdk_ext.runtime.decoding.json_body import (
     strict_json,
 )
 from airbyte_cdk_ext.runtime.errors import ExtractionError
+from airbyte_cdk_ext.runtime.known_code import may_decode_for
 from airbyte_cdk_ext.runtime.wording import counted
 
 Documents = Iterator[Any]
@@ -30,13 +32,16 @@ Format = Callable[[Any, io.BufferedReader, str | None, BodyFaults], Documents]
 
 
 def reader_for(parser: Any) -> Callable[[Any, str | None, BodyFaults], Documents] | None:
-    """None for a parser that is not the CDK's own. Gzip is told by the bytes, whatever holds it."""
-    while type(parser) is stock.GzipParser:
+    """None for a parser that we do not know. Gzip is told by the bytes, whatever holds it."""
+    while type(parser) is stock.GzipParser and may_decode_for(parser, "GzipParser"):
         parser = parser.inner_parser
-    if type(parser).__module__ != stock.__name__ or "parse" in vars(parser):
-        return None
-    read = _FORMATS.get(type(parser).__name__)
-    return read and partial(_read, read, parser)
+    name = type(parser).__name__
+    is_stocks = name in _FORMATS and type(parser).__module__ == stock.__name__
+    return (
+        partial(_read, _FORMATS[name], parser)
+        if is_stocks and may_decode_for(parser, name)
+        else None
+    )
 
 
 def _read(
@@ -106,7 +111,7 @@ def _json_items(
         # Asked for floats, ijson refuses an integer past 64 bits.
         for item in ijson.items(utf8, f"{parser.items_path}.item") if start else ():
             count += 1
-            yield _with_floats(item)
+            yield with_numbers_changed(item, Decimal, float)
     except ijson.JSONError as error:
         if start not in b"{[":
             faults.note_unreadable("JSON", "it looks like HTML or XML" if start == b"<" else "text")
@@ -114,18 +119,6 @@ def _json_items(
             raise cut_short(f"its JSON ends early, after {counted(count, 'item')}") from None
         else:
             raise malformed(f"its JSON fails after {counted(count, 'item')}") from None
-
-
-def _with_floats(item: Any) -> Any:
-    top = [item]
-    holders: list[Any] = [top]
-    for holder in holders:
-        for key, value in holder.items() if type(holder) is dict else enumerate(holder):
-            if type(value) is Decimal:
-                holder[key] = float(value)
-            elif type(value) is dict or type(value) is list:
-                holders.append(value)
-    return top[0]
 
 
 class _Lines:

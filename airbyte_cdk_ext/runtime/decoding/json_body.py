@@ -4,10 +4,12 @@ import codecs
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import orjson
+import pydantic_core
 import requests
 
 from airbyte_cdk_ext.runtime import adapter
@@ -18,14 +20,24 @@ _UNFINISHED_NUMBER = re.compile(r"(?<=\d)(\.|[eE][+-]?)\Z")
 _UNFINISHED_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?\Z")
 _PAST_64_BITS = re.compile(r"\d{19}")
 
-strict_json: Callable[[bytes | str], Any]
-try:
-    from msgspec.json import decode as strict_json
-except ModuleNotFoundError:
-    # A bundle has only the CDK's dependencies. orjson would turn a long integer into a float.
-    from pydantic_core import from_json
 
-    strict_json = partial(from_json, allow_inf_nan=False)
+def _fastest_exact_parser() -> Callable[[bytes | str], Any]:
+    """Not orjson, which turns a long integer into a float."""
+    with suppress(ModuleNotFoundError):
+        from msgspec import DecodeError
+        from msgspec import json as msgspec_json
+
+        # A bundle runs on whatever is installed, and older releases raise another type.
+        if issubclass(DecodeError, ValueError):
+            return msgspec_json.decode
+    # Earlier releases garble escapes such as that of an accented letter.
+    if [*map(int, re.findall(r"\d+", pydantic_core.__version__))] >= [2, 18, 4]:
+        return partial(pydantic_core.from_json, allow_inf_nan=False)
+    decode = json.JSONDecoder(parse_constant=int).decode  # `int` refuses NaN and Infinity.
+    return lambda text: decode(text if isinstance(text, str) else text.decode())
+
+
+strict_json = _fastest_exact_parser()
 
 
 class JsonBody(NamedTuple):

@@ -51,11 +51,17 @@ def _for_expat(content: bytes, charset: str | None) -> tuple[bytes, str | None]:
     if charset is None or charset.lower() == "utf-8":
         return content, charset
     try:
-        return codecs.getincrementaldecoder(charset)().decode(content).encode(), "utf-8"
-    except UnicodeDecodeError as error:
-        raise malformed(f"its XML is not {charset}, at byte {error.start}") from None
+        # .NET servers name UTF-16 and send UTF-8. Real UTF-16 or UTF-32 has a zero in each tag.
+        if "<".encode(charset).count(0) and 0 not in content[:4]:
+            return content, "utf-8"
+        text = codecs.getincrementaldecoder(charset)().decode(content)
     except LookupError:
         return content, "utf-8"
+    except UnicodeDecodeError as error:
+        raise malformed(f"its XML is not {charset}, at byte {error.start}") from None
+    except UnicodeError:
+        return content, None  # UTF-16 with no mark, whose byte order expat can tell.
+    return text.encode(), "utf-8"
 
 
 def _note_failure(

@@ -22,6 +22,8 @@ class PreviousPage(NamedTuple):
     # Several parents gave more records than the page_size, and the records were counted.
     overshot: bool = False
     had_page_items: bool = False
+    # When the API began to repeat this page, by the monotonic clock.
+    repeats_since: float | None = None
 
 
 class _ByStrategy(threading.local):

@@ -28,7 +28,7 @@ def parts_read(templates: tuple[str, ...], document: Any) -> Any:
     reads = _reads_of(templates)
     top = {None: document}
     copies: set[int] = set()
-    for read in reads or ():
+    for read in reads:
         if not _copy_along(top, read, copies):
             return None
     return top[None] if reads else None
@@ -63,35 +63,65 @@ def _is_small(container: Any) -> bool:
     return True
 
 
+def reads_more_than(condition: str, other: str) -> bool:
+    """Whether a condition reads a part of the response or its headers that the other does not."""
+    return any(
+        not any(_covers(known, read) for known in _reads_of((other,), name))
+        for name in ("response", "headers")
+        for read in _reads_of((condition,), name)
+    )
+
+
+def _covers(known: _Read, read: _Read) -> bool:
+    """A test that the way to a value is there, or not empty, says nothing new about it."""
+    is_on_one_way = all(a == b for a, b in zip(known.keys, read.keys, strict=False))
+    if len(known.keys) <= len(read.keys):
+        return is_on_one_way and (not known.is_shallow or known.keys == read.keys)
+    return is_on_one_way and read.is_shallow
+
+
 @lru_cache(maxsize=1024)
-def _reads_of(templates: tuple[str, ...]) -> list[_Read] | None:
+def _reads_of(templates: tuple[str, ...], name: str = "response") -> list[_Read]:
     try:
-        reads = [read for text in templates for read in _reads_in(Environment().parse(text))]
-    except TemplateSyntaxError:
-        return None
+        trees = [Environment().parse(text) for text in templates]
+    except (TemplateSyntaxError, RecursionError):
+        return []
+    reads = [read for tree in trees for read in _reads_in(tree, name)]
     # Deep copies last, so that no later copy takes the place of one.
     return sorted(set(reads), key=lambda read: (not read.is_shallow, -len(read.keys)))
 
 
-def _reads_in(node: nodes.Node, is_shallow: bool = False) -> Iterator[_Read]:
+def _reads_in(node: nodes.Node, name: str, is_shallow: bool = False) -> Iterator[_Read]:
     defaults: list[nodes.Expr] = []
-    if (keys := _keys_to(node, defaults)) is not None:
+    if (tested := _as_lookup(node)) is not None:
+        node, is_shallow = tested, True
+    if (keys := _keys_to(node, name, defaults)) is not None:
         yield _Read(keys, is_shallow)
     for child in node.iter_child_nodes() if keys is None else defaults:
-        yield from _reads_in(child, keys is None and _uses_only_size(node, child))
+        yield from _reads_in(child, name, keys is None and _uses_only_size(node, child))
+
+
+def _as_lookup(node: nodes.Node) -> nodes.Node | None:
+    """`'next' in x` reads no more than `x['next']` does."""
+    if not isinstance(node, nodes.Compare) or len(node.ops) > 1:
+        return None
+    key, holder = _constant(node.expr), node.ops[0].expr
+    is_key_test = node.ops[0].op in ("in", "notin") and type(key) is str and key not in _METHODS
+    return nodes.Getitem(holder, node.expr, "load") if is_key_test else None
 
 
 def _uses_only_size(node: nodes.Node, child: nodes.Node) -> bool:
     if isinstance(node, nodes.CondExpr | nodes.If):
         return child is node.test
     is_length = isinstance(node, nodes.Filter) and node.name in ("length", "count")
-    return is_length or isinstance(node, nodes.Not)
+    is_there = isinstance(node, nodes.Test) and node.name in ("defined", "undefined", "none")
+    return is_length or is_there or isinstance(node, nodes.Not)
 
 
-def _keys_to(node: nodes.Node, defaults: list[nodes.Expr]) -> tuple[Any, ...] | None:
-    """The keys of a chain of constant lookups in `response`. It collects the defaults of `get`."""
+def _keys_to(node: nodes.Node, name: str, defaults: list[nodes.Expr]) -> tuple[Any, ...] | None:
+    """The keys of a chain of constant lookups in `name`. It collects the defaults of `get`."""
     if isinstance(node, nodes.Name):
-        return () if node.name == "response" else None
+        return () if node.name == name else None
     key: Any
     if isinstance(node, nodes.Getattr) and node.attr not in _METHODS:
         holder, key = node.node, node.attr
@@ -102,7 +132,7 @@ def _keys_to(node: nodes.Node, defaults: list[nodes.Expr]) -> tuple[Any, ...] | 
         defaults += node.args[1:]
     else:
         return None
-    keys = None if key is None else _keys_to(holder, defaults)
+    keys = None if key is None else _keys_to(holder, name, defaults)
     return None if keys is None else (*keys, key)
 
 
