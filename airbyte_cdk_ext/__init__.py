@@ -3,14 +3,15 @@
 The names load on first use, so that the command line can answer without importing the CDK.
 """
 
+from enum import Enum
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from airbyte_cdk_ext import models
-    from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
-    from airbyte_cdk_ext.cdk.sources import ConcurrentDeclarativeSource, YamlDeclarativeSource
-    from airbyte_cdk_ext.models import (
+    from . import models
+    from .cdk.factory import ModelToComponentFactory
+    from .cdk.sources import ConcurrentDeclarativeSource, YamlDeclarativeSource
+    from .models import (
         CombineMode,
         OnMissingPath,
         OnNonList,
@@ -18,17 +19,17 @@ if TYPE_CHECKING:
         OnRepeatedName,
         TableLayout,
     )
-    from airbyte_cdk_ext.runtime.envelope import Extractor, OffsetIncrement, PageIncrement
-    from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
-    from airbyte_cdk_ext.runtime.expanders.record_expander import RecordExpander
-    from airbyte_cdk_ext.runtime.extractors.collected_extractor import CollectedExtractor
-    from airbyte_cdk_ext.runtime.extractors.combined_extractor import CombinedExtractor
-    from airbyte_cdk_ext.runtime.extractors.dpath_extractor import DpathExtractor
-    from airbyte_cdk_ext.runtime.extractors.table_columns import TableColumns
-    from airbyte_cdk_ext.runtime.extractors.table_extractor import TableExtractor
-    from airbyte_cdk_ext.runtime.extractors.tree_extractor import TreeExtractor
-    from airbyte_cdk_ext.runtime.stages.field_move import FieldMove
-    from airbyte_cdk_ext.runtime.stages.record_lookup import RecordLookup
+    from .runtime.expanders.parent_field_path import ParentFieldPath
+    from .runtime.expanders.record_expander import RecordExpander
+    from .runtime.extractors.collected_extractor import CollectedExtractor
+    from .runtime.extractors.combined_extractor import CombinedExtractor
+    from .runtime.extractors.dpath_extractor import DpathExtractor
+    from .runtime.extractors.table.table_columns import TableColumns
+    from .runtime.extractors.table.table_extractor import TableExtractor
+    from .runtime.extractors.tree_extractor import TreeExtractor
+    from .runtime.stages.field_move import FieldMove
+    from .runtime.stages.record_lookup import RecordLookup
+    from .runtime.stock_source.envelope import Extractor, OffsetIncrement, PageIncrement
 
 __all__ = [
     "CollectedExtractor",
@@ -59,10 +60,10 @@ __all__ = [
 # Any other name is a component or an enum of the schema, and is found by that name.
 _MODULES = {
     "ConcurrentDeclarativeSource": "cdk.sources",
-    "Extractor": "runtime.envelope",
+    "Extractor": "runtime.stock_source.envelope",
     "ModelToComponentFactory": "cdk.factory",
-    "OffsetIncrement": "runtime.envelope",
-    "PageIncrement": "runtime.envelope",
+    "OffsetIncrement": "runtime.stock_source.envelope",
+    "PageIncrement": "runtime.stock_source.envelope",
     "YamlDeclarativeSource": "cdk.sources",
 }
 
@@ -74,9 +75,10 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         if name in _MODULES:
             return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-        if name == "models":
-            return import_module(f"{__name__}.models")
-        return import_module(f"{__name__}.runtime.build").public_class(name)
+        models = import_module(f"{__name__}.models")
+        if name == "models" or issubclass(getattr(models, name), Enum):
+            return getattr(models, name, models)
+        return import_module(f"{__name__}.runtime.building.builder").component_class(name)
 
     def __dir__() -> list[str]:
         return sorted(__all__)

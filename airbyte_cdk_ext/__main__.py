@@ -1,3 +1,3 @@
-from airbyte_cdk_ext.cli import main
+from .cli import main
 
 main(prog_name="airbyte-cdk-ext")

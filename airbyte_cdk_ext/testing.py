@@ -5,46 +5,50 @@ A body is bytes or text, sent as it is, or any other value, sent as JSON.
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
 
 from airbyte_cdk.sources.message import NoopMessageRepository
 
-from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory, build_extractor
-from airbyte_cdk_ext.cdk.mocked_sync import NamingSource, Pages, StreamFailed, StreamRead, read_with
-from airbyte_cdk_ext.cdk.offline import as_bytes, build_decoder, response_of
-from airbyte_cdk_ext.manifest.loading import load_manifest
-from airbyte_cdk_ext.models import OnMissingPath
-from airbyte_cdk_ext.runtime.context import BuildContext
-from airbyte_cdk_ext.runtime.definitions import Node, type_of
+from .cdk.factory import ModelToComponentFactory
+from .cdk.mocked_sync import Pages, StreamFailed, StreamRead, read_with
+from .cdk.offline import as_bytes, build_decoder, response_of
+from .cdk.sources import ConcurrentDeclarativeSource
+from .manifest.loading import load_manifest
+from .manifest.schema_errors import node_problems
+from .runtime.building.builder import Builder, build_nested
+from .runtime.building.definitions import Node, type_of
+from .runtime.component import BuildContext, Role
+from .runtime.support import Json
 
 __all__ = ["StreamFailed", "StreamRead", "extract", "read_stream"]
 
 
 def extract(
-    definition: Mapping[str, Any],
-    body: Any,
+    definition: Mapping[str, Json],
+    body: Json,
     *,
-    config: Mapping[str, Any] | None = None,
-    decoder: Mapping[str, Any] | None = None,
-) -> list[Any]:
+    config: Mapping[str, Json] | None = None,
+    decoder: Mapping[str, Json] | None = None,
+) -> list[Json]:
     """The records that an extractor gives on one body. Warnings go to the `airbyte` logger."""
     factory = ModelToComponentFactory(message_repository=NoopMessageRepository())
     config = config or {}
     node = Node((), definition, type_of(definition, "DpathExtractor"))
-    context = BuildContext(on_missing_path=OnMissingPath.warn)
-    extractor = build_extractor(
-        node, config, build_decoder(factory, decoder, config), context, factory
+    its_decoder, others = (
+        build_decoder(factory, decoder, config),
+        partial(build_nested, factory, config),
     )
-    return list(extractor.extract_records(response_of(as_bytes(body))))
+    builder = Builder(config, BuildContext(role=Role.stream), its_decoder, others, node_problems)
+    return list(builder.build(node).extract_records(response_of(as_bytes(body))))
 
 
 def read_stream(
-    manifest: Mapping[str, Any] | str | os.PathLike[str],
+    manifest: Mapping[str, Json] | str | os.PathLike[str],
     stream: str,
     pages: Pages,
     *,
-    config: Mapping[str, Any] | None = None,
-    state: Mapping[str, Any] | None = None,
+    config: Mapping[str, Json] | None = None,
+    state: Mapping[str, Json] | None = None,
 ) -> StreamRead:
     """Sync one stream of a manifest, or of a manifest file, with no network.
 
@@ -52,4 +56,4 @@ def read_stream(
     """
     if not isinstance(manifest, Mapping):
         manifest = load_manifest(os.fspath(manifest)).manifest
-    return read_with(NamingSource, manifest, stream, pages, config or {}, state)
+    return read_with(ConcurrentDeclarativeSource, manifest, stream, pages, config or {}, state)

@@ -6,19 +6,52 @@ import importlib
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 
 import pytest
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext.runtime.definitions import component_types
+from airbyte_cdk_ext.runtime.building.definitions import component_types
 from unit_tests.helpers import ROOT, on_the_newest_cdk
 
 PACKAGE = ROOT / "airbyte_cdk_ext"
+
+
+def parsed(path):
+    """With each relative import spelled in full."""
+    tree, package = ast.parse(path.read_bytes()), ".".join(path.relative_to(ROOT).parent.parts)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            node.module = resolve_name("." * node.level + (node.module or ""), package)
+    return tree
+
+
 MODULES = {
-    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): ast.parse(path.read_bytes())
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): parsed(path)
     for path in sorted(PACKAGE.rglob("*.py"))
 }
-LAYERS = ["models", "runtime", "pipeline", "manifest", "cdk", "checks", "bundle", "cli"]
+# From the bottom up. Those on one line may not import each other.
+LAYERS = """
+    models
+    runtime.support
+    runtime.paths
+    runtime.component
+    runtime.decoding
+    runtime.page
+    runtime.expanders runtime.stages
+    runtime.extractors
+    runtime.paging
+    runtime.building
+    runtime.stock_source
+    pipeline
+    manifest
+    cdk
+    checks
+    bundle suggest
+    cli
+"""
+HEIGHTS = {name: n for n, line in enumerate(LAYERS.splitlines()) for name in line.split()}
 NOT_IN_THE_RUNTIME = {"yaml", "jsonschema", "click", "rich"}
 # What NamedTuple gives every instance.
 TUPLE_METHODS = {"_replace", "_asdict"}
@@ -40,16 +73,36 @@ def test_the_root_holds_only_what_users_import():
     assert {name for name in MODULES if "." not in name} == {"__init__", "__main__", "testing"}
 
 
+def layer_of(parts):
+    return ".".join(parts[: 2 if parts[0] == "runtime" else 1])
+
+
+def our_imports(tree):
+    return [each[1:] for each in imports_of(tree) if each[0] == "airbyte_cdk_ext" and each[1:]]
+
+
 def test_imports_run_down_the_layers():
-    upward = [
-        (name, ".".join(imported))
+    pairs = {
+        (layer_of(name.split(".")), layer_of(imported))
         for name, tree in in_folders()
-        for imported in imports_of(tree)
-        if imported[0] == "airbyte_cdk_ext"
-        and imported[1:]
-        and imported[1] not in LAYERS[: LAYERS.index(name.split(".")[0]) + 1]
-    ]
-    assert upward == []
+        for imported in our_imports(tree)
+    }
+    assert [(a, b) for a, b in pairs if a != b and HEIGHTS[a] <= HEIGHTS[b]] == []
+
+
+def test_the_runtime_has_no_loose_module():
+    assert [path.name for path in PACKAGE.glob("runtime/*.py")] == ["__init__.py"]
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    def module_of(parts):
+        names = (
+            ".".join([*parts[:n], *end]) for n in (len(parts), -1) for end in ([], ["__init__"])
+        )
+        return next(name for name in names if name in MODULES)
+
+    graph = {name: set(map(module_of, our_imports(tree))) for name, tree in MODULES.items()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
 def test_the_runtime_needs_no_manifest_or_terminal_library():
@@ -92,7 +145,7 @@ def test_only_the_cdk_folder_and_the_adapter_use_attributes_private_to_others():
     found = [
         (name, node.attr)
         for name, tree in MODULES.items()
-        if not name.startswith(("cdk.", "runtime.adapter"))
+        if not name.startswith(("cdk.", "runtime.support.adapter"))
         for own in [{*defined_in(tree), "_exit"}]
         for node in ast.walk(tree)
         if isinstance(node, ast.Attribute) and is_private(node.attr) and node.attr not in own

@@ -1,8 +1,8 @@
 """The changes that a bundle makes to a manifest, each at a place in its resolved form."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from airbyte_cdk_ext.runtime.errors import Place
+from ..runtime.support import JsonObject, Place
 
 # Stands where the CDK would try to build a parameter, as it does on any custom component.
 MASK = "unused"
@@ -13,7 +13,7 @@ class Wrap(NamedTuple):
 
     place: Place
     class_name: str
-    options: dict[str, Any]
+    options: JsonObject
     masks: tuple[str, ...] = ()
 
 
@@ -21,7 +21,7 @@ class SetFields(NamedTuple):
     """Adds or replaces fields of the component at `place`."""
 
     place: Place
-    fields: dict[str, Any]
+    fields: JsonObject
 
 
 class InsertSegments(NamedTuple):

@@ -5,12 +5,12 @@ import zlib
 from importlib.metadata import version
 from pathlib import Path
 
-from airbyte_cdk_ext.bundle import importer
-from airbyte_cdk_ext.bundle.authors_code import FIRST_LINE, YOUR_CODE, AuthorsCode
-from airbyte_cdk_ext.bundle.trimming import trimmed, without_field_notes
-from airbyte_cdk_ext.runtime.wrapping import BUNDLED_CLASSES, CLASS_PREFIX
+from ..runtime.building.wrapping import BUNDLED_CLASSES, CLASS_PREFIX
+from . import importer
+from .authors_code import FIRST_LINE, YOUR_CODE, AuthorsCode
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+_CARRIED = ("__init__.py", "models/*.py", "runtime/**/*.py")
 _HEADER = """\
 {first_line} {version}. Do not edit it above the line "{your_code}".
 # To make it again with a newer release, in this folder:
@@ -30,7 +30,7 @@ def components_text(authors: AuthorsCode) -> str:
     )
     modules = "".join(f"{path!r}: r'''{source}''',\n\n" for path, source in sources.items())
     classes = "".join(
-        f"from {package}.runtime.envelope import {name} as {CLASS_PREFIX}{name}\n"
+        f"from {package}.runtime.stock_source.envelope import {name} as {CLASS_PREFIX}{name}\n"
         for name in BUNDLED_CLASSES
     )
     functions = (inspect.getsource(f) for f in (importer.install_cdk_ext, importer.register_module))
@@ -45,13 +45,5 @@ def components_text(authors: AuthorsCode) -> str:
 
 
 def _sources() -> dict[str, str]:
-    found = [
-        _PACKAGE / "__init__.py",
-        *_PACKAGE.glob("models/*.py"),
-        *_PACKAGE.glob("runtime/**/*.py"),
-    ]
-    by_path = {path.relative_to(_PACKAGE).as_posix(): path.read_text("utf-8") for path in found}
-    by_path["models/__init__.py"] = without_field_notes(by_path["models/__init__.py"])
-    return {
-        path: trimmed(source, path.rpartition("/")[0]) for path, source in sorted(by_path.items())
-    }
+    found = (path for pattern in _CARRIED for path in sorted(_PACKAGE.glob(pattern)))
+    return {path.relative_to(_PACKAGE).as_posix(): path.read_text("utf-8") for path in found}

@@ -3,29 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
     ManifestReferenceResolver,
 )
 
-from airbyte_cdk_ext.bundle.authors_code import AuthorsCode
-from airbyte_cdk_ext.bundle.changes import MASK, Change, Wrap
-from airbyte_cdk_ext.bundle.components_file import components_text
-from airbyte_cdk_ext.bundle.manifest_text import INTO_ENVELOPE, ManifestEditor
-from airbyte_cdk_ext.bundle.plan import Plan
-from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.strategies import strategy_named_by
-from airbyte_cdk_ext.checks.findings import Finding, Unresolvable, placed
-from airbyte_cdk_ext.checks.manifest import check_manifest
-from airbyte_cdk_ext.checks.resolving import resolved
-from airbyte_cdk_ext.checks.slots import mapping_at
-from airbyte_cdk_ext.manifest import files
-from airbyte_cdk_ext.manifest.loading import ManifestFile, parse_manifest
-from airbyte_cdk_ext.manifest.schema_errors import schema_problems
-from airbyte_cdk_ext.runtime.definitions import class_name_of
-from airbyte_cdk_ext.runtime.errors import Place, Problem
-from airbyte_cdk_ext.runtime.wrapping import ENVELOPE, bundled
+from ..cdk import versions
+from ..cdk.strategies import strategy_named_by
+from ..checks.findings import Finding, Unresolvable, placed
+from ..checks.manifest import check_manifest
+from ..checks.resolving import resolved
+from ..checks.slots import mapping_at
+from ..manifest import files
+from ..manifest.loading import ManifestFile, parse_manifest
+from ..manifest.schema_errors import schema_problems
+from ..runtime.building.definitions import class_name_of
+from ..runtime.building.wrapping import ENVELOPE, bundled
+from ..runtime.support import Json, Place, Problem
+from .authors_code import AuthorsCode
+from .changes import MASK, Change, Wrap
+from .components_file import components_text
+from .manifest_text import INTO_ENVELOPE, ManifestEditor
+from .plan import Plan
 
 _DEFAULT_DOWNLOAD = {"type": "DpathExtractor", "field_path": []}
 _CANNOT_REWRITE = Problem(
@@ -80,7 +80,7 @@ def _faults_of(text: str, original: ManifestFile, changes: Sequence[Change]) -> 
     return problems or schema_problems(manifest, versions.installed_schema())
 
 
-def _meaning(value: Any) -> Any:
+def _meaning(value: Json) -> Json:
     """The same for a manifest and its bundle: with every envelope and stand-in taken out again."""
     if isinstance(value, list):
         kept = [_meaning(item) for item in value]
@@ -99,7 +99,7 @@ def _meaning(value: Any) -> Any:
     return fields
 
 
-def _differences(before: Any, after: Any, place: Place) -> Iterator[Place]:
+def _differences(before: Json, after: Json, place: Place) -> Iterator[Place]:
     if isinstance(before, dict) and isinstance(after, dict):
         for name in {**before, **after}:
             yield from _differences(before.get(name), after.get(name), (*place, name))

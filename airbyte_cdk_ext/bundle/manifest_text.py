@@ -3,15 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 
-from airbyte_cdk_ext.bundle.changes import MASK, Change, SetFields, Wrap
-from airbyte_cdk_ext.bundle.yaml_text import YamlText
-from airbyte_cdk_ext.checks.slots import mapping_at
-from airbyte_cdk_ext.manifest.loading import ManifestFile
-from airbyte_cdk_ext.manifest.yaml_nodes import (
+from ..checks.slots import mapping_at
+from ..manifest.loading import ManifestFile
+from ..manifest.yaml_nodes import (
     Entry,
     Spot,
     entries_along,
@@ -21,8 +19,10 @@ from airbyte_cdk_ext.manifest.yaml_nodes import (
     spot_of,
     values_in,
 )
-from airbyte_cdk_ext.runtime.errors import Place
-from airbyte_cdk_ext.runtime.wrapping import is_envelope
+from ..runtime.building.wrapping import is_envelope
+from ..runtime.support import Json, JsonObject, Place
+from .changes import MASK, Change, SetFields, Wrap
+from .yaml_text import YamlText
 
 INTO_ENVELOPE = ("definition", "extractor")
 # When streams share an extractor, the first of these that one of them needs.
@@ -35,11 +35,11 @@ class _Wrapping(NamedTuple):
     spot: Spot
     wraps: list[Wrap]
 
-    def outer(self) -> dict[str, Any]:
+    def outer(self) -> JsonObject:
         masks = dict.fromkeys((name for wrap in self.wraps for name in wrap.masks), MASK)
         return {"type": "CustomRecordExtractor", "class_name": self.wraps[0].class_name, **masks}
 
-    def options(self) -> dict[str, Any]:
+    def options(self) -> JsonObject:
         first, *others = (wrap.options for wrap in self.wraps)
         agreed = {k: v for k, v in first.items() if all(each.get(k) == v for each in others)}
         uses = {wrap.options.get("used_for") for wrap in self.wraps}
@@ -48,13 +48,13 @@ class _Wrapping(NamedTuple):
 
 
 class ManifestEditor:
-    def __init__(self, file: ManifestFile, resolved_manifest: Mapping[str, Any]) -> None:
+    def __init__(self, file: ManifestFile, resolved_manifest: Mapping[str, Json]) -> None:
         self._root, self._manifest = file.root, resolved_manifest
         self._text = YamlText(file.text)
         self._references = list(filter(is_reference, values_in(file.root)))
         # By key node: the fields that are set in its place, and those that are added after it.
-        self._values: dict[yaml.Node, Any] = {}
-        self._added: dict[yaml.Node, dict[str, Any]] = defaultdict(dict)
+        self._values: dict[yaml.Node, Json] = {}
+        self._added: dict[yaml.Node, JsonObject] = defaultdict(dict)
 
     def text_with(self, changes: Sequence[Change]) -> str:
         wrappings: dict[yaml.Node, _Wrapping] = {}
@@ -79,7 +79,7 @@ class ManifestEditor:
             self._text.add_after(key, fields)
         return self._text.edited()
 
-    def _set_fields(self, place: Place, fields: Mapping[str, Any], beside: Sequence[str]) -> None:
+    def _set_fields(self, place: Place, fields: Mapping[str, Json], beside: Sequence[str]) -> None:
         """A new field goes after the first of `beside` that is typed."""
         current = mapping_at(self._manifest, place)
         neighbour = next(filter(None, (self._typed_key(place, name) for name in beside)))
@@ -130,7 +130,7 @@ class ManifestEditor:
             for key, _ in way:
                 through[key].add(node)
         slots = {each.spot.key for each in wrappings}
-        by_target: dict[yaml.Node | None, list[tuple[Any, _Wrapping]]] = defaultdict(list)
+        by_target: dict[yaml.Node | None, list[tuple[Json, _Wrapping]]] = defaultdict(list)
         for each in wrappings:
             reference = _whole_reference(each.spot.value)
             way = ways.get(reference, []) if reference else []

@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Any
 
-from airbyte_cdk_ext.bundle.changes import Change, InsertSegments
-from airbyte_cdk_ext.checks.slots import mapping_at
-from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.definitions import entries_of
-from airbyte_cdk_ext.runtime.errors import Place, Problem
+from ..checks.slots import mapping_at
+from ..runtime.building.definitions import entries_of
+from ..runtime.paths import is_template
+from ..runtime.support import Json, Place, Problem
+from .changes import Change, InsertSegments
 
 
 class MappingChanges:
-    def __init__(self, manifest: Mapping[str, Any], newly_wrapped: Sequence[Place]) -> None:
+    def __init__(self, manifest: Mapping[str, Json], newly_wrapped: Sequence[Place]) -> None:
         self.changes: list[Change] = []
         self.problems: list[Problem] = []
         for index, dynamic in entries_of(manifest.get("dynamic_streams")):
@@ -64,4 +63,4 @@ def _end_after_descent(slot: Place, path: list[str]) -> int | None:
 
 
 def _may_match(key: str | int, segment: str) -> bool:
-    return paths.is_template(segment) or fnmatchcase(str(key), segment)
+    return is_template(segment) or fnmatchcase(str(key), segment)

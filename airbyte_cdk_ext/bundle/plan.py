@@ -1,17 +1,13 @@
 """What must change in a resolved manifest for a stock source to run it, and what cannot."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from airbyte_cdk_ext.bundle.authors_code import AuthorsCode
-from airbyte_cdk_ext.bundle.changes import MASK, Change, SetFields, Wrap
-from airbyte_cdk_ext.bundle.mappings import MappingChanges
-from airbyte_cdk_ext.cdk.finding import components_in, held_by
-from airbyte_cdk_ext.cdk.scope import AUXILIARY
-from airbyte_cdk_ext.cdk.strategies import NAMED_STRATEGIES
-from airbyte_cdk_ext.checks.slots import mapping_at, slot_at
-from airbyte_cdk_ext.runtime import guards
-from airbyte_cdk_ext.runtime.definitions import (
+from ..cdk.finding import components_in, held_by
+from ..cdk.scope import AUXILIARY
+from ..cdk.strategies import NAMED_STRATEGIES
+from ..checks.slots import mapping_at, slot_at
+from ..runtime.building import guards
+from ..runtime.building.definitions import (
     PARAMETERS,
     class_name_of,
     component_types,
@@ -19,21 +15,17 @@ from airbyte_cdk_ext.runtime.definitions import (
     extractor_types,
     type_of,
 )
-from airbyte_cdk_ext.runtime.errors import Place, Problem
-from airbyte_cdk_ext.runtime.wording import quote
-from airbyte_cdk_ext.runtime.wrapping import (
-    BUNDLED_CLASSES,
-    ENVELOPE,
-    bundled,
-    envelope,
-    is_envelope,
-)
+from ..runtime.building.wrapping import BUNDLED_CLASSES, ENVELOPE, bundled, envelope, is_envelope
+from ..runtime.support import Json, JsonObject, Place, Problem, quote
+from .authors_code import AuthorsCode
+from .changes import MASK, Change, SetFields, Wrap
+from .mappings import MappingChanges
 
 _MODULES = ("components", "source_declarative_manifest.components")
 
 
 class Plan:
-    def __init__(self, manifest: Mapping[str, Any], authors: AuthorsCode) -> None:
+    def __init__(self, manifest: Mapping[str, Json], authors: AuthorsCode) -> None:
         self._manifest, self._authors = manifest, authors
         self._subclasses = authors.classes_built_on_ours()
         self.changes: list[Change] = []
@@ -52,7 +44,7 @@ class Plan:
         self.problems += mappings.problems
         self._check_config()
 
-    def _plan_slots(self, place: Place, holder: Mapping[str, Any]) -> None:
+    def _plan_slots(self, place: Place, holder: Mapping[str, Json]) -> None:
         if type_of(holder) == "AsyncRetriever" and not holder.get("download_extractor"):
             slot = (*place, "download_extractor")
             inner = {"type": "DpathExtractor", "field_path": []}
@@ -69,7 +61,7 @@ class Plan:
                 self._plan_strategy(slot)
 
     def _plan_field_of_a_users_class(
-        self, slot: Place, holder: Mapping[str, Any], value: Any
+        self, slot: Place, holder: Mapping[str, Json], value: Json
     ) -> None:
         held = [entry for _, entry in entries_of(value)]
         if any(type_of(entry) in component_types() for entry in held):
@@ -80,7 +72,7 @@ class Plan:
             cause = "A bundle cannot tell what a custom component makes of a field without a type."
             self.problems.append(Problem(cause, "Add type: RecordExpander.", slot))
 
-    def _needs_an_envelope(self, extractor: Mapping[str, Any]) -> bool:
+    def _needs_an_envelope(self, extractor: Mapping[str, Json]) -> bool:
         class_name = class_name_of(extractor)
         if class_name is None or is_envelope(extractor):
             return class_name is not None or type_of(extractor) in extractor_types()
@@ -91,18 +83,18 @@ class Plan:
         )
 
     def _wrap(
-        self, slot: Place, holder: Mapping[str, Any], name: str, options: dict[str, Any]
+        self, slot: Place, holder: Mapping[str, Json], name: str, options: JsonObject
     ) -> None:
         self._enveloped[slot] = None
         self.changes.append(Wrap(slot, bundled(name), options, self._masks(slot, holder)))
 
-    def _options(self, slot: Place) -> dict[str, Any]:
+    def _options(self, slot: Place) -> JsonObject:
         """What our factory knows from where an extractor stands, and a stock one keeps back."""
         above = [mapping_at(self._manifest, slot[:length]) for length in range(len(slot))][::-1]
         owner = next((e for e in above if type_of(e) in ("DeclarativeStream", *AUXILIARY)), {})
         is_streams = type_of(owner) == "DeclarativeStream"
         use = {"extractor": "records", "download_extractor": "downloads"}.get(str(slot[-1]))
-        options: dict[str, Any] = {"used_for": use if use and is_streams else "values"}
+        options: JsonObject = {"used_for": use if use and is_streams else "values"}
         if is_streams and "stream_template" not in slot[-4:] and isinstance(owner.get("name"), str):
             options["stream"] = owner["name"]
         steps = owner.get("transformations") or ()
@@ -121,7 +113,7 @@ class Plan:
             masks = self._masks((*place, "decoder"), around.strategy)
             self.changes.append(SetFields(place, fields | dict.fromkeys(masks, MASK)))
 
-    def _masks(self, slot: Place, holder: Mapping[str, Any]) -> tuple[str, ...]:
+    def _masks(self, slot: Place, holder: Mapping[str, Json]) -> tuple[str, ...]:
         parameters = holder.get(PARAMETERS) or {}
         if parameters.get("type") is not None:
             cause = 'The CDK cannot build a custom component under a parameter named "type".'
@@ -135,7 +127,7 @@ class Plan:
             and any(entry.get("type") is not None for _, entry in entries_of(value))
         )
 
-    def _check_class_name(self, place: Place, component: Mapping[str, Any]) -> None:
+    def _check_class_name(self, place: Place, component: Mapping[str, Json]) -> None:
         class_name, at = class_name_of(component), (*place, "class_name")
         if class_name is None or class_name in map(bundled, BUNDLED_CLASSES):
             return

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 import yaml
 
-from airbyte_cdk_ext.manifest.schema import FAST_LOADER
+from ..manifest.schema import FAST_LOADER
 
 _LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
 _INDENT = "  "

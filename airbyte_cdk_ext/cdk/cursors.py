@@ -1,6 +1,5 @@
 """The CDK's datetime cursors, with cheaper parts for what they do with every record."""
 
-from collections.abc import Iterator, MutableMapping
 from typing import Any, TypeVar
 
 from airbyte_cdk.sources.declarative.datetime.datetime_parser import DatetimeParser
@@ -8,9 +7,9 @@ from airbyte_cdk.sources.declarative.incremental import ConcurrentPerPartitionCu
 from airbyte_cdk.sources.streams.concurrent.cursor import ConcurrentCursor
 from airbyte_cdk.sources.streams.concurrent.state_converters import datetime_stream_state_converter
 
-from airbyte_cdk_ext.pipeline.datetimes import compile_formats
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.known_code import may_replace
+from ..pipeline.datetimes import compile_formats
+from ..runtime.support import adapter
+from ..runtime.support.known_code import may_replace
 
 T = TypeVar("T")
 _stock_parse = DatetimeParser().parse
@@ -27,7 +26,7 @@ def with_cheaper_parts(cursor: T) -> T:
         parts["_most_recent_cursor_value_per_partition"] = _BySlice()
     else:
         parts["_partition_serializer"] = _KeyOfLastPartition(stock._partition_serializer)
-    return adapter.recast(cursor, type(cursor), **parts)
+    return adapter.copy_with(cursor, **parts)
 
 
 class _Converter(datetime_stream_state_converter.CustomFormatConcurrentStreamStateConverter):
@@ -39,51 +38,31 @@ class _Converter(datetime_stream_state_converter.CustomFormatConcurrentStreamSta
         return parsed or super().parse_timestamp(timestamp)
 
 
-class _HashedSlice:
-    __slots__ = ("_hash", "stream_slice")
-
-    def __init__(self, stream_slice: Any) -> None:
-        self.stream_slice, self._hash = stream_slice, hash(stream_slice)
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: Any) -> bool:
-        return bool(
-            self.stream_slice is other.stream_slice or self.stream_slice == other.stream_slice
-        )
-
-
-class _BySlice(MutableMapping[Any, Any]):
+class _BySlice:
     """A slice's hash is a SHA-256 of its JSON, and a run of records all have the same slice."""
 
     def __init__(self) -> None:
-        self._values: dict[_HashedSlice, Any] = {}
-        self._last = _HashedSlice(None)
+        # Each holds its slice's value, or is empty.
+        self._cells: dict[object, list[object]] = {}
+        self._last: tuple[object, list[object]] = object(), []
 
-    def _key(self, stream_slice: Any) -> _HashedSlice:
-        key = self._last
-        if key.stream_slice is not stream_slice:
-            key = self._last = _HashedSlice(stream_slice)
-        return key
+    def _cell(self, stream_slice: object) -> list[object]:
+        known, cell = self._last
+        if known is not stream_slice:
+            cell = self._cells.setdefault(stream_slice, [])
+            self._last = stream_slice, cell
+        return cell
 
-    def get(self, key: Any, default: Any = None) -> Any:
-        return self._values.get(self._key(key), default)
+    def get(self, key: object) -> object:
+        return next(iter(self._cell(key)), None)
 
-    def __getitem__(self, key: Any) -> Any:
-        return self._values[self._key(key)]
+    __getitem__ = get
 
-    def __setitem__(self, key: Any, value: Any) -> None:
-        self._values[self._key(key)] = value
+    def __setitem__(self, key: object, value: object) -> None:
+        self._cell(key)[:] = [value]
 
-    def __delitem__(self, key: Any) -> None:
-        del self._values[self._key(key)]
-
-    def __iter__(self) -> Iterator[Any]:
-        return (key.stream_slice for key in self._values)
-
-    def __len__(self) -> int:
-        return len(self._values)
+    def __contains__(self, key: object) -> bool:
+        return bool(self._cell(key))
 
 
 class _KeyOfLastPartition:

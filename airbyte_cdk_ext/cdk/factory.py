@@ -1,32 +1,41 @@
 """The CDK's factory, made to build our components and to fit the CDK's own round them."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from airbyte_cdk.sources.declarative import extractors
+from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.retrievers import AsyncRetriever, SimpleRetriever
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext import models
-from airbyte_cdk_ext.cdk import scope, versions
-from airbyte_cdk_ext.cdk.cursors import with_cheaper_parts
-from airbyte_cdk_ext.cdk.selector import RecordSelector
-from airbyte_cdk_ext.cdk.strategies import native_model, our_paginator, our_strategy
-from airbyte_cdk_ext.manifest.schema_errors import node_problems
-from airbyte_cdk_ext.models import OnMissingPath
-from airbyte_cdk_ext.runtime import adapter, decoding, guards
-from airbyte_cdk_ext.runtime.adapter import StockFactory
-from airbyte_cdk_ext.runtime.build import Builder
-from airbyte_cdk_ext.runtime.context import BuildContext, Warnings, offering
-from airbyte_cdk_ext.runtime.definitions import Node, component_types, type_of
-from airbyte_cdk_ext.runtime.extractors.dpath_extractor import DpathExtractor
-from airbyte_cdk_ext.runtime.nested import build_nested, nested_context
-from airbyte_cdk_ext.runtime.options import is_overridden
-from airbyte_cdk_ext.runtime.wrapping import ENVELOPE, open_envelope, wrap_extractors
+from .. import models
+from ..manifest.schema_errors import node_problems
+from ..runtime.building import guards
+from ..runtime.building.builder import Builder, build_nested
+from ..runtime.building.definitions import Node, component_types, type_of
+from ..runtime.building.wrapping import ENVELOPE, open_envelope, wrap_extractors
+from ..runtime.component import (
+    BuildContext,
+    Role,
+    Segments,
+    Warnings,
+    context_for_custom_class,
+    current_context,
+    within,
+)
+from ..runtime.extractors.dpath_extractor import DpathExtractor
+from ..runtime.page import replace_stock_decoder
+from ..runtime.support import Json, adapter, is_overridden
+from ..runtime.support.adapter import StockFactory
+from . import versions
+from .cursors import with_cheaper_parts
+from .scope import context_inside
+from .selector import RecordSelector
+from .strategies import native_model, our_paginator, our_strategy
 
 T = TypeVar("T")
 _STOCK_PARENT_BUILDER = getattr(StockFactory, versions.PARENT_BUILDER)
@@ -52,7 +61,7 @@ class ModelToComponentFactory(StockFactory):
     def create_component(
         self,
         model_type: type[Any],
-        component_definition: Mapping[str, Any],
+        component_definition: Mapping[str, Json],
         config: Config,
         **kwargs: Any,
     ) -> Any:
@@ -64,16 +73,16 @@ class ModelToComponentFactory(StockFactory):
         return super().create_component(model_type, wrapped, config, **kwargs)
 
     def create_custom_component(self, model: Any, config: Config, **kwargs: Any) -> Any:
-        context = self._scope.context
+        context = self._context
         if model.class_name != ENVELOPE:
-            with offering(context, model.class_name):
-                return super().create_custom_component(model, config, **kwargs)
+            named = context_for_custom_class(context, model.class_name)
+            return within(named, partial(super().create_custom_component, model, config, **kwargs))
         definition = getattr(model, "definition", None)
         node = open_envelope(definition, model.parameters, context.warnings.stream)
-        return self._builder(config, kwargs.get("decoder"), not node.has_our_type).build(node)
+        return self._builder(config, kwargs.get("decoder")).build(node)
 
     def create_dpath_extractor(
-        self, model: Any, config: Config, decoder: Any = None, **kwargs: Any
+        self, model: Any, config: Config, decoder: Decoder | None = None, **kwargs: Any
     ) -> Any:
         """What an override of any of `_METHODS` reaches with `super()`."""
         if type(model).__module__ == models.__name__:
@@ -90,16 +99,16 @@ class ModelToComponentFactory(StockFactory):
     @versions.with_signature_of(StockFactory.create_async_retriever)
     def create_async_retriever(self, model: Any, config: Config, **kwargs: Any) -> Any:
         # The CDK builds the retriever for downloads by hand, and keeps it in a closure.
-        context, downloads = self._scope.context, list[Any]()
+        context, downloads = self._context, list[Any]()
 
-        def default_extractor(field_path: Any, decoder: Any, **fields: Any) -> Any:
-            ours = decoding.checked(decoder, context.warnings)
+        def default_extractor(field_path: Segments, decoder: Decoder, **fields: Any) -> Any:
+            ours = replace_stock_decoder(decoder, context.warnings)
             return DpathExtractor(field_path, decoder=ours, build_context=context, **fields)
 
         def download_retriever(record_selector: Any, **fields: Any) -> SimpleRetriever:
             selector = RecordSelector.from_stock(record_selector, context)
             downloads.append(selector.extractor)
-            return self._checked_retriever(SimpleRetriever(record_selector=selector, **fields))
+            return _checked_retriever(SimpleRetriever(record_selector=selector, **fields), context)
 
         def retriever(record_selector: Any, **fields: Any) -> AsyncRetriever:
             if type(record_selector) is RecordSelector:
@@ -141,85 +150,80 @@ class ModelToComponentFactory(StockFactory):
     ) -> Any:
         """A component in a field of a custom one. As in stock, it gets no decoder from there."""
         name = type_of(model_value)
-        with scope.entered(self._scope.having(on_missing_path=OnMissingPath.ignore)):
-            if name in component_types():
-                return self._builder(config, None).build(Node((), model_value, name))
-            wrapped = wrap_extractors(model_value)
-            return super()._create_nested_component(model, model_field, wrapped, config, **kwargs)
+        context = replace(self._context, role=Role.other)
+        if name in component_types():
+            return self._builder(config, None, context).build(Node((), model_value, name))
+        stock, wrapped = super()._create_nested_component, wrap_extractors(model_value)
+        return within(context, partial(stock, model, model_field, wrapped, config, **kwargs))
 
     def _create_component_from_model(self, model: Any, config: Config, **kwargs: Any) -> Any:
         if type(model).__name__ == "CustomPaginationStrategy":
             model = native_model(model)
-        name, outer = type(model).__name__, self._scope
+        name, outer = type(model).__name__, self._context
         if name in guards.COUNTING_STRATEGIES:
             # The selector counts the page; some CDKs would build a second extractor to do it.
             kwargs.pop("extractor_model", None)
-        if "decoder" in kwargs:
-            kwargs["decoder"] = decoding.checked(kwargs["decoder"], outer.context.warnings)
-        inner = outer.inside(model, kwargs.get("decoder"), self.get_message_repository())
-        token = scope.current.set(inner)
-        try:
-            stock = super()._create_component_from_model(model, config, **kwargs)
-            return self._in_place_of(stock, name, inner.context)
-        finally:
-            scope.current.reset(token)
+        if decoder := kwargs.get("decoder"):
+            kwargs["decoder"] = replace_stock_decoder(decoder, outer.warnings)
+        if name == "DeclarativeStream":
+            context = BuildContext(self._warnings_of(model.name))
+        else:
+            context = context_inside(model, decoder, outer)
+        stock = partial(super()._create_component_from_model, model, config, **kwargs)
+        return self._in_place_of(within(context, stock), name, context)
 
     def _in_place_of(self, stock: Any, type_name: str, context: BuildContext) -> Any:
         """Our subclass of a component that the CDK has built, where we have one."""
         if type_name.endswith("Decoder"):
             # The Connector Builder buffers four of those that stream.
-            return decoding.checked(stock, context.warnings, type_name in guards.STREAMING_DECODERS)
+            return replace_stock_decoder(
+                stock, context.warnings, type_name in guards.STREAMING_DECODERS
+            )
         if type_name in (*guards.STRATEGIES, "CustomPaginationStrategy"):
             return our_strategy(stock)
         if type_name == "DefaultPaginator":
             return our_paginator(stock)
         if type_name in ("SimpleRetriever", "CustomRetriever"):
-            return self._checked_retriever(stock)
+            return _checked_retriever(stock, context)
         if type(stock) is extractors.RecordSelector:
             return RecordSelector.from_stock(stock, context)
         return stock
 
-    def _checked_retriever(self, retriever: T) -> T:
-        selector = getattr(retriever, "record_selector", None)
-        if isinstance(selector, RecordSelector):
-            strategy = versions.strategy_of(getattr(retriever, "paginator", None))
-            guards.check_paging(selector.extractor, strategy, self._scope.context.warnings)
-        return retriever
-
     @cached_property
-    def _warnings_by_stream(self) -> dict[str, Warnings]:
+    def _warnings_by_stream(self) -> dict[str | None, Warnings]:
         return {}
 
+    def _warnings_of(self, stream: str | None) -> Warnings:
+        """A stream may be built several times over, as a parent, and should still warn once."""
+        warnings = Warnings(self.get_message_repository(), stream)
+        return self._warnings_by_stream.setdefault(stream, warnings) if stream else warnings
+
     @property
-    def _scope(self) -> scope.Scope:
-        return scope.current.get() or scope.Scope(
-            BuildContext(Warnings(self.get_message_repository())), self._warnings_by_stream
-        )
+    def _context(self) -> BuildContext:
+        return current_context.get() or BuildContext(Warnings(self.get_message_repository()))
 
-    def _builder(self, config: Config, decoder: Any, root_is_custom: bool = False) -> Builder:
-        outer = self._scope
-        decoder = decoding.checked(decoder, outer.context.warnings)
-
-        def within(context: BuildContext, build: Callable[[], Any]) -> Any:
-            with scope.entered(scope.Scope(context, outer.warnings_by_stream)):
-                return build()
-
-        def build_other(definition: dict[str, Any]) -> Any:
-            context = nested_context(outer.context, definition, root_is_custom)
-            return within(context, partial(build_nested, self, definition, config, decoder))
-
-        def through(method: str, model: Any, context: BuildContext) -> Any:
+    def _builder(
+        self, config: Config, decoder: Decoder | None, context: BuildContext | None = None
+    ) -> Builder:
+        def through(method: str, model: object, decoder: Decoder | None) -> object:
             more = {"decoder": decoder} if method.endswith("extractor") else {}
-            return within(
-                context, partial(getattr(self, method), model=model, config=config, **more)
-            )
+            return getattr(self, method)(model=model, config=config, **more)
 
         overrides = {
             type_name: partial(through, method)
             for type_name, method in _METHODS.items()
             if is_overridden(self, method, _CREATE_OURS)
         }
-        return Builder(config, outer.context, decoder, build_other, node_problems, overrides)
+        others = partial(build_nested, self, config)
+        return Builder(config, context or self._context, decoder, others, node_problems, overrides)
+
+
+def _checked_retriever(retriever: T, context: BuildContext) -> T:
+    selector = getattr(retriever, "record_selector", None)
+    if isinstance(selector, RecordSelector):
+        strategy = versions.strategy_of(getattr(retriever, "paginator", None))
+        guards.check_paging(selector.extractor, strategy, context.warnings)
+    return retriever
 
 
 _CREATE_OURS = ModelToComponentFactory.create_dpath_extractor
@@ -236,19 +240,7 @@ def extended(factory: StockFactory) -> ModelToComponentFactory:
     return _as_class(cls, vars(factory))
 
 
-def _as_class(cls: type, state: Mapping[str, Any]) -> ModelToComponentFactory:
+def _as_class(cls: type, state: Mapping[str, Json]) -> ModelToComponentFactory:
     factory: ModelToComponentFactory = adapter.recast(SimpleNamespace(**state), cls)
     factory._init_mappings()  # They hold the other instance's bound methods.
     return factory
-
-
-def build_extractor(
-    node: Node,
-    config: Config,
-    decoder: Any,
-    context: BuildContext,
-    factory: ModelToComponentFactory,
-) -> Any:
-    """An extractor on its own, as a stream with this context would have it."""
-    with scope.entered(scope.Scope(replace(context, under_xml=decoding.is_xml(decoder)), {})):
-        return factory._builder(config, decoder, not node.has_our_type).build(node)

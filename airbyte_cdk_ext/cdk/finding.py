@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from airbyte_cdk.sources.declarative.models import declarative_component_schema
 
-from airbyte_cdk_ext import models
-from airbyte_cdk_ext.runtime.copying import IMMUTABLE
-from airbyte_cdk_ext.runtime.definitions import (
+from .. import models
+from ..runtime.building.definitions import (
     PARAMETERS,
     Node,
     class_name_of,
@@ -16,20 +14,19 @@ from airbyte_cdk_ext.runtime.definitions import (
     entries_of,
     type_of,
 )
-from airbyte_cdk_ext.runtime.errors import Place
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
-from airbyte_cdk_ext.runtime.wrapping import (
+from ..runtime.building.wrapping import (
     DATA_FIELDS,
     EXTRACTOR_HOLDERS,
     in_envelope,
     is_envelope,
     takes_extractor,
 )
+from ..runtime.support import IMMUTABLE, MAPPINGS, Json, Place
 
 
-def components_in(definition: Mapping[str, Any]) -> Iterator[tuple[Place, Mapping[str, Any]]]:
+def components_in(definition: Mapping[str, Json]) -> Iterator[tuple[Place, Mapping[str, Json]]]:
     """Every mapping that may be a component, in the order written."""
-    pending: list[tuple[Place, Mapping[str, Any]]] = [((), definition)]
+    pending: list[tuple[Place, Mapping[str, Json]]] = [((), definition)]
     while pending:
         place, holder = pending.pop()
         yield place, holder
@@ -41,7 +38,7 @@ def components_in(definition: Mapping[str, Any]) -> Iterator[tuple[Place, Mappin
         pending += reversed(children)
 
 
-def own_fields(holder: Mapping[str, Any]) -> list[str]:
+def own_fields(holder: Mapping[str, Json]) -> list[str]:
     """Those that may hold components. Parameters land on every node, also where they are none."""
     parameters = holder.get(PARAMETERS)
     landed = parameters if parameters and isinstance(parameters, MAPPINGS) else ()
@@ -54,18 +51,18 @@ def own_fields(holder: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _is_envelopes(holder: Mapping[str, Any], field: str) -> bool:
+def _is_envelopes(holder: Mapping[str, Json], field: str) -> bool:
     return field == "definition" and is_envelope(holder)
 
 
-def has_field(holder: Mapping[str, Any], field: str) -> bool:
+def has_field(holder: Mapping[str, Json], field: str) -> bool:
     name = type_of(holder) or ""
     if name in component_types():
         return field in getattr(models, name).model_fields
     return field in getattr(getattr(declarative_component_schema, name, None), "__fields__", ())
 
 
-def our_nodes_in(definition: Mapping[str, Any]) -> Iterator[Node]:
+def our_nodes_in(definition: Mapping[str, Json]) -> Iterator[Node]:
     """Each outermost node of ours, whether the CDK or a custom component would build it."""
     for place, holder in components_in(definition):
         if is_envelope(holder):
@@ -75,7 +72,7 @@ def our_nodes_in(definition: Mapping[str, Any]) -> Iterator[Node]:
             yield from (node for node in held_by(place, holder) if node.has_our_type)
 
 
-def held_by(place: Place, holder: Mapping[str, Any]) -> Iterator[Node]:
+def held_by(place: Place, holder: Mapping[str, Json]) -> Iterator[Node]:
     """What is in a component's slots for extractors, or in any field of a custom one."""
     is_custom = class_name_of(holder) is not None
     if not is_custom and type_of(holder) not in EXTRACTOR_HOLDERS:

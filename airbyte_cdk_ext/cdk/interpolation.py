@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from airbyte_cdk.sources.declarative.interpolation import (
     InterpolatedBoolean,
@@ -13,10 +13,10 @@ from airbyte_cdk.sources.declarative.interpolation import (
 from airbyte_cdk.sources.types import Config
 from jinja2 import UndefinedError
 
-from airbyte_cdk_ext.pipeline.expressions import Expression, Names
-from airbyte_cdk_ext.pipeline.literals import literal_reader
-from airbyte_cdk_ext.pipeline.templates import compile_template
-from airbyte_cdk_ext.runtime.known_code import is_unchanged, may_replace
+from ..pipeline.expressions import Expression, Names
+from ..pipeline.literals import literal_reader
+from ..pipeline.templates import compile_template
+from ..runtime.support.known_code import is_unchanged, may_replace
 
 _stock_literal = jinja.JinjaInterpolation()._literal_eval
 _read_any = literal_reader(_stock_literal, None)
@@ -52,7 +52,7 @@ def bind_string(
     template: Any, config: Config, given: Names, **options: Any
 ) -> tuple[Names, Callable[[], Any]]:
     """The names that the template reads, which the caller keeps up to date, and its `eval`."""
-    is_usual = is_unchanged(template, InterpolatedString, "eval")
+    is_usual = is_unchanged(template, InterpolatedString)
     text = template.string if is_usual and template.default == template.string else None
     bound = _Bound(template, config, given, text)
     names, evaluate, by_stock = bound.names, bound.evaluate, partial(bound.by_stock, **options)
@@ -73,7 +73,7 @@ def bind_string(
 
 
 def bind_condition(template: Any, config: Config, given: Names) -> tuple[Names, Callable[[], bool]]:
-    is_usual = is_unchanged(template, InterpolatedBoolean, "eval") and template._default == "False"
+    is_usual = is_unchanged(template, InterpolatedBoolean) and template._default == "False"
     bound = _Bound(template, config, given, template.condition if is_usual else None)
     names, evaluate, false_values = bound.names, bound.evaluate, interpolated_boolean.FALSE_VALUES
     if evaluate is None:
@@ -94,14 +94,3 @@ def bind_condition(template: Any, config: Config, given: Names) -> tuple[Names, 
         return cast(bool, bound.by_stock())
 
     return names, holds
-
-
-class CompiledEval(NamedTuple):
-    """Stands for a template that is evaluated once for each page."""
-
-    template: Any
-
-    def eval(self, config: Config, **given: Any) -> Any:
-        if isinstance(self.template, InterpolatedBoolean):
-            return bind_condition(self.template, config, given)[1]()
-        return bind_string(self.template, config, given)[1]()

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
@@ -15,10 +15,9 @@ from airbyte_cdk import models
 from airbyte_cdk.utils.constants import ENV_REQUEST_CACHE_PATH
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
-from airbyte_cdk_ext.cdk.offline import as_bytes
-from airbyte_cdk_ext.cdk.sources import ConcurrentDeclarativeSource
-from airbyte_cdk_ext.manifest.schema_errors import suggest
-from airbyte_cdk_ext.runtime.wording import counted, quote
+from ..manifest.schema_errors import suggest
+from ..runtime.support import Json, counted, quote
+from .offline import as_bytes
 
 Pages = Iterable[Any] | Callable[[requests.PreparedRequest], Any]
 
@@ -39,7 +38,7 @@ class StreamRead:
     records: list[Any] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     # The last checkpoint, or None. Pass it to `read_stream` to resume.
-    state: dict[str, Any] | None = None
+    state: dict[str, Json] | None = None
     requests: list[Any] = field(default_factory=list)
 
 
@@ -51,24 +50,13 @@ class StreamFailed(AirbyteTracedException):
         self.read = read
 
 
-class NamingSource(ConcurrentDeclarativeSource):
-    """Remembers its streams' names, since reading one that does not exist is no error in stock."""
-
-    names: Sequence[str] | None = None
-
-    def streams(self, config: Mapping[str, Any]) -> list[Any]:
-        streams = super().streams(config)
-        self.names = [stream.name for stream in streams]
-        return streams
-
-
 def read_with(
     source_class: Callable[..., Any],
-    manifest: Mapping[str, Any],
+    manifest: Mapping[str, Json],
     stream: str,
     pages: Pages,
-    config: Mapping[str, Any],
-    state: Mapping[str, Any] | None,
+    config: Mapping[str, Json],
+    state: Mapping[str, Json] | None,
 ) -> StreamRead:
     read, errors = StreamRead(), list[Any]()
     catalog, states = catalog_of(stream), _state_messages(stream, state)
@@ -81,10 +69,11 @@ def read_with(
             # After a stream's own error the CDK raises a summary, which says less.
             if not errors:
                 raise
+        # Reading a stream that does not exist is no error in stock.
+        names = [] if errors or read.state is not None else [s.name for s in source.streams(config)]
     if errors:
         raise StreamFailed(errors[0], read)
-    names = getattr(source, "names", None)
-    if names is not None and stream not in names:
+    if names and stream not in names:
         raise ValueError(f"The manifest has no stream {quote(stream)}. {suggest(stream, names)}")
     return read
 
@@ -108,7 +97,7 @@ def catalog_of(name: str) -> models.ConfiguredAirbyteCatalog:
     )
 
 
-def _state_messages(name: str, state: Mapping[str, Any] | None) -> list[Any]:
+def _state_messages(name: str, state: Mapping[str, Json] | None) -> list[Any]:
     if state is None:
         return []
     stream = models.AirbyteStreamState(

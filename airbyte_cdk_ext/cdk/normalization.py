@@ -7,21 +7,21 @@ from typing import Any
 from airbyte_cdk.sources.utils import transform
 from airbyte_cdk.sources.utils.transform import TransformConfig, TypeTransformer
 
-from airbyte_cdk_ext.pipeline.fields import Transform
-from airbyte_cdk_ext.pipeline.normalize import Mismatch, Normalizer, compile_schema
-from airbyte_cdk_ext.runtime.copying import copy_json
-from airbyte_cdk_ext.runtime.known_code import is_unchanged, may_replace
+from ..pipeline.fields import Transformation
+from ..pipeline.normalize import Mismatch, Normalizer, compile_schema
+from ..runtime.support import Json, copy_json
+from ..runtime.support.known_code import is_unchanged, may_replace
 
 
 class Normalizers:
     """Keeps one stream's converter for as long as its schema stays the same."""
 
     def __init__(self) -> None:
-        self._last: tuple[Any, Normalizer | None] = None, None
+        self._last: tuple[Json, Normalizer | None] = None, None
 
-    def for_page(self, step: Any, schema: Mapping[str, Any]) -> Transform | None:
+    def for_page(self, step: Any, schema: Mapping[str, Any]) -> Transformation | None:
         """None when there is nothing to do."""
-        is_usual = is_unchanged(step, TypeTransformer, "transform", "default_convert")
+        is_usual = is_unchanged(step, TypeTransformer)
         if is_usual and may_replace("normalisation"):
             if step._config == TransformConfig.NoTransform:
                 return None
@@ -30,7 +30,7 @@ class Normalizers:
                 return partial(_normalize, compiled.normalize, step.get_error_message)
         return lambda record: step.transform(record, schema)
 
-    def _compiled(self, schema: Mapping[str, Any]) -> Normalizer | None:
+    def _compiled(self, schema: Mapping[str, Json]) -> Normalizer | None:
         known, compiled = self._last
         if known != schema:
             known = copy_json(schema)
@@ -40,7 +40,7 @@ class Normalizers:
 
 
 def _normalize(
-    normalize: Callable[[Any], Sequence[Mismatch]], describe: Callable[[Any], str], record: Any
+    normalize: Callable[[Json], Sequence[Mismatch]], describe: Callable[[Json], str], record: Json
 ) -> None:
     for mismatch in normalize(record):
         transform.logger.warning(describe(mismatch))

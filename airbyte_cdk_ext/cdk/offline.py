@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import cast
 
 import requests
 import requests_mock
@@ -10,13 +10,12 @@ from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
-from airbyte_cdk_ext.manifest.schema_errors import suggest
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
-from airbyte_cdk_ext.runtime.wording import quote
+from ..manifest.schema_errors import suggest
+from ..runtime.support import DefinitionError, Json, Problem, quote
+from .factory import ModelToComponentFactory
 
 
-def as_bytes(body: Any) -> bytes:
+def as_bytes(body: Json) -> bytes:
     """Bytes and text are the body itself. Anything else is a value to send as JSON."""
     if isinstance(body, bytes):
         return body
@@ -30,7 +29,7 @@ def response_of(body: bytes) -> requests.Response:
     return response
 
 
-def decoder_definition(definition: Mapping[str, Any] | None) -> Mapping[str, Any]:
+def decoder_definition(definition: Mapping[str, Json] | None) -> Mapping[str, Json]:
     """The definition, once it is known to be a decoder's. By default that of JsonDecoder."""
     definition = definition or {"type": "JsonDecoder"}
     known = [name for name in vars(cdk_models) if name.endswith("Decoder")]
@@ -40,7 +39,7 @@ def decoder_definition(definition: Mapping[str, Any] | None) -> Mapping[str, Any
 
 
 def build_decoder(
-    factory: ModelToComponentFactory, definition: Mapping[str, Any] | None, config: Config
+    factory: ModelToComponentFactory, definition: Mapping[str, Json] | None, config: Config
 ) -> Decoder:
     definition = decoder_definition(definition)
     model_type = getattr(cdk_models, definition["type"])

@@ -9,23 +9,25 @@ from airbyte_cdk.sources.concurrent_source.concurrent_source import ConcurrentSo
 from airbyte_cdk.sources.declarative import yaml_declarative_source
 from jsonschema import ValidationError
 
-from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.factory import extended
-from airbyte_cdk_ext.cdk.finding import our_nodes_in
-from airbyte_cdk_ext.cdk.messages import DirectMessages
-from airbyte_cdk_ext.cdk.references import mappings_in, multiplying_problems
-from airbyte_cdk_ext.manifest.loading import load_manifest
-from airbyte_cdk_ext.manifest.schema import merged_with
-from airbyte_cdk_ext.manifest.schema_errors import schema_problems
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.definitions import (
-    MISSHAPEN_PARAMETERS,
-    PARAMETERS,
-    Transformer,
+from ..manifest.loading import load_manifest
+from ..manifest.schema import merged_with
+from ..manifest.schema_errors import schema_problems
+from ..runtime.building.definitions import MISSHAPEN_PARAMETERS, PARAMETERS, Transformer
+from ..runtime.support import (
+    MAX_NESTING,
+    DefinitionError,
+    Json,
+    JsonObject,
+    Problem,
+    adapter,
+    refuse,
 )
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem, refuse
-from airbyte_cdk_ext.runtime.known_code import may_replace
-from airbyte_cdk_ext.runtime.options import MAX_NESTING
+from ..runtime.support.known_code import may_replace
+from . import versions
+from .factory import extended
+from .finding import our_nodes_in
+from .messages import DirectMessages
+from .references import mappings_in, multiplying_problems
 
 _TOO_DEEP_TO_RESOLVE = Problem(
     "The manifest is nested too deeply to resolve.",
@@ -62,7 +64,7 @@ class ConcurrentDeclarativeSource(versions.StockSource):
     def _constructor(self, factory: adapter.StockFactory) -> None:
         self._extended_factory = extended(factory)
 
-    def _pre_process_manifest(self, manifest: dict[str, Any]) -> dict[str, Any]:
+    def _pre_process_manifest(self, manifest: JsonObject) -> JsonObject:
         stock = adapter.with_globals(
             versions.StockSource._pre_process_manifest, ManifestComponentTransformer=Transformer
         )
@@ -86,7 +88,7 @@ class ConcurrentDeclarativeSource(versions.StockSource):
             raise InvalidManifest(*schema_problems(manifest, schema)) from error.__cause__
 
 
-def _misshapen_parameters(manifest: Mapping[str, Any]) -> Iterator[Problem]:
+def _misshapen_parameters(manifest: Mapping[str, Json]) -> Iterator[Problem]:
     for place, holder in mappings_in(manifest):
         parameters = holder.get(PARAMETERS, {})
         if not isinstance(parameters, Mapping) and not str(parameters).startswith("#/"):
@@ -101,7 +103,7 @@ class YamlDeclarativeSource(
     It takes the same arguments, so a connector changes only its import.
     """
 
-    def _read_and_parse_yaml_file(self, path_to_yaml_file: str) -> Mapping[str, Any]:
+    def _read_and_parse_yaml_file(self, path_to_yaml_file: str) -> Mapping[str, Json]:
         # As in stock: the working directory first, then the connector's own package.
         package = sys.modules.get(type(self).__module__.partition(".")[0])
         for folder in ("", *getattr(package, "__path__", ())):

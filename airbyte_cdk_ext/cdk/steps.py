@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from airbyte_cdk.sources.declarative.extractors.record_filter import (
     ClientSideIncrementalRecordFilterDecorator,
@@ -22,13 +22,13 @@ from airbyte_cdk.sources.declarative.transformations.keys_to_snake_transformatio
 )
 from airbyte_cdk.sources.types import Config, StreamSlice, StreamState
 
-from airbyte_cdk_ext.cdk.interpolation import bind_condition, bind_string
-from airbyte_cdk_ext.pipeline import Unsure, fields
-from airbyte_cdk_ext.pipeline.expressions import Names
-from airbyte_cdk_ext.pipeline.fields import Transform
-from airbyte_cdk_ext.pipeline.pointers import Pointer, compile_pointer
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.known_code import is_unchanged, may_replace
+from ..pipeline import Unsure, fields
+from ..pipeline.expressions import Names
+from ..pipeline.fields import Transformation
+from ..pipeline.pointers import Pointer, compile_pointer, delete_leaves
+from ..runtime.support import adapter
+from ..runtime.support.known_code import is_unchanged, may_replace
+from .interpolation import bind_condition, bind_string
 
 
 class StepArguments(NamedTuple):
@@ -38,21 +38,21 @@ class StepArguments(NamedTuple):
     stream_state: StreamState
     stream_slice: StreamSlice | None
 
-    def stock(self, step: Any) -> Transform:
+    def stock(self, step: Any) -> Transformation:
         return partial(step.transform, **self._asdict())
 
 
-def compile_transformation(step: Any, arguments: StepArguments) -> list[Transform]:
+def compile_transformation(step: Any, arguments: StepArguments) -> list[Transformation]:
     """One or more closures that together do the step. Failing that, its own method."""
     if type(step) in _COMPILERS:
-        name, compiler, methods = _COMPILERS[type(step)]
-        if may_replace(name) and is_unchanged(step, type(step), "transform", *methods):
+        name, compiler = _COMPILERS[type(step)]
+        if may_replace(name) and is_unchanged(step, type(step)):
             with suppress(Exception):
                 return compiler(step, arguments)
     return [arguments.stock(step)]
 
 
-def _add_fields(step: AddFields, arguments: StepArguments) -> list[Transform]:
+def _add_fields(step: AddFields, arguments: StepArguments) -> list[Transformation]:
     config = {} if arguments.config is None else arguments.config
     given = {"record": None, "stream_slice": arguments.stream_slice}
     transforms = []
@@ -65,29 +65,29 @@ def _add_fields(step: AddFields, arguments: StepArguments) -> list[Transform]:
             condition = _of_record_and_value(
                 *bind_condition(step._filter_interpolator, config, more)
             )
-        transforms.append(fields.add_field(fields.AddedField(each.path, value_of, condition)))
+        transforms.append(fields.add_field(each.path, value_of, condition))
     return transforms
 
 
-def _remove_fields(step: RemoveFields, arguments: StepArguments) -> list[Transform]:
+def _remove_fields(step: RemoveFields, arguments: StepArguments) -> list[Transformation]:
     condition = None
+    pointers = list(map(_pointer, step.field_pointers))
     if step.condition:
         bound = bind_condition(
             step._filter_interpolator, arguments.config or {}, {"property": None}
         )
         condition = _of("property", *bound)
     return [
-        fields.remove_field(
-            _pointer(pointer),
-            condition,
-            arguments.stock(adapter.recast(step, RemoveFields, field_pointers=[pointer])),
+        fields.or_stock(
+            pointer.delete if condition is None else partial(delete_leaves, is_doomed=condition),
+            arguments.stock(adapter.copy_with(step, field_pointers=[each])),
         )
-        for pointer in step.field_pointers
+        for each, pointer in zip(step.field_pointers, pointers, strict=True)
     ]
 
 
-def _flatten_fields(step: DpathFlattenFields, arguments: StepArguments) -> list[Transform]:
-    if not all(is_unchanged(each, InterpolatedString, "eval") for each in step._field_path):
+def _flatten_fields(step: DpathFlattenFields, arguments: StepArguments) -> list[Transformation]:
+    if not all(is_unchanged(each, InterpolatedString) for each in step._field_path):
         raise Unsure
     path = [segment.eval(step.config) for segment in step._field_path]
     if "**" in path:
@@ -103,7 +103,9 @@ def _flatten_fields(step: DpathFlattenFields, arguments: StepArguments) -> list[
     return [flatten]
 
 
-def _keys_to_snake_case(step: KeysToSnakeCaseTransformation, _: StepArguments) -> list[Transform]:
+def _keys_to_snake_case(
+    step: KeysToSnakeCaseTransformation, _: StepArguments
+) -> list[Transformation]:
     return [fields.rename_keys(_snake_case_by(step.token_pattern))]
 
 
@@ -118,32 +120,24 @@ def _pointer(segments: Any) -> Pointer:
     return compile_pointer(*segments)
 
 
-_SNAKE_CASE_METHODS = (
-    "_transform_record",
-    "filter_tokens",
-    "normalize_key",
-    "process_key",
-    "tokenize_key",
-    "tokens_to_snake_case",
-)
-# For each class: its name in `known_code`, its compiler, and the other methods that it replaces.
-_COMPILERS: dict[type, tuple[str, Callable[..., list[Transform]], tuple[str, ...]]] = {
-    AddFields: ("AddFields", _add_fields, ()),
-    DpathFlattenFields: ("DpathFlattenFields", _flatten_fields, ()),
-    KeysToSnakeCaseTransformation: ("KeysToSnakeCase", _keys_to_snake_case, _SNAKE_CASE_METHODS),
-    RemoveFields: ("RemoveFields", _remove_fields, ()),
+# For each class: its name in `known_code`, and its compiler.
+_COMPILERS: dict[type, tuple[str, Callable[..., list[Transformation]]]] = {
+    AddFields: ("AddFields", _add_fields),
+    DpathFlattenFields: ("DpathFlattenFields", _flatten_fields),
+    KeysToSnakeCaseTransformation: ("KeysToSnakeCase", _keys_to_snake_case),
+    RemoveFields: ("RemoveFields", _remove_fields),
 }
 
 
-def filtered(step: Any, records: Iterable[Any], **given: Any) -> Iterable[Any]:
+def filtered(step: RecordFilter, records: Iterable[Any], **given: Any) -> Iterable[Any]:
     """`given` holds the keyword arguments of `filter_records`."""
     by_cursor = type(step) is ClientSideIncrementalRecordFilterDecorator
     cls = ClientSideIncrementalRecordFilterDecorator if by_cursor else RecordFilter
-    if not (may_replace("filters") and is_unchanged(step, cls, "filter_records")):
-        return cast(Iterable[Any], step.filter_records(records, **given))
+    if not (may_replace("filters") and is_unchanged(step, cls)):
+        return step.filter_records(records, **given)
     if by_cursor:
         # A copy without the condition asks the cursor, whose parsing is quick already.
-        records = adapter.recast(step, cls, condition="").filter_records(records, **given)
+        records = adapter.copy_with(step, condition="").filter_records(records, **given)
         if not step.condition:
             return records
     # No template can read the last, but stock's error for an unknown name lists it.

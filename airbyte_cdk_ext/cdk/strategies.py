@@ -6,12 +6,12 @@ import requests
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
 from airbyte_cdk.sources.declarative.requesters.paginators import DefaultPaginator, strategies
 
-from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.interpolation import CompiledEval
-from airbyte_cdk_ext.runtime import adapter, guards
-from airbyte_cdk_ext.runtime.paging import counting_strategies, cursor_strategy
-from airbyte_cdk_ext.runtime.paging.history import check_later_page
-from airbyte_cdk_ext.runtime.wrapping import bundled
+from ..runtime.building import guards
+from ..runtime.building.wrapping import bundled
+from ..runtime.paging import counting_strategies, cursor_strategy
+from ..runtime.paging.history import check_later_page
+from ..runtime.support import Json, adapter
+from . import versions
 
 # The classes that a manifest for a stock source names, each with the type that it stands for.
 NAMED_STRATEGIES = {f"airbyte_cdk_ext.{name}": name for name in guards.COUNTING_STRATEGIES}
@@ -33,11 +33,12 @@ def native_model(model: Any) -> Any:
 
 def our_strategy(strategy: Any) -> Any:
     if type(strategy) is strategies.OffsetIncrement:
-        return counting_strategies.OffsetIncrement.from_stock(strategy)
+        decoder = counting_strategies.decoder_for_page_size(strategy)
+        return adapter.recast(strategy, counting_strategies.OffsetIncrement, decoder=decoder)
     if type(strategy) is strategies.PageIncrement:
         return adapter.recast(strategy, counting_strategies.PageIncrement)
     if type(strategy) is strategies.CursorPaginationStrategy:
-        return adapter.recast(strategy, _CompiledCursorPagination)
+        return adapter.recast(strategy, cursor_strategy.CursorPagination)
     return strategy if guards.Paging.of(strategy) else versions.counting_dropped_records(strategy)
 
 
@@ -50,23 +51,9 @@ def our_paginator(paginator: Any) -> Any:
     return adapter.recast(paginator, _WatchfulPaginator)
 
 
-class _CompiledCursorPagination(cursor_strategy.CursorPagination):
-    def evaluator_of(self, template: Any) -> Any:
-        return CompiledEval(template)
-
-
 class _WatchfulPaginator(DefaultPaginator):
     @versions.with_signature_of(DefaultPaginator.next_page_token)
-    def next_page_token(
-        self,
-        response: requests.Response,
-        last_page_size: int,
-        last_record: Any,
-        last_page_token_value: Any = None,
-        *args: Any,
-        **kwargs: Any,
-    ) -> Any:
-        check_later_page(response, last_page_token_value, self.pagination_strategy.initial_token)
-        return super().next_page_token(
-            response, last_page_size, last_record, last_page_token_value, *args, **kwargs
-        )
+    def next_page_token(self, response: requests.Response, *args: Any, **kwargs: Any) -> Json:
+        token = args[2] if len(args) > 2 else kwargs.get("last_page_token_value")
+        check_later_page(response, token, self.pagination_strategy.initial_token)
+        return super().next_page_token(response, *args, **kwargs)

@@ -18,8 +18,8 @@ from airbyte_cdk.sources.declarative.requesters.paginators.strategies.stop_condi
     StopConditionPaginationStrategyDecorator,
 )
 
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.page import state_of
+from ..runtime.page import page_of
+from ..runtime.support import adapter
 
 StockSource = concurrent_declarative_source.ConcurrentDeclarativeSource
 T = TypeVar("T")
@@ -85,7 +85,7 @@ def _with_count_reader(users_class: type, base: Any) -> Any:
     def next_page_token(
         self: Any, response: requests.Response, last_page_size: int, *args: Any, **kwargs: Any
     ) -> Any:
-        count = state_of(response).stock_count
+        count = page_of(response).record_count
         size = last_page_size if count is None else count
         return base.next_page_token(self, response, size, *args, **kwargs)
 

@@ -6,18 +6,18 @@ from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.checks.idle_fields import options_without_a_path, unknown_fields
-from airbyte_cdk_ext.checks.recovery import Recovery
-from airbyte_cdk_ext.checks.slots import Slot
-from airbyte_cdk_ext.checks.templates import settle_templates
-from airbyte_cdk_ext.manifest.schema_errors import node_problems
-from airbyte_cdk_ext.runtime import guards
-from airbyte_cdk_ext.runtime.build import Builder
-from airbyte_cdk_ext.runtime.decoding import STREAMING_GUARD
-from airbyte_cdk_ext.runtime.definitions import Node, class_name_of, completed, type_of
-from airbyte_cdk_ext.runtime.errors import Place, Problem
-from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
-from airbyte_cdk_ext.runtime.paging.counting_strategies import UNION_GUARD
+from ..manifest.schema_errors import node_problems
+from ..runtime.building import guards
+from ..runtime.building.builder import Builder
+from ..runtime.building.definitions import Node, class_name_of, completed, type_of
+from ..runtime.decoding.decoders import STREAMING_GUARD
+from ..runtime.extractors.base import BaseExtractor
+from ..runtime.paging.counting_strategies import UNION_GUARD
+from ..runtime.support import Place, Problem
+from .idle_fields import options_without_a_path, unknown_fields
+from .recovery import Recovery
+from .slots import Slot
+from .templates import settle_templates
 
 
 def component_problems(

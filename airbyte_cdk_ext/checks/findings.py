@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import yaml
 
-from airbyte_cdk_ext.manifest.loading import ManifestFile
-from airbyte_cdk_ext.manifest.yaml_nodes import node_to_point_at, spot_of
-from airbyte_cdk_ext.runtime.errors import Problem
+from ..manifest.loading import ManifestFile
+from ..manifest.yaml_nodes import node_to_point_at, spot_of
+from ..runtime.support import Problem
 
 
 @dataclass(frozen=True, order=True)
@@ -38,10 +38,8 @@ class Unresolvable(Exception):
 
 def placed(file: ManifestFile, problems: Iterable[Problem]) -> list[Finding]:
     """In the file's order. A definition that many streams share is reported once."""
-    return sorted({Finding.at(file, _node_of(file, problem), problem) for problem in problems})
-
-
-def _node_of(file: ManifestFile, problem: Problem) -> yaml.Node:
-    if problem.is_about_name:
-        return spot_of(problem.at, file.root).key
-    return node_to_point_at(problem.at, file.root)
+    nodes = (
+        (spot_of(p.at, file.root).key if p.is_about_name else node_to_point_at(p.at, file.root), p)
+        for p in problems
+    )
+    return sorted({Finding.at(file, node, problem) for node, problem in nodes})

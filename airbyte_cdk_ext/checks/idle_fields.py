@@ -5,19 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from operator import attrgetter
-from typing import Any
 
-from airbyte_cdk_ext.cdk.finding import components_in, has_field
-from airbyte_cdk_ext.manifest.schema import our_definitions
-from airbyte_cdk_ext.manifest.schema_errors import unknown_field
-from airbyte_cdk_ext.runtime.definitions import (
-    PARAMETERS,
-    Node,
-    class_name_of,
-    extractor_types,
-    type_of,
-)
-from airbyte_cdk_ext.runtime.errors import Problem
+from ..cdk.finding import components_in, has_field
+from ..manifest.schema import our_definitions
+from ..manifest.schema_errors import unknown_field
+from ..runtime.building.definitions import PARAMETERS, Node, class_name_of, extractor_types, type_of
+from ..runtime.support import Json, Problem
 
 _NEIGHBOURS = frozenset(
     {
@@ -53,7 +46,7 @@ def unknown_fields(root: Node) -> Iterator[Problem]:
                 yield _unknown_field(node, name, known).under(*node.place)
 
 
-def _unknown_field(node: Node, name: Any, known: Iterable[str]) -> Problem:
+def _unknown_field(node: Node, name: Json, known: Iterable[str]) -> Problem:
     if name == "decoder":
         return _STRAY_DECODER  # Old manifests carry one, and stock ignores it.
     problem = unknown_field(node.type_name, name, known)
@@ -62,7 +55,7 @@ def _unknown_field(node: Node, name: Any, known: Iterable[str]) -> Problem:
     return problem
 
 
-def misplaced_fields(manifest: Mapping[str, Any]) -> Iterator[Problem]:
+def misplaced_fields(manifest: Mapping[str, Json]) -> Iterator[Problem]:
     """Ours, on one of the CDK's components: as a rule, a slip of the indentation."""
     for place, holder in components_in(manifest):
         name = type_of(holder) or ""
@@ -102,7 +95,7 @@ def options_without_a_path(root: Node) -> Iterator[Problem]:
             yield Problem(cause, remedy, (*node.place, "expand_records_from_field"), True)
 
 
-def _typed_fields(definition: Mapping[str, Any]) -> list[Any]:
+def _typed_fields(definition: Mapping[str, Json]) -> list[Json]:
     parameters = definition.get(PARAMETERS)
     return [n for n in definition if not isinstance(parameters, Mapping) or n not in parameters]
 

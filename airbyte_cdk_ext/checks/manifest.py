@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.finding import components_in, held_by, our_nodes_in
-from airbyte_cdk_ext.checks.component import component_problems
-from airbyte_cdk_ext.checks.findings import Finding, Unresolvable, placed
-from airbyte_cdk_ext.checks.idle_fields import misplaced_fields
-from airbyte_cdk_ext.checks.resolving import resolved
-from airbyte_cdk_ext.checks.slots import slot_at, slot_of
-from airbyte_cdk_ext.manifest.loading import ManifestFile
-from airbyte_cdk_ext.manifest.schema import merged_with
-from airbyte_cdk_ext.manifest.schema_errors import schema_problems
-from airbyte_cdk_ext.manifest.yaml_nodes import spot_of
-from airbyte_cdk_ext.runtime.errors import Place, Problem
+from ..cdk import versions
+from ..cdk.finding import components_in, held_by, our_nodes_in
+from ..manifest.loading import ManifestFile
+from ..manifest.schema import merged_with
+from ..manifest.schema_errors import schema_problems
+from ..manifest.yaml_nodes import spot_of
+from ..runtime.support import Json, JsonObject, Place, Problem
+from .component import component_problems
+from .findings import Finding, Unresolvable, placed
+from .idle_fields import misplaced_fields
+from .resolving import resolved
+from .slots import slot_at, slot_of
 
 
 def check_manifest(file: ManifestFile, config: Config | None) -> list[Finding]:
@@ -29,7 +28,7 @@ def check_manifest(file: ManifestFile, config: Config | None) -> list[Finding]:
 
 
 def check_part(
-    file: ManifestFile, manifest: dict[str, Any], place: Place, config: Config | None
+    file: ManifestFile, manifest: JsonObject, place: Place, config: Config | None
 ) -> list[Finding]:
     """The findings for the extractor at one place, and for the components that serve it."""
     slot = slot_at(place, manifest)
@@ -41,13 +40,13 @@ def check_part(
     return placed(file, chain(inside, above))
 
 
-def _with_one_stream(manifest: dict[str, Any], field: str, index: int) -> dict[str, Any]:
+def _with_one_stream(manifest: JsonObject, field: str, index: int) -> JsonObject:
     """The others would only take time."""
-    streams: list[Any] = [*({} for _ in range(index)), manifest[field][index]]
+    streams: list[Json] = [*({} for _ in range(index)), manifest[field][index]]
     return {**manifest, "streams": [], "dynamic_streams": [], field: streams}
 
 
-def _problems(file: ManifestFile, manifest: dict[str, Any], config: Config | None) -> list[Problem]:
+def _problems(file: ManifestFile, manifest: JsonObject, config: Config | None) -> list[Problem]:
     # First, since checking against the schema recurses.
     too_deep = [problem for node in our_nodes_in(manifest) for problem in node.nesting_problems()]
     if too_deep:

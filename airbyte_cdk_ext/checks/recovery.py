@@ -6,18 +6,10 @@ There is one way: check, mend whatever is wrong in a copy of the definition, and
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from airbyte_cdk_ext.manifest.schema import our_definitions
-from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.copying import copy_json
-from airbyte_cdk_ext.runtime.definitions import (
-    PARAMETERS,
-    Node,
-    child_types,
-    component_types,
-    type_of,
-)
-from airbyte_cdk_ext.runtime.errors import Place, Problem
-from airbyte_cdk_ext.runtime.wording import closest
+from ..manifest.schema import our_definitions
+from ..runtime.building.definitions import PARAMETERS, Node, child_types, component_types, type_of
+from ..runtime.paths import placeholder_for
+from ..runtime.support import Place, Problem, closest, copy_json
 
 _ANY_EXTRACTOR = {"type": "CustomRecordExtractor", "class_name": "?"}
 
@@ -82,7 +74,7 @@ class Recovery:
         if field == "extractors":
             self.doubtful.add((*node.place, "branch_labels"))
         is_path = field not in child_types(str(node.type_name))
-        stand_in = paths.placeholder_for(str(place)) if is_path else dict(_ANY_EXTRACTOR)
+        stand_in = placeholder_for(str(place)) if is_path else dict(_ANY_EXTRACTOR)
         node.definition[field] = [stand_in] if "items" in schema["properties"][field] else stand_in
 
 

@@ -1,7 +1,6 @@
 """Resolving a manifest file's references and parameters, as a source would."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import yaml
 from airbyte_cdk.sources.declarative.parsers.custom_exceptions import (
@@ -12,16 +11,15 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
     ManifestReferenceResolver,
 )
 
-from airbyte_cdk_ext.cdk.references import multiplying_problems
-from airbyte_cdk_ext.checks.findings import Finding, Unresolvable, placed
-from airbyte_cdk_ext.manifest.loading import ManifestFile
-from airbyte_cdk_ext.manifest.yaml_nodes import is_reference, target_of, values_in
-from airbyte_cdk_ext.runtime.definitions import MISSHAPEN_PARAMETERS, PARAMETERS, Transformer
-from airbyte_cdk_ext.runtime.errors import Problem
-from airbyte_cdk_ext.runtime.wording import closest, quote
+from ..cdk.references import multiplying_problems
+from ..manifest.loading import ManifestFile
+from ..manifest.yaml_nodes import is_reference, target_of, values_in
+from ..runtime.building.definitions import MISSHAPEN_PARAMETERS, PARAMETERS, Transformer
+from ..runtime.support import JsonObject, Problem, closest, quote
+from .findings import Finding, Unresolvable, placed
 
 
-def resolved(file: ManifestFile) -> dict[str, Any]:
+def resolved(file: ManifestFile) -> JsonObject:
     """What the streams are built from. Definitions that nothing refers to are left out."""
     try:
         if problems := multiplying_problems(file.manifest):

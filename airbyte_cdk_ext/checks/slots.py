@@ -2,25 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
 from jinja2 import TemplateError
 
-from airbyte_cdk_ext.cdk.strategies import strategy_named_by
-from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, class_name_of, type_of
-from airbyte_cdk_ext.runtime.errors import Place
-from airbyte_cdk_ext.runtime.guards import COUNTING_STRATEGIES, UNKNOWN, Paging
+from ..cdk.strategies import strategy_named_by
+from ..runtime.building.definitions import PARAMETERS, Node, class_name_of, type_of
+from ..runtime.building.guards import COUNTING_STRATEGIES, UNKNOWN, Paging
+from ..runtime.support import Json, Place
 
 _IN_ENVELOPE = ("definition", "extractor")
 
 
 @dataclass(frozen=True)
 class Slot:
-    decoder: Mapping[str, Any]
+    decoder: Mapping[str, Json]
     decoder_place: Place
-    strategy: Mapping[str, Any]
+    strategy: Mapping[str, Json]
     strategy_place: Place
     is_in_envelope: bool
 
@@ -42,12 +41,12 @@ class Slot:
         return size if isinstance(size, int) else UNKNOWN
 
 
-def slot_of(node: Node, manifest: Mapping[str, Any]) -> Slot:
+def slot_of(node: Node, manifest: Mapping[str, Json]) -> Slot:
     is_in_envelope = node.place[-2:] == _IN_ENVELOPE
     return slot_at(node.place[:-2] if is_in_envelope else node.place, manifest, is_in_envelope)
 
 
-def slot_at(place: Place, manifest: Mapping[str, Any], is_in_envelope: bool = False) -> Slot:
+def slot_at(place: Place, manifest: Mapping[str, Json], is_in_envelope: bool = False) -> Slot:
     if place[-2:] == ("record_selector", "extractor"):
         retriever, decoder, paginator = place[:-2], "decoder", "paginator"
     elif place[-1] == "download_extractor":
@@ -66,9 +65,9 @@ def slot_at(place: Place, manifest: Mapping[str, Any], is_in_envelope: bool = Fa
     )
 
 
-def mapping_at(manifest: Mapping[str, Any], place: Place) -> Mapping[str, Any]:
+def mapping_at(manifest: Mapping[str, Json], place: Place) -> Mapping[str, Json]:
     """The mapping there, or an empty one: the manifest may be invalid."""
-    value: Any = manifest
+    value: Json = manifest
     try:
         for key in place:
             value = value[key]

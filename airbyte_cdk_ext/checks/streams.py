@@ -1,14 +1,13 @@
 """Finding a stream's extractor in a resolved manifest, without building the stream."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-from airbyte_cdk_ext.checks.slots import mapping_at
-from airbyte_cdk_ext.runtime.definitions import entries_of, type_of
-from airbyte_cdk_ext.runtime.errors import Place
+from ..runtime.building.definitions import entries_of, type_of
+from ..runtime.support import Json, Place
+from .slots import mapping_at
 
 
-def extractor_places(manifest: Mapping[str, Any]) -> dict[str, Place]:
+def extractor_places(manifest: Mapping[str, Json]) -> dict[str, Place]:
     """By stream name. A dynamic stream goes by its template, since its names need a request."""
     places: dict[str, Place] = {}
     for name, stream in [*_static_streams(manifest, ()), *_templates(manifest)]:
@@ -21,21 +20,17 @@ def extractor_places(manifest: Mapping[str, Any]) -> dict[str, Place]:
     return places
 
 
-def _static_streams(holder: Mapping[str, Any], at: Place) -> Iterator[tuple[str, Place]]:
+def _static_streams(holder: Mapping[str, Json], at: Place) -> Iterator[tuple[str, Place]]:
     for index, stream in entries_of(holder.get("streams")):
         place = (*at, "streams", *index)
         if type_of(stream) == "ConditionalStreams":
             yield from _static_streams(stream, place)
         else:
-            yield str(stream.get("name") or _name_from(place)), place
+            yield str(stream.get("name") or ".".join(map(str, place))), place
 
 
-def _templates(manifest: Mapping[str, Any]) -> Iterator[tuple[str, Place]]:
+def _templates(manifest: Mapping[str, Json]) -> Iterator[tuple[str, Place]]:
     for index, dynamic in entries_of(manifest.get("dynamic_streams")):
         place = ("dynamic_streams", *index)
         name = dynamic.get("name") or mapping_at(dynamic, ("stream_template",)).get("name")
-        yield str(name or _name_from(place)), (*place, "stream_template")
-
-
-def _name_from(place: Place) -> str:
-    return ".".join(map(str, place))
+        yield str(name or ".".join(map(str, place))), (*place, "stream_template")

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.manifest.schema import our_definitions
-from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Place, Problem
+from ..manifest.schema import our_definitions
+from ..runtime.building.definitions import PARAMETERS, Node
+from ..runtime.paths import LacksConfig, as_templates, placeholder_for, render
+from ..runtime.support import DefinitionError, Json, Place, Problem
 
 
 def settle_templates(root: Node, config: Config | None) -> list[Problem]:
@@ -20,12 +19,12 @@ def settle_templates(root: Node, config: Config | None) -> list[Problem]:
             for number, segment in enumerate(segments):
                 found = _problems_of(segment, node.definition.get(PARAMETERS), config)
                 if found is not None:
-                    segments[number] = paths.placeholder_for(segment)
+                    segments[number] = placeholder_for(segment)
                     problems += (problem.under(*place, number) for problem in found)
     return problems
 
 
-def _paths_in(node: Node) -> Iterator[tuple[Place, list[Any]]]:
+def _paths_in(node: Node) -> Iterator[tuple[Place, list[Json]]]:
     fields = our_definitions()[str(node.type_name)]["properties"] if node.has_our_type else {}
     for name in fields.keys() & node.definition.keys():
         place, value = (*node.place, name), node.definition[name]
@@ -35,11 +34,11 @@ def _paths_in(node: Node) -> Iterator[tuple[Place, list[Any]]]:
             yield from (((*place, number), path) for number, path in enumerate(value))
 
 
-def _problems_of(segment: Any, parameters: Any, config: Config | None) -> list[Problem] | None:
+def _problems_of(segment: Json, parameters: Json, config: Config | None) -> list[Problem] | None:
     """None when it renders."""
     try:
-        paths.resolve(paths.as_templates([segment], parameters, ""), config or {})
-    except paths.LacksConfig as error:
+        render(as_templates([segment], parameters)[0], config or {})
+    except LacksConfig as error:
         return [] if config is None else [replace(p, is_warning=True) for p in error.problems]
     except DefinitionError as error:
         return list(error.problems)

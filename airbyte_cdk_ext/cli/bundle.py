@@ -5,11 +5,11 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from airbyte_cdk_ext.bundle.authors_code import FIRST_LINE, AuthorsCode
-from airbyte_cdk_ext.bundle.making import make_bundle
-from airbyte_cdk_ext.cli.terminal import say
-from airbyte_cdk_ext.manifest import files
-from airbyte_cdk_ext.manifest.loading import ManifestFile, load_manifest
+from ..bundle.authors_code import FIRST_LINE, AuthorsCode
+from ..bundle.making import make_bundle
+from ..manifest import files
+from ..manifest.loading import ManifestFile, load_manifest
+from .terminal import say
 
 _NAMES = ("manifest.yaml", "components.py")
 

@@ -5,7 +5,7 @@ from types import ModuleType
 
 from airbyte_cdk.sources.declarative.parsers import custom_code_compiler
 
-from airbyte_cdk_ext.manifest import files
+from ..manifest import files
 
 
 def load_components(path: str | None) -> None:

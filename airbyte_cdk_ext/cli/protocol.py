@@ -12,15 +12,15 @@ from airbyte_cdk import models
 from airbyte_cdk.entrypoint import AirbyteEntrypoint
 from airbyte_cdk.logger import PRINT_BUFFER
 
-from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.sources import ConcurrentDeclarativeSource
-from airbyte_cdk_ext.cli import protocol_errors, protocol_inputs
-from airbyte_cdk_ext.cli.custom_code import load_components
-from airbyte_cdk_ext.cli.secrets import hide_secrets, hide_secrets_of
-from airbyte_cdk_ext.manifest import files
-from airbyte_cdk_ext.manifest.loading import ManifestFile, load_manifest
-from airbyte_cdk_ext.manifest.schema_errors import suggest
-from airbyte_cdk_ext.runtime.wording import quote
+from ..cdk import versions
+from ..cdk.sources import ConcurrentDeclarativeSource
+from ..manifest import files
+from ..manifest.loading import ManifestFile, load_manifest
+from ..manifest.schema_errors import suggest
+from ..runtime.support import quote
+from . import protocol_errors, protocol_inputs
+from .custom_code import load_components
+from .secrets import hide_secrets, hide_secrets_of
 
 _ALLOCATIONS_PER_COLLECTION = 100_000
 

@@ -16,11 +16,10 @@ from airbyte_cdk.sources.declarative.parsers.custom_exceptions import (
 from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
-from airbyte_cdk_ext.checks.manifest import check_manifest
-from airbyte_cdk_ext.cli.terminal import say
-from airbyte_cdk_ext.manifest.loading import ManifestFile
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Problem
-from airbyte_cdk_ext.runtime.wording import shortened
+from ..checks.manifest import check_manifest
+from ..manifest.loading import ManifestFile
+from ..runtime.support import DefinitionError, Problem, shortened
+from .terminal import say
 
 _MANIFEST_FAULTS = (DefinitionError, CircularReferenceException, UndefinedReferenceException)
 _TRACEBACK = re.compile(r"(Error traceback:\s*)?Traceback \(most recent call last\)")

@@ -4,7 +4,7 @@ from typing import Any
 
 from airbyte_cdk import models
 
-from airbyte_cdk_ext.manifest import files
+from ..manifest import files
 
 _CATALOG = (
     '{"streams": [{"stream": {"name": "...", "json_schema": {}, "supported_sync_modes": '

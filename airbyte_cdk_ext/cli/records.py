@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any
 
 from rich import box
 from rich.cells import cell_len
@@ -12,9 +11,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from airbyte_cdk_ext.cli.terminal import inert
-from airbyte_cdk_ext.manifest import files
-from airbyte_cdk_ext.runtime.wording import counted
+from ..manifest import files
+from ..runtime.support import Json, counted
+from .terminal import inert
 
 _ROWS = 30
 _WIDEST_CELL = 24
@@ -22,7 +21,7 @@ _GAP = 3
 _NAMES_LISTED = 12
 
 
-def show(records: Sequence[Any], source: str) -> None:
+def show(records: Sequence[Json], source: str) -> None:
     try:
         if not sys.stdout.isatty():
             # ASCII, so that a pager is as safe as the table.
@@ -35,7 +34,7 @@ def show(records: Sequence[Any], source: str) -> None:
     sys.stdout.flush()
 
 
-def show_table(records: Sequence[Any], console: Console) -> None:
+def show_table(records: Sequence[Json], console: Console) -> None:
     rows = [r if isinstance(r, Mapping) else {"(value)": r} for r in records[:_ROWS]]
     columns = {
         name: [_cell(row[name]) if name in row else "" for row in rows]
@@ -54,16 +53,16 @@ def show_table(records: Sequence[Any], console: Console) -> None:
         console.print(Text(note, style="dim"))
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Json) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     return inert(text[:500])
 
 
-def _widths(columns: Mapping[Any, list[str]], room: int) -> dict[Any, int]:
+def _widths(columns: Mapping[Json, list[str]], room: int) -> dict[Json, int]:
     """Columns from both ends, since what an expander attaches comes last."""
     wanted = {name: max(map(cell_len, [_cell(name), *cells])) for name, cells in columns.items()}
     names, room = list(columns), room + _GAP
-    widths: dict[Any, int] = {}
+    widths: dict[Json, int] = {}
     for name in dict.fromkeys(chain.from_iterable(zip(names, reversed(names), strict=True))):
         width = min(wanted[name], _WIDEST_CELL)
         if width + _GAP <= room or not widths:

@@ -4,20 +4,21 @@ import json
 from collections import deque
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
-from airbyte_cdk_ext.cdk.offline import response_of
-from airbyte_cdk_ext.manifest import files
-from airbyte_cdk_ext.runtime import decoding
-from airbyte_cdk_ext.runtime.errors import ExtractionError
+from ..cdk.offline import response_of
+from ..manifest import files
+from ..runtime.decoding.decoders import documents_of, is_plain_json
+from ..runtime.decoding.faults import BodyReport
+from ..runtime.decoding.json_body import read_json
+from ..runtime.support import ExtractionError, Json
 
 _NOT_TEXT = ("GzipDecoder", "ZipfileDecoder", "CustomDecoder")
 _DOCUMENTS_KEPT = 1000
 
 
-def read_body(path: str, decoder: Mapping[str, Any]) -> bytes:
+def read_body(path: str, decoder: Mapping[str, Json]) -> bytes:
     body = files.read_bytes(path, files.MAX_DATA_BYTES)
     if decoder.get("type") in _NOT_TEXT or decoder.get("encoding", "utf-8") != "utf-8":
         return body
@@ -27,9 +28,9 @@ def read_body(path: str, decoder: Mapping[str, Any]) -> bytes:
     return files.as_text(body, path).encode("utf-8-sig")
 
 
-def first_documents(path: str, body: bytes, decoder: Decoder) -> list[Any]:
+def first_documents(path: str, body: bytes, decoder: Decoder) -> list[Json]:
     """Decodes the whole body, to refuse one that the decoder cannot read to its end."""
-    name, faults = files.name_of(path), decoding.BodyFaults()
+    name, faults = files.name_of(path), BodyReport()
     try:
         documents = iter(_documents(body, decoder, faults))
         kept = list(islice(documents, _DOCUMENTS_KEPT))
@@ -48,7 +49,7 @@ def first_documents(path: str, body: bytes, decoder: Decoder) -> list[Any]:
     return kept
 
 
-def _documents(body: bytes, decoder: Decoder, faults: decoding.BodyFaults) -> Iterable[Any]:
-    if decoding.is_plain_json(decoder):
-        return decoding.read_json(response_of(body), faults).documents
-    return decoding.documents_of(decoder, response_of(body), faults)
+def _documents(body: bytes, decoder: Decoder, faults: BodyReport) -> Iterable[Json]:
+    if is_plain_json(decoder):
+        return read_json(response_of(body), faults)
+    return documents_of(decoder, response_of(body), faults)

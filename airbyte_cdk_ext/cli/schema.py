@@ -2,8 +2,8 @@
 
 import json
 
-from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.manifest.schema import merged_with
+from ..cdk import versions
+from ..manifest.schema import merged_with
 
 
 def run() -> int:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
-from typing import Any
 
 from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
     ManifestReferenceResolver,
@@ -12,8 +11,10 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
 from airbyte_cdk.sources.types import Config
 from airbyte_cdk.utils.airbyte_secrets_utils import add_to_secrets, get_secrets
 
+from ..runtime.support import Json
 
-def hide_secrets_of(manifest: Mapping[str, Any], config: Config | None) -> None:
+
+def hide_secrets_of(manifest: Mapping[str, Json], config: Config | None) -> None:
     """The CDK does this only once a source is built, though building may quote the config."""
     # A manifest that is too broken for this gets its own error next.
     with suppress(Exception):
@@ -24,7 +25,7 @@ def hide_secrets_of(manifest: Mapping[str, Any], config: Config | None) -> None:
         hide_secrets(spec["connection_specification"], config or {})
 
 
-def hide_secrets(specification: Mapping[str, Any], config: Config) -> None:
+def hide_secrets(specification: Mapping[str, Json], config: Config) -> None:
     """Each secret, also as JSON and Python spell it, since a message may quote the config."""
     for text in map(str, filter(None, get_secrets(specification, config))):
         # Twice, since one message may quote another.

@@ -8,18 +8,18 @@ from typing import Any
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
 from airbyte_cdk.sources.types import Config, StreamSlice
 
-from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
-from airbyte_cdk_ext.cdk.mocked_sync import collecting_warnings
-from airbyte_cdk_ext.checks.slots import mapping_at
-from airbyte_cdk_ext.runtime.definitions import type_of
-from airbyte_cdk_ext.runtime.wording import counted
+from ..cdk.factory import ModelToComponentFactory
+from ..cdk.mocked_sync import collecting_warnings
+from ..checks.slots import mapping_at
+from ..runtime.building.definitions import type_of
+from ..runtime.support import Json, counted
 
 _ANY_OBJECT = {"type": "object"}
 
 
 class StreamSteps:
     def __init__(
-        self, factory: ModelToComponentFactory, stream: Mapping[str, Any], config: Config
+        self, factory: ModelToComponentFactory, stream: Mapping[str, Json], config: Config
     ) -> None:
         self._factory, self._stream, self._config = factory, stream, config
         self._definition = mapping_at(stream, ("retriever", "record_selector"))
@@ -36,7 +36,8 @@ class StreamSteps:
             transformations=transformations,
         )
         no_slice = StreamSlice(partition={}, cursor_slice={})
-        if re.search("stream_(slice|partition|interval)", str(self._steps())):
+        steps = self._definition.get("record_filter"), self._stream.get("transformations")
+        if re.search("stream_(slice|partition|interval)", str(steps)):
             self.notes.append("The steps read the stream's slice, which is empty here.")
         with collecting_warnings(self.notes):
             return [
@@ -55,13 +56,10 @@ class StreamSteps:
         if self._cursor.get("is_client_side_incremental") or self._cursor.get("is_data_feed"):
             yield "A sync would also drop the records that are older than its cursor."
 
-    def _steps(self) -> tuple[Any, Any]:
-        return self._definition.get("record_filter"), self._stream.get("transformations")
-
     def _normalizes(self) -> bool:
         return self._definition.get("schema_normalization") not in (None, "None")
 
-    def _schema(self) -> Mapping[str, Any]:
+    def _schema(self) -> Mapping[str, Json]:
         loader = mapping_at(self._stream, ("schema_loader",))
         if not self._normalizes():
             return _ANY_OBJECT
@@ -72,6 +70,6 @@ class StreamSteps:
         self.notes.append("The stream's schema is not in the manifest, so nothing was normalised.")
         return _ANY_OBJECT
 
-    def _build(self, definition: Mapping[str, Any], **arguments: Any) -> Any:
+    def _build(self, definition: Mapping[str, Json], **arguments: Any) -> Any:
         model_type = getattr(cdk_models, definition["type"])
         return self._factory.create_component(model_type, definition, self._config, **arguments)

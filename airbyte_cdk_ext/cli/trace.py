@@ -1,58 +1,55 @@
 """What `try` says of how the records were found."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from airbyte_cdk_ext.cli.suggestions import lists_of_objects
-from airbyte_cdk_ext.runtime.counting import PageCounts
-from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
-from airbyte_cdk_ext.runtime.extractors.collected_extractor import CollectedExtractor
-from airbyte_cdk_ext.runtime.extractors.combined_extractor import CombinedExtractor
-from airbyte_cdk_ext.runtime.extractors.tree_extractor import TreeExtractor
-from airbyte_cdk_ext.runtime.guards import COUNTING_STRATEGIES, Paging
-from airbyte_cdk_ext.runtime.paths import Path, PathResult
-from airbyte_cdk_ext.runtime.wording import counted, quote, spell
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+
+from ..runtime.building.guards import COUNTING_STRATEGIES, Paging
+from ..runtime.extractors.base import BaseExtractor
+from ..runtime.extractors.collected_extractor import CollectedExtractor
+from ..runtime.extractors.combined_extractor import CombinedExtractor
+from ..runtime.extractors.table.table_extractor import TableExtractor
+from ..runtime.extractors.tree_extractor import TreeExtractor
+from ..runtime.page import BranchCounts, Counts, LevelCounts, Page
+from ..runtime.paths import Path, PathResult
+from ..runtime.support import Json, counted, quote, spell
+from .suggestions import lists_of_objects
 
 _SUGGESTIONS = 5
 _NOUNS = {"rows_path": "row", "table_columns": "row", "values_path": "row"}
 
 
 def describe(
-    extractor: Any, counts: PageCounts, documents: list[Any], suggests: bool
+    extractor: RecordExtractor, counts: Counts, documents: list[Json], suggests: bool
 ) -> Iterator[str]:
-    if isinstance(extractor, CombinedExtractor) and counts.branches:
+    if isinstance(extractor, CombinedExtractor) and isinstance(counts, BranchCounts):
         yield from _branches(extractor, counts, documents, suggests)
-    elif isinstance(extractor, CollectedExtractor) and counts.branches:
-        yield f"collected {counted(counts.regrouped or 0, 'record')} into one"
+    elif isinstance(extractor, CollectedExtractor) and isinstance(counts, BranchCounts):
+        yield f"collected {counted(counts.collected or 0, 'record')} into one"
         yield from _indented(
             describe(extractor.extractor, counts.branches[0], documents, suggests), 1
         )
     elif not counts.levels:
-        yield f"{type(extractor).__name__}: {counted(counts.opaque, 'record')}"
+        yield f"{type(extractor).__name__}: {counted(counts.innermost, 'record')}"
     for depth, result in enumerate(counts.levels):
-        yield from _indented(_level(result, _noun(counts, depth), documents, suggests), depth)
+        yield from _indented(
+            _level(result, _noun(extractor, counts, depth), documents, suggests), depth
+        )
         if not result.count:
             return
-    if isinstance(extractor, TreeExtractor) and counts.regrouped is not None:
-        nodes = counted(counts.regrouped, "node")
+    if isinstance(extractor, TreeExtractor) and isinstance(counts, LevelCounts):
+        nodes = counted(counts.nodes or 0, "node")
         yield f"  children_path {extractor.resolved_children_path()}: {nodes} in all"
-    yield from _stages(extractor)
-
-
-def _stages(extractor: Any) -> Iterator[str]:
     if isinstance(extractor, BaseExtractor):
-        yield from (
-            f"  then {each}"
-            for each in (*(extractor.lookups or ()), *(extractor.field_moves or ()))
-        )
+        yield from (f"  then {each}" for each in extractor.record_stages())
 
 
-def page_count(counts: PageCounts, paging: Paging | None, records: int) -> str:
+def page_count(page: Page, paging: Paging | None, records: int) -> str:
     if paging and paging.type_name not in COUNTING_STRATEGIES:
         return f"{paging.type_name} would count a last_page_size of {records}."
     size = paging.page_size if paging and isinstance(paging.page_size, int) else None
-    count = counts.size(size)
-    by = " by page_items_path" if counts.page_items and not counts.page_items.missed else ""
+    count = page.size(size)
+    by = " by page_items_path" if page.page_items and not page.page_items.missed else ""
     if paging is None:
         return f"A paginator would count {count}{by}."
     if size is None:
@@ -62,31 +59,36 @@ def page_count(counts: PageCounts, paging: Paging | None, records: int) -> str:
 
 
 def _branches(
-    extractor: CombinedExtractor, counts: PageCounts, documents: list[Any], suggests: bool
+    extractor: CombinedExtractor, counts: BranchCounts, documents: list[Json], suggests: bool
 ) -> Iterator[str]:
     mode = extractor.mode.value
     won = "no branch won" if counts.winner is None else f"branch {counts.winner} won"
     yield f"{mode}: {'every branch ran' if counts.is_union else won}"
-    for number, (branch, part) in enumerate(
-        zip(extractor.extractors, counts.branches, strict=True)
-    ):
+    for number, branch in enumerate(extractor.extractors):
+        part = counts.branches.get(number)
         label = f" ({quote(extractor.branch_labels[number])})" if extractor.branch_labels else ""
         was_passed_over = counts.winner is not None and number < counts.winner
-        note = "" if part.ran else " not present" if was_passed_over else " not run"
+        note = "" if part else " not present" if was_passed_over else " not run"
         yield f"  branch {number}{label}:{note}"
-        if part.ran:
+        if part:
             yield from _indented(describe(branch, part, documents, suggests), 2)
 
 
-def _noun(counts: PageCounts, depth: int) -> str:
+def _noun(extractor: RecordExtractor, counts: Counts, depth: int) -> str:
     if depth:
         return _NOUNS.get(counts.levels[depth].field, "item")
-    if counts.regrouped is not None:
+    if isinstance(extractor, TreeExtractor):
         return "root"
-    return "parent" if counts.expands else "table" if len(counts.levels) > 1 else "item"
+    return (
+        "table"
+        if isinstance(extractor, TableExtractor)
+        else "parent"
+        if counts.levels[1:]
+        else "item"
+    )
 
 
-def _level(result: PathResult, noun: str, documents: list[Any], suggests: bool) -> Iterator[str]:
+def _level(result: PathResult, noun: str, documents: list[Json], suggests: bool) -> Iterator[str]:
     if result.missed:
         yield result.describe_miss()
     else:
@@ -97,7 +99,7 @@ def _level(result: PathResult, noun: str, documents: list[Any], suggests: bool) 
         yield from _indented(_suggestions(origins, is_outermost), 1)
 
 
-def _suggestions(origins: list[Any], is_field_path: bool) -> Iterator[str]:
+def _suggestions(origins: list[Json], is_field_path: bool) -> Iterator[str]:
     found = lists_of_objects(origins, _SUGGESTIONS)
     if is_field_path and len(origins) > 1 and isinstance(origins[0], dict):
         yield "The body itself is a list of objects: field_path [] gives them."

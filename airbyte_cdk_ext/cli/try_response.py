@@ -1,31 +1,29 @@
 """`try`: one stream's decoder and extractor, on a saved response."""
 
 import logging
-from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.factory import ModelToComponentFactory
-from airbyte_cdk_ext.cdk.offline import decoder_definition
-from airbyte_cdk_ext.checks.findings import Unresolvable
-from airbyte_cdk_ext.checks.manifest import check_part
-from airbyte_cdk_ext.checks.resolving import resolved
-from airbyte_cdk_ext.checks.slots import mapping_at, slot_at
-from airbyte_cdk_ext.checks.streams import extractor_places
-from airbyte_cdk_ext.cli.custom_code import load_components
-from airbyte_cdk_ext.cli.secrets import hide_secrets_of
-from airbyte_cdk_ext.cli.stream_steps import StreamSteps
-from airbyte_cdk_ext.cli.terminal import say
-from airbyte_cdk_ext.cli.trial import Trial
-from airbyte_cdk_ext.manifest import files
-from airbyte_cdk_ext.manifest.bare import as_manifest, is_bare_extractor
-from airbyte_cdk_ext.manifest.loading import ManifestFile, load_manifest
-from airbyte_cdk_ext.manifest.schema_errors import suggest
-from airbyte_cdk_ext.runtime.definitions import PARAMETERS, Node, type_of
-from airbyte_cdk_ext.runtime.errors import DefinitionError, Place
-from airbyte_cdk_ext.runtime.wording import quote
-from airbyte_cdk_ext.runtime.wrapping import in_envelope, is_envelope
+from ..cdk import versions
+from ..cdk.factory import ModelToComponentFactory
+from ..cdk.offline import decoder_definition
+from ..checks.findings import Unresolvable
+from ..checks.manifest import check_part
+from ..checks.resolving import resolved
+from ..checks.slots import mapping_at, slot_at
+from ..checks.streams import extractor_places
+from ..manifest import files
+from ..manifest.bare import as_manifest, is_bare_extractor
+from ..manifest.loading import ManifestFile, load_manifest
+from ..manifest.schema_errors import suggest
+from ..runtime.building.definitions import PARAMETERS, Node, type_of
+from ..runtime.building.wrapping import in_envelope, is_envelope
+from ..runtime.support import DefinitionError, JsonObject, Place, quote
+from .custom_code import load_components
+from .secrets import hide_secrets_of
+from .stream_steps import StreamSteps
+from .terminal import say
+from .trial import Trial
 
 
 def run(
@@ -101,7 +99,7 @@ def _choose(places: dict[str, Place], stream: str | None, file: ManifestFile) ->
     raise files.FileError(file.path, cause)
 
 
-def _node_at(place: Place, manifest: dict[str, Any], file: ManifestFile) -> Node:
+def _node_at(place: Place, manifest: JsonObject, file: ManifestFile) -> Node:
     definition = mapping_at(manifest, place)
     if not definition and place[-1] == "download_extractor":
         definition = {"type": "DpathExtractor", "field_path": []}

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.checks.manifest import check_manifest
-from airbyte_cdk_ext.cli.secrets import hide_secrets_of
-from airbyte_cdk_ext.cli.terminal import say
-from airbyte_cdk_ext.manifest import files
-from airbyte_cdk_ext.manifest.bare import as_manifest
-from airbyte_cdk_ext.manifest.loading import load_manifest
-from airbyte_cdk_ext.runtime.wording import counted
+from ..checks.manifest import check_manifest
+from ..manifest import files
+from ..manifest.bare import as_manifest
+from ..manifest.loading import load_manifest
+from ..runtime.support import counted
+from .secrets import hide_secrets_of
+from .terminal import say
 
 
 def run(manifests: Sequence[str], config: str | None, strict: bool) -> int:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 import yaml
 
-from airbyte_cdk_ext.manifest.loading import ManifestFile
-from airbyte_cdk_ext.manifest.yaml_nodes import spot_of
+from ..runtime.support import Json
+from .loading import ManifestFile
+from .yaml_nodes import spot_of
 
 _MANIFEST_FIELDS = {"check", "definitions", "dynamic_streams", "spec", "streams", "version"}
 _FRAME = """
@@ -31,7 +32,7 @@ def is_bare_extractor(file: ManifestFile) -> bool:
     return looks_like_one and not fields.keys() & _MANIFEST_FIELDS
 
 
-def as_manifest(file: ManifestFile, decoder: Mapping[str, Any] | None = None) -> ManifestFile:
+def as_manifest(file: ManifestFile, decoder: Mapping[str, Json] | None = None) -> ManifestFile:
     """A manifest of one stream round a bare extractor, whose nodes keep their places."""
     if not is_bare_extractor(file):
         return file

@@ -3,10 +3,11 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
 from airbyte_cdk.models import FailureType
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
+
+from ..runtime.support import Json, JsonObject
 
 MEGABYTE = 2**20
 MAX_MANIFEST_BYTES = 20 * MEGABYTE
@@ -49,7 +50,7 @@ def as_text(content: bytes, path: str) -> str:
         raise FileError(name_of(path), f"{cause} Save it again as UTF-8.") from None
 
 
-def read_json(path: str) -> Any:
+def read_json(path: str) -> Json:
     text = as_text(read_bytes(path, MAX_DATA_BYTES), path)
     try:
         return json.loads(text)
@@ -60,7 +61,7 @@ def read_json(path: str) -> Any:
         raise FileError(name_of(path), "The JSON is too deep, or has too long a number.") from None
 
 
-def read_config(path: str) -> dict[str, Any]:
+def read_config(path: str) -> JsonObject:
     config = read_json(path)
     if not isinstance(config, dict):
         raise FileError(

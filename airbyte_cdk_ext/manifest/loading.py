@@ -5,10 +5,10 @@ from typing import Any
 
 import yaml
 
-from airbyte_cdk_ext.manifest import files
-from airbyte_cdk_ext.manifest.files import FileError
-from airbyte_cdk_ext.manifest.schema import FAST_LOADER
-from airbyte_cdk_ext.manifest.yaml_nodes import is_reference, target_of
+from . import files
+from .files import FileError
+from .schema import FAST_LOADER
+from .yaml_nodes import is_reference, target_of
 
 MAX_DEPTH = 120
 MAX_VALUES = 2_000_000

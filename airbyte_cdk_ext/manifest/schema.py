@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from airbyte_cdk_ext.runtime.definitions import extractor_types
+from ..runtime.building.definitions import extractor_types
+from ..runtime.support import Json, JsonObject
 
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -15,7 +15,7 @@ _DPATH_EXTRACTOR = {"$ref": "#/definitions/DpathExtractor"}
 
 
 @cache
-def our_schema() -> dict[str, Any]:
+def our_schema() -> JsonObject:
     # The wheel carries the folder inside the package; a checkout has it beside.
     folder = (
         _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"
@@ -24,18 +24,18 @@ def our_schema() -> dict[str, Any]:
 
 
 @cache
-def our_definitions() -> dict[str, Any]:
+def our_definitions() -> JsonObject:
     definitions = our_schema()["definitions"]
     return {name: each for name, each in definitions.items() if not each.get("defined_by_cdk")}
 
 
-def merged_with(cdk_schema: Mapping[str, Any]) -> dict[str, Any]:
+def merged_with(cdk_schema: Mapping[str, Json]) -> JsonObject:
     """The CDK's schema, with our definitions, and our extractors wherever it takes one."""
     definitions = {name: _widened(each) for name, each in cdk_schema["definitions"].items()}
     return {**cdk_schema, "definitions": definitions | our_definitions()}
 
 
-def _widened(definition: dict[str, Any]) -> dict[str, Any]:
+def _widened(definition: JsonObject) -> JsonObject:
     if _DPATH_EXTRACTOR in definition.get("anyOf", ()):
         return {**definition, "anyOf": _with_ours_first(definition["anyOf"])}
     if "properties" not in definition:
@@ -44,7 +44,7 @@ def _widened(definition: dict[str, Any]) -> dict[str, Any]:
     return {**definition, "properties": fields}
 
 
-def _with_ours_first(choices: list[Any]) -> list[Any]:
+def _with_ours_first(choices: list[Json]) -> list[Json]:
     """First, since each choice that is tried in vain costs as much as the one that fits."""
     ours = [{"$ref": f"#/definitions/{name}"} for name in extractor_types()]
     return ours + [choice for choice in choices if choice not in ours]

@@ -8,10 +8,9 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
-from airbyte_cdk_ext.manifest.schema import our_schema
-from airbyte_cdk_ext.runtime.definitions import Node
-from airbyte_cdk_ext.runtime.errors import Problem
-from airbyte_cdk_ext.runtime.wording import closest, kind_of, quote, shortened, spell
+from ..runtime.building.definitions import Node
+from ..runtime.support import Json, Problem, closest, kind_of, quote, shortened, spell
+from .schema import our_schema
 
 _KINDS = {
     "array": "a list",
@@ -26,21 +25,16 @@ _LONGEST_VERDICT = 200
 _CHOICES_LISTED = 8
 
 
-def schema_problems(instance: Any, schema: Mapping[str, Any]) -> list[Problem]:
+def schema_problems(instance: Any, schema: Mapping[str, Json]) -> list[Problem]:
     errors = Draft7Validator(schema).iter_errors(instance)
     return list(dict.fromkeys(problem for error in errors for problem in _explain(error)))
 
 
-def definition_problems(definition: Any, type_name: str | None) -> list[Problem]:
-    """What our schema finds wrong with one component; with no type name, with an extractor."""
-    schema = our_schema()
-    root = {"$ref": f"#/definitions/{type_name}"} if type_name else {"anyOf": schema["oneOf"]}
-    return schema_problems(definition, {**root, "definitions": schema["definitions"]})
-
-
 def node_problems(node: Node) -> list[Problem]:
-    is_known = node.has_our_type or node.type_name == "CustomRecordExtractor"
-    problems = definition_problems(node.definition, node.type_name if is_known else None)
+    """What our schema finds wrong with one component. One of an unknown type is an extractor."""
+    schema, is_known = our_schema(), node.has_our_type or node.type_name == "CustomRecordExtractor"
+    root = {"$ref": f"#/definitions/{node.type_name}"} if is_known else {"anyOf": schema["oneOf"]}
+    problems = schema_problems(node.definition, {**root, "definitions": schema["definitions"]})
     return [problem.under(*node.place) for problem in problems]
 
 

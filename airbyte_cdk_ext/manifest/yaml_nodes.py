@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import yaml
 
-from airbyte_cdk_ext.runtime.errors import Place
+from ..runtime.support import Place
 
 Entry = tuple[yaml.Node, yaml.Node]
 

@@ -14,7 +14,7 @@ from typing import Any, cast
 from jinja2 import Undefined, nodes
 from jinja2.sandbox import SandboxedEnvironment
 
-from airbyte_cdk_ext.pipeline import Unsure
+from . import Unsure
 
 Names = dict[str, Any]
 Expression = Callable[[Names], Any]

@@ -1,28 +1,23 @@
 """The transformations. Each changes a record that is a plain dict, in place."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple
 
-from airbyte_cdk_ext.pipeline import Unsure
-from airbyte_cdk_ext.pipeline.pointers import Pointer, delete_leaves, setter_for
+from ..runtime.support import Json
+from . import Unsure
+from .pointers import Pointer, setter_for
 
-Transform = Callable[[dict[Any, Any]], Any]
-
-
-class AddedField(NamedTuple):
-    path: Any
-    value_of: Callable[[Any], Any]
-    # Takes the record and the value.
-    condition: Callable[[Any, Any], bool] | None
+Transformation = Callable[[dict[Json, Json]], Json]
 
 
-def add_field(field: AddedField) -> Transform:
-    value_of, condition, set_value = field.value_of, field.condition, setter_for(field.path)
+def add_field(
+    path: Json, value_of: Callable[[Json], Json], condition: Callable[[Json, Json], bool] | None
+) -> Transformation:
+    """`condition` takes the record and the value."""
+    set_value = setter_for(path)
     if condition is None:
         return lambda record: set_value(record, value_of(record))
 
-    def add_if(record: dict[Any, Any]) -> None:
+    def add_if(record: dict[Json, Json]) -> None:
         value = value_of(record)
         if condition(record, value):
             set_value(record, value)
@@ -30,24 +25,16 @@ def add_field(field: AddedField) -> Transform:
     return add_if
 
 
-def remove_field(
-    pointer: Pointer, condition: Callable[[Any], bool] | None, stock: Transform
-) -> Transform:
-    """`stock` removes this one pointer."""
-    remove = pointer.delete if condition is None else partial(delete_leaves, is_doomed=condition)
-    return _or_stock(remove, stock)
-
-
 def flatten_field(
     pointer: Pointer,
-    rename: Callable[[Any], Any],
-    stock: Transform,
+    rename: Callable[[Json], Json],
+    stock: Transformation,
     *,
     takes_first: bool,
     replaces_record: bool,
     deletes_origin: bool,
-) -> Transform:
-    def flatten(record: dict[Any, Any]) -> None:
+) -> Transformation:
+    def flatten(record: dict[Json, Json]) -> None:
         matches = pointer.values(record)
         if len(matches) > 1 and not takes_first:
             raise Unsure
@@ -62,16 +49,16 @@ def flatten_field(
             pointer.delete(record)
         record.update(fields)
 
-    return _or_stock(flatten, stock)
+    return or_stock(flatten, stock)
 
 
-def rename_keys(new_name: Callable[[Any], Any]) -> Transform:
+def rename_keys(new_name: Callable[[Json], Json]) -> Transformation:
     """In the record and in the objects that it holds, but not in lists."""
 
-    def renamed(holder: dict[Any, Any]) -> dict[Any, Any]:
+    def renamed(holder: dict[Json, Json]) -> dict[Json, Json]:
         return {new_name(k): renamed(v) if isinstance(v, dict) else v for k, v in holder.items()}
 
-    def rename(record: dict[Any, Any]) -> None:
+    def rename(record: dict[Json, Json]) -> None:
         fields = renamed(record)
         record.clear()
         record.update(fields)
@@ -80,8 +67,8 @@ def rename_keys(new_name: Callable[[Any], Any]) -> Transform:
 
 
 def transformed(
-    records: Iterable[Any], transforms: Sequence[Transform], stock: Callable[[Any], Any]
-) -> Iterator[Any]:
+    records: Iterable[Json], transforms: Sequence[Transformation], stock: Callable[[Json], Json]
+) -> Iterator[Json]:
     """`stock` takes a record that is no plain dict through all the transformations."""
     for record in records:
         if type(record) is dict:
@@ -92,8 +79,8 @@ def transformed(
         yield record
 
 
-def _or_stock(transform: Transform, stock: Transform) -> Transform:
-    def run(record: dict[Any, Any]) -> None:
+def or_stock(transform: Transformation, stock: Transformation) -> Transformation:
+    def run(record: dict[Json, Json]) -> None:
         try:
             transform(record)
         except Unsure:

@@ -6,9 +6,9 @@ That round trip is skipped here for the values whose outcome is certain, and mad
 import math
 import re
 from collections.abc import Callable
-from typing import Any
 
-from airbyte_cdk_ext.pipeline import Unsure
+from ..runtime.support import Json
+from . import Unsure
 
 # A name at the start rules out a literal, unless it is a constant, a string's prefix or `set()`.
 # So does a date, in which Python sees a subtraction.
@@ -23,18 +23,18 @@ ValidTypes = tuple[type, ...] | None
 
 
 def literal_reader(
-    stock_literal: Callable[[str, Any], Any], valid_types: ValidTypes
-) -> Callable[[Any], Any]:
+    stock_literal: Callable[[str, Json], Json], valid_types: ValidTypes
+) -> Callable[[Json], Json]:
     """Gives what stock makes of a template that renders `str(value)`."""
 
-    def from_text(text: str) -> Any:
+    def from_text(text: str) -> Json:
         if len(text) <= _LONGEST_TEXT and (not text or _NO_LITERAL(text)):
             return text
         if _INTEGER(text):
             return int(text) if not valid_types or isinstance(0, valid_types) else text
         return stock_literal(text, valid_types)
 
-    def read(value: Any) -> Any:
+    def read(value: Json) -> Json:
         if type(value) is str:
             return from_text(value)
         try:
@@ -46,7 +46,7 @@ def literal_reader(
     return read
 
 
-def _round_trip(value: Any, depth: int) -> Any:
+def _round_trip(value: Json, depth: int) -> Json:
     """A copy of a value whose `repr` reads back as itself."""
     kind = type(value)
     if kind is str or kind is bool or value is None:

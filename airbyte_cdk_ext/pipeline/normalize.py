@@ -5,12 +5,12 @@ It passes over each value that has its type already. Stock's own function conver
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jsonschema import Draft7Validator
 
-from airbyte_cdk_ext.pipeline import Unsure
-from airbyte_cdk_ext.runtime.copying import copy_json
+from ..runtime.support import Json, JsonObject, copy_json
+from . import Unsure
 
 _NULL = type(None)
 _TYPES: dict[str, set[type]] = {
@@ -23,21 +23,21 @@ _TYPES: dict[str, set[type]] = {
     "string": {str},
 }
 _is_type = Draft7Validator.TYPE_CHECKER.is_type
-Convert = Callable[[Any, Any], Any]
+Convert = Callable[[Json, Json], Json]
 
 
 class Mismatch(NamedTuple):
     """A value that no conversion gave its type, under the names that jsonschema's errors use."""
 
-    path: tuple[Any, ...]
-    instance: Any
-    validator_value: Any
+    path: tuple[Json, ...]
+    instance: Json
+    validator_value: Json
 
 
 class Normalizer:
     """One part of a schema. Building raises Unsure for a schema that is more than plain types."""
 
-    def __init__(self, schema: Any, convert: Convert, position: int = 0) -> None:
+    def __init__(self, schema: Json, convert: Convert, position: int = 0) -> None:
         if type(schema) is not dict or "$ref" in schema:
             raise Unsure
         self._schema, self._convert, self._position = schema, convert, position
@@ -58,7 +58,7 @@ class Normalizer:
         self._settled = self._settled_types(names, targets)
         self._settled_by_name = {name: part._settled for name, part in self._properties.items()}
 
-    def normalize(self, value: Any) -> Sequence[Mismatch]:
+    def normalize(self, value: Json) -> Sequence[Mismatch]:
         """Converts what the value holds, in place."""
         if type(value) is dict and self._takes_objects:
             return self._normalize_fields(value)
@@ -77,7 +77,7 @@ class Normalizer:
             return [*own, *inside]
         return [*inside, *self._own_mismatch(value)]
 
-    def _normalize_fields(self, record: dict[Any, Any]) -> Sequence[Mismatch]:
+    def _normalize_fields(self, record: dict[Json, Json]) -> Sequence[Mismatch]:
         settled, found = self._settled_by_name.get, []
         for name, value in record.items():
             types = settled(name)
@@ -92,7 +92,7 @@ class Normalizer:
         found.sort(key=itemgetter(0))
         return [each for _, name, mismatches in found for each in _under(name, mismatches)]
 
-    def _normalize_items(self, items: list[Any]) -> Sequence[Mismatch]:
+    def _normalize_items(self, items: list[Json]) -> Sequence[Mismatch]:
         found: list[Mismatch] = []
         for index, item in enumerate(items):
             if type(item) not in self._settled:
@@ -102,14 +102,14 @@ class Normalizer:
                     found += _under(index, mismatches)
         return found
 
-    def _own_mismatch(self, value: Any) -> Sequence[Mismatch]:
+    def _own_mismatch(self, value: Json) -> Sequence[Mismatch]:
         if self._types is None or type(value) in self._settled:
             return ()
         if any(_is_type(value, name) for name in self._types):
             return ()
         return [Mismatch((), copy_json(value), self._schema["type"])]
 
-    def _part(self, schema: Any, position: int) -> "Normalizer":
+    def _part(self, schema: Json, position: int) -> "Normalizer":
         if type(schema) is dict and "$schema" in schema:
             raise Unsure  # jsonschema would go on with another validator.
         return Normalizer(schema, self._convert, position)
@@ -123,7 +123,7 @@ class Normalizer:
         return frozenset(fitting.difference(*has_parts))
 
 
-def _type_names(schema: dict[str, Any]) -> list[str] | None:
+def _type_names(schema: JsonObject) -> list[str] | None:
     if "type" not in schema:
         return None
     names = schema["type"] if type(schema["type"]) is list else [schema["type"]]
@@ -132,11 +132,11 @@ def _type_names(schema: dict[str, Any]) -> list[str] | None:
     return names
 
 
-def _under(key: Any, mismatches: Sequence[Mismatch]) -> Iterator[Mismatch]:
+def _under(key: Json, mismatches: Sequence[Mismatch]) -> Iterator[Mismatch]:
     return (each._replace(path=(key, *each.path)) for each in mismatches)
 
 
-def compile_schema(schema: Any, convert: Convert) -> Normalizer | None:
+def compile_schema(schema: Json, convert: Convert) -> Normalizer | None:
     try:
         # Older CDKs follow a reference wherever it stands.
         return None if "'$ref'" in repr(schema) else Normalizer(schema, convert)

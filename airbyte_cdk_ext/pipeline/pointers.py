@@ -6,23 +6,22 @@ These are not the extractors' paths: here a segment is always a glob, and no exa
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Any
 
 import dpath
 
-from airbyte_cdk_ext.pipeline import Unsure
-from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.copying import IMMUTABLE
+from ..runtime.paths import follow
+from ..runtime.support import IMMUTABLE, Json
+from . import Unsure
 
 _LEAVES = IMMUTABLE | {bytes}
-Location = tuple[Any, ...]
-_Found = list[tuple[Location, Any]]
+Location = tuple[Json, ...]
+_Found = list[tuple[Location, Json]]
 
 
 class Pointer:
     """Raises Unsure for one that it cannot follow, and for a record that holds more than JSON."""
 
-    def __init__(self, segments: tuple[Any, ...]) -> None:
+    def __init__(self, segments: tuple[Json, ...]) -> None:
         if not segments or segments.count("**") > 1 or not {*map(type, segments)} <= {str, int}:
             raise Unsure
         self._segments = [_Segment(each) for each in segments]
@@ -31,21 +30,21 @@ class Pointer:
         self._way: Location | None = segments[:-1] if is_plain else None
         self._last = segments[-1]
 
-    def values(self, record: dict[Any, Any]) -> list[Any]:
+    def values(self, record: dict[Json, Json]) -> list[Json]:
         if self._way is None:
             return [value for _, value in self._locate(record)]
         holder = self._plain_holder(record, self._way)
         return [holder[self._last]] if self._last in holder else []
 
-    def delete(self, record: dict[Any, Any]) -> None:
+    def delete(self, record: dict[Json, Json]) -> None:
         if self._way is not None:
             self._plain_holder(record, self._way).pop(self._last, None)
             return
         for location, _ in self._locate(record):
             # Looked up anew, since an earlier match may have taken this one with it.
-            _delete(paths.follow(record, location[:-1]), location[-1])
+            _delete(follow(record, location[:-1]), location[-1])
 
-    def _plain_holder(self, holder: Any, way: Location) -> Any:
+    def _plain_holder(self, holder: Json, way: Location) -> Json:
         for key in way:
             holder = holder.get(key)
             if type(holder) is not dict:
@@ -53,7 +52,7 @@ class Pointer:
                 return {}
         return holder
 
-    def _locate(self, record: dict[Any, Any]) -> _Found:
+    def _locate(self, record: dict[Json, Json]) -> _Found:
         if self._descent is None:
             return _through(self._segments, [((), record)])
         before, after = self._segments[: self._descent], self._segments[self._descent + 1 :]
@@ -78,7 +77,7 @@ class _Segment:
         self._is_glob = isinstance(glob, str) and any(sign in glob for sign in "*?[")
         self.is_plain = self._index is None and not self._is_glob
 
-    def keys_in(self, holder: Any) -> Iterable[Any]:
+    def keys_in(self, holder: Json) -> Iterable[Json]:
         glob, index = self._glob, self._index
         if type(holder) is list:
             if index is not None:
@@ -99,7 +98,7 @@ def _through(segments: list[_Segment], found: _Found) -> _Found:
     return found
 
 
-def _children(value: Any) -> Iterable[tuple[Any, Any]]:
+def _children(value: Json) -> Iterable[tuple[Json, Json]]:
     if type(value) is dict:
         return value.items()
     if type(value) is list:
@@ -109,15 +108,15 @@ def _children(value: Any) -> Iterable[tuple[Any, Any]]:
     raise Unsure
 
 
-def _delete(holder: Any, key: Any) -> None:
-    """Only a list's last item is removed. Any other becomes null, so that no index shifts."""
+def _delete(holder: Json, key: Json) -> None:
+    """Only a list's last item is removed. Json other becomes null, so that no index shifts."""
     if type(holder) is dict:
         holder.pop(key, None)
     elif type(holder) is list and key < len(holder):
         holder[key : key + 1] = [None] if key < len(holder) - 1 else []
 
 
-def delete_leaves(record: dict[Any, Any], is_doomed: Callable[[Any], bool]) -> None:
+def delete_leaves(record: dict[Json, Json], is_doomed: Callable[[Json], bool]) -> None:
     """With a condition, dpath ignores the pointer and tries every scalar in the record."""
     leaves, pending = [], [record]
     while pending:
@@ -133,13 +132,13 @@ def delete_leaves(record: dict[Any, Any], is_doomed: Callable[[Any], bool]) -> N
             _delete(holder, key)
 
 
-def setter_for(path: Any) -> Callable[[dict[Any, Any], Any], Any]:
+def setter_for(path: Json) -> Callable[[dict[Json, Json], Json], Json]:
     """`dpath.new`, which is left to deal with lists, and with anything that is in the way."""
     if type(path) is not list or not all(type(k) is str and not k.isdecimal() for k in path):
         return lambda record, value: dpath.new(record, path, value)
     *way, last = path
 
-    def set_value(record: dict[Any, Any], value: Any) -> Any:
+    def set_value(record: dict[Json, Json], value: Json) -> Json:
         holder = record
         for key in way:
             holder = holder.setdefault(key, {})

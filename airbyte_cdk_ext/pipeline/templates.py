@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, cast
 from jinja2 import meta, nodes
 from jinja2.sandbox import SandboxedEnvironment
 
-from airbyte_cdk_ext.pipeline import Unsure
-from airbyte_cdk_ext.pipeline.expressions import Expression, ExpressionCompiler, Names
+from . import Unsure
+from .expressions import Expression, ExpressionCompiler, Names
 
 
 class CompiledTemplate(NamedTuple):

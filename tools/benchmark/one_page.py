@@ -9,7 +9,7 @@ from airbyte_cdk.sources.declarative.models import declarative_component_schema 
 
 from airbyte_cdk_ext import ModelToComponentFactory, models
 from airbyte_cdk_ext.cdk import offline
-from airbyte_cdk_ext.runtime import adapter
+from airbyte_cdk_ext.runtime.support import adapter
 from tools.benchmark import definitions, floors, pages, peers
 from tools.benchmark.timing import Row, median_seconds, require_same
 
@@ -24,9 +24,12 @@ class Work:
     floor: Callable[[bytes], Any]
     target: float = 1.25
     in_stock: bool = True
+    # A peer that runs in between empties the processor's caches, which swamps a small page.
+    has_peers: bool = True
 
 
 only_ours = partial(Work, target=1.5, in_stock=False)
+small = partial(Work, in_stock=False, has_peers=False)
 WORKS = (
     Work("Plain path", definitions.PLAIN, pages.listing, floors.plain),
     Work("Expansion", definitions.lines(), pages.listing, floors.expansion),
@@ -39,6 +42,13 @@ WORKS = (
     ),
     Work("union of three", definitions.UNION, pages.three_lists, floors.union),
     Work("first_match, last branch", definitions.FIRST_MATCH, pages.listing, floors.first_match),
+    small("union, 100 small records", definitions.UNION, pages.three_small_lists, floors.union),
+    small(
+        "first_match, 100 small records",
+        definitions.FIRST_MATCH,
+        partial(pages.small_records, 100),
+        floors.first_match,
+    ),
     only_ours("Three nested expanders", definitions.NESTED, pages.four_levels, floors.nested),
     only_ours("Table, header row", definitions.TABLE, pages.header_and_rows, floors.table),
     only_ours("Table, analytics report", definitions.REPORT, pages.analytics_report, floors.report),
@@ -62,7 +72,7 @@ def measure(work: Work, seconds: float) -> dict[str, float]:
         model = getattr(cdk_models, work.definition["type"])
         contenders["stock"] = _run(adapter.StockFactory(), model, work.definition, body)
     for name, peer in ("pandas", peers.PANDAS), ("glom", peers.GLOM):
-        if key in peer:
+        if key in peer and work.has_peers:
             contenders[name] = partial(peer[key], body)
     require_same(work.title, {name: run() for name, run in contenders.items()})
     return median_seconds(contenders, seconds)
@@ -72,7 +82,7 @@ def row(work: Work, times: dict[str, float]) -> Row:
     ratios = {name: time / times["floor"] for name, time in times.items()}
     cells = {
         "One page": work.title,
-        "Floor": f"{times['floor'] * 1000:.1f} ms",
+        "Floor": f"{times['floor'] * 1000:.2f} ms",
         **{n.capitalize(): f"{ratios[n]:.2f}x" if n in ratios else "-" for n in ("ours", *PEERS)},
         "Target": f"{work.target}x",
     }

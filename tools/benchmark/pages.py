@@ -40,6 +40,11 @@ def three_lists() -> bytes:
     return orjson.dumps(lists)
 
 
+def three_small_lists() -> bytes:
+    lists = {name: [child(n) for n in range(start, 100, 3)] for start, name in enumerate(BRANCHES)}
+    return orjson.dumps(lists)
+
+
 def in_sequence(body: bytes, count: int) -> list[Json]:
     """Mocked responses that each add the token of the next. They are made when asked for."""
 

@@ -17,8 +17,8 @@ from airbyte_cdk.sources.types import Record
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import Reply
-from airbyte_cdk_ext.runtime import adapter, known_code
 from airbyte_cdk_ext.runtime.decoding import json_body
+from airbyte_cdk_ext.runtime.support import adapter, known_code
 from unit_tests.commands import spawn
 from unit_tests.helpers import ROOT, at, manifest, read, retriever, run, simple, stream
 

@@ -8,7 +8,7 @@ from jsonschema import Draft7Validator
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.manifest.schema import our_definitions, our_schema
-from airbyte_cdk_ext.runtime.definitions import component_types
+from airbyte_cdk_ext.runtime.building.definitions import component_types
 
 FIELDS = {
     f"{name}.{field}": schema

@@ -11,8 +11,8 @@ from airbyte_cdk.sources.declarative.transformations import AddFields, RemoveFie
 from airbyte_cdk.sources.utils.transform import TransformConfig, TypeTransformer
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext.runtime import known_code
-from unit_tests.helpers import CDK, at, custom, manifest, read, read_retriever, retriever, stream
+from airbyte_cdk_ext.runtime.support import known_code
+from unit_tests.helpers import CDK, at, custom, manifest, read, retriever, stream
 from unit_tests.pipeline.test_same_as_stock import ANY_OBJECT, selector_of
 
 RECORDS = 40
@@ -126,20 +126,6 @@ def test_this_cdks_code_is_known(step):
     if step == "JsonItemsParser" and CDK < (7, 23):
         pytest.skip("This CDK lacks it.")
     assert known_code.checksum_of(step) in known_code.REPLACED[step].checksums
-
-
-def test_the_paginators_templates_are_compiled():
-    pagination = {
-        "type": "CursorPagination",
-        "cursor_value": "{{ response.next }}",
-        "stop_condition": "{{ not response.get('next') }}",
-    }
-    pages = [*({"next": f"t{n}"} for n in range(RECORDS)), {}]
-    with counting_calls() as calls:
-        read_retriever(
-            retriever(at("data", on_missing_path="ignore"), pagination=pagination), pages
-        )
-    assert calls["render"] < 10
 
 
 def through(its_selector, schema=ANY_OBJECT):

@@ -4,7 +4,7 @@ import pytest
 
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk.offline import as_bytes
-from airbyte_cdk_ext.runtime.errors import ExtractionError
+from airbyte_cdk_ext.runtime.support.errors import ExtractionError
 from unit_tests.helpers import at, build, ids, read, run, simple
 
 WHOLE = (

@@ -1,19 +1,20 @@
 """What a connector may do to stock's objects, it may do to ours."""
 
-from unittest.mock import patch
+import copy
 
 import pytest
 from airbyte_cdk.sources.declarative import decoders
 from airbyte_cdk.sources.declarative.decoders.composite_raw_decoder import JsonLineParser
+from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.runtime import adapter, decoding
-from airbyte_cdk_ext.runtime.counting import PageCounts
-from airbyte_cdk_ext.runtime.errors import ExtractionError
-from airbyte_cdk_ext.runtime.expanders import record_expander
-from airbyte_cdk_ext.runtime.expanders.record_expander import LevelContext
+from airbyte_cdk_ext.cdk.offline import as_bytes, response_of
+from airbyte_cdk_ext.runtime.decoding.decoders import JsonDecoder
+from airbyte_cdk_ext.runtime.page.page import page_of
+from airbyte_cdk_ext.runtime.support import adapter
+from airbyte_cdk_ext.runtime.support.errors import ExtractionError
 from unit_tests.helpers import (
     STREAMING,
     at,
@@ -114,7 +115,7 @@ def test_a_new_decoder_on_the_envelope_is_used():
     assert run(envelope, "<r><id>2</id></r>") == [{"id": "2"}]
 
 
-@pytest.mark.parametrize("decoder", [decoders.JsonDecoder({}), decoding.JsonDecoder({})])
+@pytest.mark.parametrize("decoder", [decoders.JsonDecoder({}), JsonDecoder({})])
 def test_a_json_decoder_whose_inner_decoder_was_replaced_is_used(decoder):
     decoder._decoder = decoders.CompositeRawDecoder(JsonLineParser(), False)
     assert ids(run(ext.DpathExtractor([], {}, {}, decoder), '{"id": 1}\n{"id": 2}')) == [1, 2]
@@ -143,7 +144,7 @@ def test_our_strategies_by_class_name_need_no_flag_and_other_names_of_ours_do(na
 
     assert len(read_with(f"airbyte_cdk_ext.{name}").records) == 9
     with pytest.raises(Exception, match="AIRBYTE_ENABLE_UNSAFE_CODE"):
-        read_with(f"airbyte_cdk_ext.runtime.envelope.{name}")
+        read_with(f"airbyte_cdk_ext.runtime.stock_source.envelope.{name}")
 
 
 @pytest.mark.parametrize(
@@ -167,8 +168,42 @@ def test_a_label_named_value_is_refused_only_when_a_bare_item_is_met(option):
         testing.extract(definition, {"a": [{"tags": ["x"]}]})
 
 
-def test_an_option_that_the_direct_way_does_not_list_takes_the_general_way():
-    kids = ext.RecordExpander(["kids"], {}, {}, remain_original_record=True)
-    assert kids.bind_level(LevelContext(PageCounts())).has_only_direct_options
-    with patch.object(record_expander, "_DIRECT_OPTIONS", frozenset({"build_context"})):
-        assert not kids.bind_level(LevelContext(PageCounts())).has_only_direct_options
+@pytest.mark.parametrize(
+    ("options", "records"),
+    [
+        ({}, [{"n": 1}, None]),
+        ({"skip_null_items": True}, [{"n": 1}]),
+        ({"item_index_field": "i"}, [{"n": 1, "i": 0}, {"value": None, "i": 1}]),
+        ({"each_match_is_item": True, "item_value_field": "v"}, [{"v": [{"n": 1}, None]}]),
+        ({"merge_parent": True}, [{"id": 1, "n": 1}, {"id": 1, "value": None}]),
+    ],
+)
+def test_an_option_that_the_direct_way_lacks_holds_when_set_between_pages(options, records):
+    extractor = build(at("data", expand=expander("kids")))
+    body = {"data": [{"id": 1, "kids": [{"n": 1}, None]}]}
+    assert run(extractor, body) == [{"n": 1}, None]
+    for name, value in options.items():
+        setattr(extractor.record_expander, name, value)
+    response = response_of(as_bytes(body))
+    assert list(extractor.extract_records(response)) == records
+    assert page_of(response).size(None) == (1 if "each_match_is_item" in options else 2)
+
+
+def test_a_plan_is_made_once_and_again_when_a_list_changes_in_place():
+    union = build(combined(at("a")))
+    (branch,), body = union.extractors, {"a": [{"id": 1}], "b": [{"id": 2}]}
+    assert (ids(run(union, body)), union.current_plan() is union.current_plan()) == ([1], True)
+    branch._field_path[0] = InterpolatedString.create("b", parameters={})
+    assert ids(run(union, body)) == [2]
+    union.extractors.append(build(at("a")))
+    assert ids(run(union, body)) == [2, 1]
+    assert ids(run(copy.copy(union), body)) == [2, 1]
+    branch.field_moves = [ext.FieldMove(source_path=["id"], record_path=["n"])]
+    assert run(union, body) == [{"n": 2}, {"id": 1}]
+
+
+def test_a_branch_that_never_runs_may_lack_its_config():
+    definition = combined(at("a"), at("{{ config.no.key }}"), mode="first_match")
+    assert ids(run(build(definition), {"a": [{"id": 1}]})) == [1]
+    with pytest.raises(ValueError, match="cannot be rendered"):
+        run(build(definition), {"a": []})

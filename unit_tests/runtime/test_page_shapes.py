@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from airbyte_cdk_ext.cdk.mocked_sync import Reply
-from airbyte_cdk_ext.runtime.paging.response_reads import parts_read
+from airbyte_cdk_ext.runtime.page.template_reads import parts_read
 from unit_tests.helpers import (
     at,
     combined,

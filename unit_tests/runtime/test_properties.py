@@ -10,18 +10,18 @@ from hypothesis import strategies as st
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk.offline import response_of
-from airbyte_cdk_ext.runtime.errors import ExtractionError
-from airbyte_cdk_ext.runtime.page import state_of
+from airbyte_cdk_ext.runtime.page import page
+from airbyte_cdk_ext.runtime.page.page import page_of
 from airbyte_cdk_ext.runtime.paths import compile_path
-from airbyte_cdk_ext.runtime.reading import Page
+from airbyte_cdk_ext.runtime.support.errors import ExtractionError
 from unit_tests import strategies
-from unit_tests.helpers import build, containers_in, run
+from unit_tests.helpers import at, build, containers_in, run
 
 
 def outcome(extractor, document):
     response = response_of(json.dumps(document).encode())
     try:
-        return list(extractor.extract_records(response)), state_of(response).counts.size(2)
+        return list(extractor.extract_records(response)), page_of(response).size(2)
     except ExtractionError as error:
         return str(error)
 
@@ -32,10 +32,18 @@ def outcome(extractor, document):
     st.sampled_from(["warn", "fail"]),
     strategies.paths(),
 )
-def test_the_only_errors_are_our_own(definition, document, on_missing_path, page_items_path):
-    options = {"on_missing_path": on_missing_path, "page_items_path": page_items_path}
-    result = outcome(build(definition | options), document)
-    assert isinstance(result, str) or result[1] >= 0
+def test_page_items_path_changes_the_count_alone(definition, document, on_missing_path, path):
+    """Any error but one of our own fails this too."""
+    definition |= {"on_missing_path": on_missing_path}
+    plain = outcome(build(definition), document)
+    counted = outcome(build(definition | {"page_items_path": path}), document)
+    if isinstance(plain, str):
+        assert counted == plain
+        return
+    assert counted[0] == plain[0]
+    selected = run(build(at(*path)), json.dumps(document))
+    if selected and path and "TableExtractor" not in str(definition):
+        assert counted[1] == len(selected)
 
 
 @given(strategies.extractors, strategies.documents)
@@ -72,16 +80,15 @@ def test_expand_record_leaves_its_argument_unchanged(definition, parent):
     strategies.dpath_extractors(strategies.paths(), strategies.expanders()), strategies.documents
 )
 def test_the_direct_and_in_place_expansion_equals_the_general_one(definition, document):
-    extractor = build(definition)
-    fast = outcome(extractor, document)
+    fast = outcome(build(definition), document)
     with (
         patch.object(ext.RecordExpander, "_uses_only", return_value=False),
-        patch.object(Page, "has_one_reader", return_value=False),
+        patch.object(page, "decodes_afresh", return_value=False),
     ):
-        assert outcome(extractor, document) == fast
+        assert outcome(build(definition), document) == fast
 
 
 @given(st.lists(strategies.KEYS, max_size=1), strategies.KEYS, strategies.documents)
 def test_the_direct_way_to_cells_equals_the_general_one(head, name, document):
     path = compile_path((*head, "*", name))
-    assert path.entries(document) == path._entries_step_by_step(document)
+    assert path.entries(document) == path._entries_segment_by_segment(document)

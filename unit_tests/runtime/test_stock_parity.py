@@ -11,8 +11,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.paths import compile_path
+from airbyte_cdk_ext.runtime.support import adapter
 from unit_tests import strategies
 from unit_tests.helpers import at, build, needs_stock_components, run
 

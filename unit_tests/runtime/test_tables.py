@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from airbyte_cdk_ext import testing
-from airbyte_cdk_ext.runtime import paths
+from airbyte_cdk_ext.runtime.paths.overlap import overlaps_a_later_group
 from airbyte_cdk_ext.runtime.paths.path import compile_path
 from unit_tests import strategies
 from unit_tests.helpers import build, containers_in, copies, read, simple
@@ -76,6 +76,6 @@ def test_paths_said_not_to_overlap_share_no_container(groups, document):
             id(each) for path in group for m in path.find([document]) for each in containers_in(m)
         }
 
-    for number, overlaps in enumerate(paths.overlaps_a_later_group(groups)):
+    for number, overlaps in enumerate(overlaps_a_later_group(groups)):
         later = [path for group in groups[number + 1 :] for path in group]
         assert overlaps or not reached(groups[number]) & reached(later)

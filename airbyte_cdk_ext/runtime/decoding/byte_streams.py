@@ -11,8 +11,8 @@ from typing import Any, cast
 import requests
 from urllib3.exceptions import ProtocolError
 
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.decoding.faults import cut_short
+from ..support import adapter
+from .faults import cut_short
 
 _CHUNK = 32 * 1024
 _GZIP = b"\x1f\x8b"

@@ -3,30 +3,23 @@
 import io
 import zipfile
 from abc import abstractmethod
-from collections.abc import Generator, Iterable
-from typing import Any
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, TypeVar
 
 import requests
 from airbyte_cdk.sources.declarative import decoders as stock
+from airbyte_cdk.sources.declarative.decoders import Decoder
 
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.context import Warnings
-from airbyte_cdk_ext.runtime.decoding.byte_streams import ResponseBytes
-from airbyte_cdk_ext.runtime.decoding.faults import (
-    BodyFaults,
-    cut_short,
-    is_html,
-    is_success,
-    named_charset,
-)
-from airbyte_cdk_ext.runtime.decoding.formats import reader_for
-from airbyte_cdk_ext.runtime.decoding.json_body import read_json
-from airbyte_cdk_ext.runtime.decoding.xml_body import read_xml
-from airbyte_cdk_ext.runtime.errors import Problem
-from airbyte_cdk_ext.runtime.known_code import may_decode_for
-from airbyte_cdk_ext.runtime.options import is_overridden
-from airbyte_cdk_ext.runtime.page import state_of
+from ..support import Json, Problem, adapter
+from ..support.known_code import may_decode_for
+from .byte_streams import ResponseBytes
+from .faults import BodyReport, cut_short, is_html, is_success, named_charset
+from .formats import FileReader, reader_for
+from .json_body import read_json
+from .xml_body import read_xml
 
+D = TypeVar("D")
+OnRead = Callable[[requests.Response, BodyReport], None]
 STREAMING_GUARD = Problem(
     headline="CombinedExtractor is not supported with a streaming decoder.",
     cause=(
@@ -38,9 +31,9 @@ STREAMING_GUARD = Problem(
 
 
 class JsonDecoder(stock.JsonDecoder):
-    def decode(self, response: requests.Response) -> Generator[Any, None, None]:
+    def decode(self, response: requests.Response) -> Generator[Json, None, None]:
         if adapter.has_default_parser(self):
-            yield from read_json(response, BodyFaults()).documents or [{}]
+            yield from read_json(response, BodyReport()) or [{}]
         else:
             yield from super().decode(response)
 
@@ -51,100 +44,88 @@ class JsonDecoder(stock.JsonDecoder):
 class _CheckedDecoder(stock.Decoder):
     """Our extractors call `documents`, and report the faults as `on_missing_path` says."""
 
-    warnings: Warnings
+    # Told of each body that other code has had decoded.
+    on_read: OnRead
 
     @abstractmethod
-    def documents(self, response: requests.Response, faults: BodyFaults) -> Iterable[Any]: ...
+    def documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json] | None:
+        """None when its parser is not one that we know."""
 
-    def decode(self, response: requests.Response) -> Generator[Any, None, None]:
-        faults = BodyFaults()
-        yield from self.checked_documents(response, faults)
-        # Unless an extractor has been here first, as when a paginator decodes.
-        for key, message in faults.descriptions() if state_of(response).warnings is None else ():
-            self.warnings.once(key, message)
+    def decode(self, response: requests.Response) -> Generator[Json, None, None]:
+        report = BodyReport()
+        yield from self.checked_documents(response, report)
+        self.on_read(response, report)
 
-    def checked_documents(self, response: requests.Response, faults: BodyFaults) -> Iterable[Any]:
-        name, ours = type(self).__name__, ("warnings", "streams_in_production", "decode")
-        if is_success(response) and may_decode_for(self, name, ours):
-            return self.documents(response, faults)
-        return self._as_stock(response)
-
-    def _as_stock(self, response: requests.Response) -> Iterable[Any]:
-        return super().decode(response)  # type: ignore[safe-super]
+    def checked_documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json]:
+        name, ours = type(self).__name__, ("on_read", "streams_in_production", "decode")
+        is_known = is_success(response) and may_decode_for(self, name, ours)
+        documents = self.documents(response, report) if is_known else None
+        return super().decode(response) if documents is None else documents  # type: ignore[safe-super]
 
 
 class XmlDecoder(_CheckedDecoder, stock.XmlDecoder):
-    def documents(self, response: requests.Response, faults: BodyFaults) -> Iterable[Any]:
-        return [read_xml(response, faults)]
+    def documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json]:
+        return [read_xml(response, report)]
 
 
 class CompositeRawDecoder(_CheckedDecoder, stock.CompositeRawDecoder):
     # True also where the Connector Builder buffers it.
     streams_in_production: bool
 
-    def documents(self, response: requests.Response, faults: BodyFaults) -> Iterable[Any]:
+    def documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json] | None:
         read = reader_for(adapter.parser_for(self, response))
-        if read is None:
-            yield from self._as_stock(response)
-            return
-        body = ResponseBytes(response)
-        yield from read(body, named_charset(response), faults)
-        if not adapter.is_buffered(response):
-            state_of(response).streamed_digest = body.digest
-            response.raw.close()
+        return read and _streamed(read, response, report)
 
 
 class ZipfileDecoder(_CheckedDecoder, stock.ZipfileDecoder):
-    def documents(self, response: requests.Response, faults: BodyFaults) -> Iterable[Any]:
-        read, content = reader_for(self.parser), response.content
-        if read is None:
-            yield from self._as_stock(response)
-        elif zipfile.is_zipfile(io.BytesIO(content)):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                for name in archive.namelist():
-                    yield from read(archive.open(name), None, faults)
-        elif content.startswith(b"PK"):
-            raise cut_short(f"its zip archive ends early, after {len(content)} bytes")
-        elif content:
-            why = "it is an HTML page" if is_html(content) else "it does not start as one"
-            faults.note_unreadable("a zip archive", why)
+    def documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json] | None:
+        read = reader_for(self.parser)
+        return read and _unzipped(read, response.content, report)
 
 
-_CHECKED: dict[type, type] = {
-    stock.XmlDecoder: XmlDecoder,
-    stock.ZipfileDecoder: ZipfileDecoder,
-}
-_DECODE: dict[type, object] = {cls: cls.decode for cls in (JsonDecoder, stock.JsonDecoder)}
+def _streamed(read: FileReader, response: requests.Response, report: BodyReport) -> Iterator[Json]:
+    body = ResponseBytes(response)
+    yield from read(body, named_charset(response), report)
+    if not adapter.is_buffered(response):
+        report.digest = body.digest
+        response.raw.close()
 
 
-def checked(decoder: Any, warnings: Warnings, streams_in_production: bool = False) -> Any:
-    """Ours in place of one of the CDK's own decoders. Any other comes back as it is."""
+def _unzipped(read: FileReader, content: bytes, report: BodyReport) -> Iterator[Json]:
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            for name in archive.namelist():
+                yield from read(archive.open(name), None, report)
+    elif content.startswith(b"PK"):
+        raise cut_short(f"its zip archive ends early, after {len(content)} bytes")
+    elif content:
+        why = "it is an HTML page" if is_html(content) else "it does not start as one"
+        report.note_unreadable("a zip archive", why)
+
+
+def our_version_of(decoder: Decoder, on_read: OnRead, streams_in_production: bool) -> Decoder:
     if type(decoder) is stock.JsonDecoder:
         return adapter.recast(decoder, JsonDecoder)
     if type(decoder) is stock.CompositeRawDecoder:
-        state = {"warnings": warnings, "streams_in_production": streams_in_production}
+        state = {"on_read": on_read, "streams_in_production": streams_in_production}
         return adapter.recast(decoder, CompositeRawDecoder, **state)
-    ours = _CHECKED.get(type(decoder))
-    return adapter.recast(decoder, ours, warnings=warnings) if ours else decoder
+    ours = {stock.XmlDecoder: XmlDecoder, stock.ZipfileDecoder: ZipfileDecoder}.get(type(decoder))
+    return adapter.recast(decoder, ours, on_read=on_read) if ours else decoder
 
 
-def documents_of(decoder: Any, response: requests.Response, faults: BodyFaults) -> Iterable[Any]:
+def documents_of(
+    decoder: Decoder, response: requests.Response, report: BodyReport
+) -> Iterable[Json]:
     if isinstance(decoder, _CheckedDecoder) and "decode" not in vars(decoder):
-        return decoder.checked_documents(response, faults)
-    documents: Iterable[Any] = decoder.decode(response)
-    return documents
+        return decoder.checked_documents(response, report)
+    return decoder.decode(response)
 
 
 def is_plain_json(decoder: Any) -> bool:
-    original = _DECODE.get(type(decoder))
-    return (
-        original is not None
-        and not is_overridden(decoder, "decode", original)
-        and adapter.has_default_parser(decoder)
-    )
+    return type(decoder) in (JsonDecoder, stock.JsonDecoder) and adapter.has_default_parser(decoder)
 
 
-def is_checked(decoder: object) -> bool:
+def decodes_afresh(decoder: object) -> bool:
     """Whether we decode for it, so that nothing else holds on to the documents."""
     if isinstance(decoder, _CheckedDecoder):
         return "decode" not in vars(decoder)
@@ -163,5 +144,5 @@ def streams(decoder: object) -> bool:
     return isinstance(inner, stock.Decoder) and inner.is_stream_response()
 
 
-def unwrapped(decoder: Any) -> Any:
+def unwrapped(decoder: D) -> D | Decoder:
     return decoder.decoder if isinstance(decoder, stock.PaginationDecoderDecorator) else decoder

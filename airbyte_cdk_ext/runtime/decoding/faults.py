@@ -2,26 +2,29 @@
 
 import codecs
 import re
-from collections.abc import Iterator
 from email.message import Message
 
 import requests
 from airbyte_cdk.models import FailureType
 
-from airbyte_cdk_ext.runtime.errors import ExtractionError
-from airbyte_cdk_ext.runtime.wording import counted, quote
+from ..support import ExtractionError, counted
 
 _HTML = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html)\b", re.IGNORECASE)
 
 
-class BodyFaults:
-    """What a decoder found wrong with one body, short of failing the stream."""
+class BodyReport:
+    """What a decoder found out about one body, short of failing the stream."""
 
+    # It was read as plain JSON, and that was an array.
+    is_json = is_array = False
+    # The size and checksum of a streamed body, which cannot be read again.
+    digest: tuple[int, int] | None = None
     # Completes "A page's body ...".
     unreadable: str | None = None
     skipped_lines = 0
     first_skipped_line = 0
-    repeated_column: str | None = None
+    # Each with the key under which it is given once.
+    warnings: tuple[tuple[str, str], ...] = ()
 
     def note_unreadable(self, form: str, why: str) -> None:
         self.unreadable = f"could not be read as {form} ({why})"
@@ -38,19 +41,9 @@ class BodyFaults:
             f"{more}. Look there for an error from the API, or set on_missing_path to ignore."
         )
 
-    def describe_repeated_column(self) -> str:
-        return (
-            f"The CSV header repeats the name {quote(self.repeated_column)}, so only the last "
-            "such column is kept. Ask the API for columns with names of their own."
-        )
-
-    def descriptions(self) -> Iterator[tuple[str, str]]:
-        if self.unreadable:
-            yield "unreadable", f"A page's body {self.unreadable}."
-        if self.skipped_lines:
-            yield "skipped lines", self.describe_skipped_lines()
-        if self.repeated_column is not None:
-            yield "repeated column", self.describe_repeated_column()
+    def warn(self, key: str, message: str) -> None:
+        if key not in dict(self.warnings):
+            self.warnings += ((key, message),)
 
 
 def cut_short(how: str) -> ExtractionError:

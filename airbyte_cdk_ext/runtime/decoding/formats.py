@@ -12,26 +12,19 @@ from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import composite_raw_decoder as stock
 
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.copying import with_numbers_changed
-from airbyte_cdk_ext.runtime.decoding.byte_streams import plain_bytes
-from airbyte_cdk_ext.runtime.decoding.faults import BodyFaults, cut_short, is_html, malformed
-from airbyte_cdk_ext.runtime.decoding.json_body import (
-    ends_early,
-    lenient_json,
-    note_failure,
-    strict_json,
-)
-from airbyte_cdk_ext.runtime.errors import ExtractionError
-from airbyte_cdk_ext.runtime.known_code import may_decode_for
-from airbyte_cdk_ext.runtime.wording import counted
+from ..support import ExtractionError, Json, adapter, counted, quote, with_numbers_changed
+from ..support.known_code import may_decode_for
+from .byte_streams import plain_bytes
+from .faults import BodyReport, cut_short, is_html, malformed
+from .json_body import ends_early, json_value, note_failure
 
-Documents = Iterator[Any]
+Documents = Iterator[Json]
 # Takes stock's parser for its settings, the bytes, the charset that was named, and the faults.
-Format = Callable[[Any, io.BufferedReader, str | None, BodyFaults], Documents]
+Format = Callable[[Any, io.BufferedReader, str | None, BodyReport], Documents]
+FileReader = Callable[[Any, str | None, BodyReport], Documents]
 
 
-def reader_for(parser: Any) -> Callable[[Any, str | None, BodyFaults], Documents] | None:
+def reader_for(parser: Any) -> FileReader | None:
     """None for a parser that we do not know. Gzip is told by the bytes, whatever holds it."""
     while type(parser) is stock.GzipParser and may_decode_for(parser, "GzipParser"):
         parser = parser.inner_parser
@@ -45,37 +38,30 @@ def reader_for(parser: Any) -> Callable[[Any, str | None, BodyFaults], Documents
 
 
 def _read(
-    read: Format, parser: Any, source: Any, charset: str | None, faults: BodyFaults
+    read: Format, parser: Any, source: Any, charset: str | None, report: BodyReport
 ) -> Documents:
     configured = codecs.lookup(parser.encoding or "utf-8").name
     try:
         data = plain_bytes(source)
-        yield from read(parser, data, charset if configured == "utf-8" else configured, faults)
+        yield from read(parser, data, charset if configured == "utf-8" else configured, report)
     except EOFError:
         raise cut_short("its gzip data ends early") from None
 
 
 def _json(
-    parser: Any, data: io.BufferedReader, charset: str | None, faults: BodyFaults
+    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
 ) -> Documents:
     content = data.read()
     try:
-        value = _json_value(content, charset)
+        value = json_value(content, charset)
     except (ValueError, RecursionError) as error:
-        note_failure(content, charset, error, faults, can_be_cut=True)
+        note_failure(content, charset, error, report, can_be_cut=True)
     else:
         yield from value if isinstance(value, list) else [value]
 
 
-def _json_value(content: bytes, charset: str | None) -> Any:
-    try:
-        return strict_json(content)
-    except (ValueError, RecursionError):
-        return lenient_json(content, charset)[0]
-
-
 def _json_lines(
-    parser: Any, data: io.BufferedReader, charset: str | None, faults: BodyFaults
+    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
 ) -> Documents:
     # The number of a line that ends early. It is only a bad line if another follows.
     unfinished = 0
@@ -83,17 +69,17 @@ def _json_lines(
         if line.isspace():
             continue
         if unfinished:
-            faults.note_skipped_line(unfinished)
+            report.note_skipped_line(unfinished)
             unfinished = 0
         try:
-            value = _json_value(line, charset)
+            value = json_value(line, charset)
         except (ValueError, RecursionError) as error:
             if ends_early(line, charset):
                 unfinished = number
             elif isinstance(error, UnicodeDecodeError):
                 raise malformed(f"line {number} is not {error.encoding.upper()}") from None
             else:
-                faults.note_skipped_line(number)
+                report.note_skipped_line(number)
         else:
             yield value
     if unfinished:
@@ -101,7 +87,7 @@ def _json_lines(
 
 
 def _json_items(
-    parser: Any, data: io.BufferedReader, charset: str | None, faults: BodyFaults
+    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
 ) -> Documents:
     import ijson  # Only the CDKs that have this decoder install it.
 
@@ -114,7 +100,7 @@ def _json_items(
             yield with_numbers_changed(item, Decimal, float)
     except ijson.JSONError as error:
         if start not in b"{[":
-            faults.note_unreadable("JSON", "it looks like HTML or XML" if start == b"<" else "text")
+            report.note_unreadable("JSON", "it looks like HTML or XML" if start == b"<" else "text")
         elif re.search("premature EOF|Incomplete JSON", str(error)):
             raise cut_short(f"its JSON ends early, after {counted(count, 'item')}") from None
         else:
@@ -133,15 +119,15 @@ class _Lines:
 
 
 def _csv(
-    parser: Any, data: io.BufferedReader, charset: str | None, faults: BodyFaults
+    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
 ) -> Documents:
     if is_html(data.peek(1)):
-        faults.note_unreadable("CSV", "it is an HTML page")
+        report.note_unreadable("CSV", "it is an HTML page")
         return
     lines = _Lines(io.TextIOWrapper(data, parser.encoding or "utf-8"))
     reader = csv.DictReader(iter(lines), delimiter=adapter.csv_delimiter(parser))
     try:
-        yield from _csv_rows(reader, lines, parser.set_values_to_none, faults)
+        yield from _csv_rows(reader, lines, parser.set_values_to_none, report)
     except UnicodeDecodeError as error:
         where = f"after line {reader.line_num}"
         if error.reason == "unexpected end of data":
@@ -154,12 +140,16 @@ def _csv(
         raise malformed(f"its CSV fails after line {reader.line_num} ({error})") from None
 
 
-def _csv_rows(reader: Any, lines: _Lines, nulls: list[str] | None, faults: BodyFaults) -> Documents:
+def _csv_rows(reader: Any, lines: _Lines, nulls: list[str] | None, report: BodyReport) -> Documents:
     names = Counter(reader.fieldnames or ())
     if names and lines.has_ended:
         raise _open_quote(0)
     if repeated := [name for name, count in names.items() if count > 1]:
-        faults.repeated_column = repeated[0]
+        report.warn(
+            "repeated column",
+            f"The CSV header repeats the name {quote(repeated[0])}, so only the last such column "
+            "is kept. Ask the API for columns with names of their own.",
+        )
     last_whole_line = reader.line_num
     for row in reader:
         if lines.has_ended:

@@ -6,14 +6,13 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
 
 import orjson
 import pydantic_core
 import requests
 
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.decoding.faults import BodyFaults, cut_short, is_success, named_charset
+from ..support import Json, adapter
+from .faults import BodyReport, cut_short, is_success, named_charset
 
 _WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
 _UNFINISHED_NUMBER = re.compile(r"(?<=\d)(\.|[eE][+-]?)\Z")
@@ -21,7 +20,7 @@ _UNFINISHED_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?\
 _PAST_64_BITS = re.compile(r"\d{19}")
 
 
-def _fastest_exact_parser() -> Callable[[bytes | str], Any]:
+def _fastest_exact_parser() -> Callable[[bytes | str], Json]:
     """Not orjson, which turns a long integer into a float."""
     with suppress(ModuleNotFoundError):
         from msgspec import DecodeError
@@ -40,46 +39,40 @@ def _fastest_exact_parser() -> Callable[[bytes | str], Any]:
 strict_json = _fastest_exact_parser()
 
 
-class JsonBody(NamedTuple):
-    # The elements of a top-level array, or else the one value.
-    documents: list[Any]
-    is_array: bool = False
-
-
-def read_json(response: requests.Response, faults: BodyFaults) -> JsonBody:
+def read_json(response: requests.Response, report: BodyReport) -> list[Json]:
+    """The elements of a top-level array, or else the one value."""
     content = response.content or b""
     try:
         value = strict_json(content)
     except (ValueError, RecursionError):
-        value = _read_leniently(response, content, faults)
-    return JsonBody(value, True) if isinstance(value, list) else JsonBody([value] if value else [])
+        charset, value = named_charset(response), None
+        try:
+            value = _from_text(text := _text_of(content, charset))
+            # Paginators that we did not build read the same response, and take only bare UTF-8.
+            adapter.replace_body(response, text.encode(errors="backslashreplace"))
+        except (ValueError, RecursionError) as error:
+            note_failure(content, charset, error, report, can_be_cut=is_success(response))
+    report.is_json, report.is_array = True, type(value) is list
+    return value if type(value) is list else [value] if value else []
 
 
-def _read_leniently(response: requests.Response, content: bytes, faults: BodyFaults) -> Any:
-    charset = named_charset(response)
+def json_value(content: bytes, charset: str | None) -> Json:
     try:
-        value, text = lenient_json(content, charset)
-    except (ValueError, RecursionError) as error:
-        note_failure(content, charset, error, faults, can_be_cut=is_success(response))
-        return None
-    # Paginators that we did not build read the same response, and take only bare UTF-8.
-    adapter.replace_body(response, text.encode(errors="backslashreplace"))
-    return value
+        return strict_json(content)
+    except (ValueError, RecursionError):
+        return _from_text(_text_of(content, charset))
 
 
-def lenient_json(content: bytes, charset: str | None) -> tuple[Any, str]:
-    """The value and its text. As in stock, this second try takes NaN and lone surrogates."""
-    try:
-        text = content.decode("utf-8-sig")
-        return _from_text(text), text
-    except ValueError:
-        if charset in (None, "utf-8"):
-            raise
-    text = content.decode(str(charset))
-    return _from_text(text), text
+def _text_of(content: bytes, charset: str | None) -> str:
+    """What is valid UTF-8 is UTF-8, unless it has the zero bytes of a wider encoding."""
+    with suppress(UnicodeDecodeError):
+        if 0 not in content[:2]:
+            return content.decode("utf-8-sig")
+    return content.decode("utf-8-sig" if charset in (None, "utf-8") else str(charset))
 
 
-def _from_text(text: str) -> Any:
+def _from_text(text: str) -> Json:
+    """As in stock, this second try takes NaN and lone surrogates."""
     try:
         return json.loads(text)
     except RecursionError:
@@ -89,14 +82,14 @@ def _from_text(text: str) -> Any:
 
 
 def note_failure(
-    content: bytes, charset: str | None, error: Exception, faults: BodyFaults, can_be_cut: bool
+    content: bytes, charset: str | None, error: Exception, report: BodyReport, can_be_cut: bool
 ) -> None:
     """Raises for a body that was cut short. An empty one has nothing wrong with it."""
     start = content.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
     if can_be_cut and ends_early(content, charset):
         raise cut_short(f"its JSON ends early, after {len(content)} bytes") from None
     if start:
-        faults.note_unreadable("JSON", _why_unreadable(start, error))
+        report.note_unreadable("JSON", _why_unreadable(start, error))
 
 
 def ends_early(content: bytes, charset: str | None) -> bool:

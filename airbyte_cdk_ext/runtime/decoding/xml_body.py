@@ -3,19 +3,13 @@
 import codecs
 import re
 from contextlib import suppress
-from typing import Any
 from xml.parsers import expat
 
 import requests
 import xmltodict
 
-from airbyte_cdk_ext.runtime.decoding.faults import (
-    BodyFaults,
-    cut_short,
-    is_html,
-    malformed,
-    named_charset,
-)
+from ..support import Json
+from .faults import BodyReport, cut_short, is_html, malformed, named_charset
 
 _ENDS_EARLY = {
     expat.errors.codes[message]
@@ -30,7 +24,7 @@ _DECLARED = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
-def read_xml(response: requests.Response, faults: BodyFaults) -> Any:
+def read_xml(response: requests.Response, report: BodyReport) -> Json:
     """The document, or `{}` as in stock when there is none."""
     content, encoding = _for_expat(response.content or b"", named_charset(response))
     if not content.removeprefix(codecs.BOM_UTF8).strip():
@@ -38,7 +32,7 @@ def read_xml(response: requests.Response, faults: BodyFaults) -> Any:
     try:
         return xmltodict.parse(content, encoding)
     except expat.ExpatError as error:
-        _note_failure(content, encoding, error, faults)
+        _note_failure(content, encoding, error, report)
         return {}
 
 
@@ -65,19 +59,19 @@ def _for_expat(content: bytes, charset: str | None) -> tuple[bytes, str | None]:
 
 
 def _note_failure(
-    content: bytes, encoding: str | None, error: expat.ExpatError, faults: BodyFaults
+    content: bytes, encoding: str | None, error: expat.ExpatError, report: BodyReport
 ) -> None:
     root = _root_of(content, encoding)
     where = f"line {error.lineno}, column {error.offset + 1}"
     start = content.removeprefix(codecs.BOM_UTF8).lstrip()
     if is_html(start) or (root or "").lower() == "html":
-        faults.note_unreadable("XML", "it is an HTML page")
+        report.note_unreadable("XML", "it is an HTML page")
     elif error.code in _ENDS_EARLY and (root or start.startswith(b"<")):
         raise cut_short(f"its XML ends early, at {where}") from None
     elif root:
         raise malformed(f"its XML fails at {where} ({expat.ErrorString(error.code)})") from None
     else:
-        faults.note_unreadable("XML", f"{expat.ErrorString(error.code)}, {where}")
+        report.note_unreadable("XML", f"{expat.ErrorString(error.code)}, {where}")
 
 
 def _root_of(content: bytes, encoding: str | None) -> str | None:

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from airbyte_cdk_ext.runtime.errors import Place, Problem
-from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
-from airbyte_cdk_ext.runtime.wording import spell
+from ..support import Place, Problem, spell
+from .parent_field_path import TARGET, ParentFieldPath
 
 _ALSO_IN_STOCK = {"parent_fields", "remain_original_record"}
 
@@ -28,13 +26,13 @@ class Claim:
         return all(ours == theirs for ours, theirs in zip(self.target, other.target, strict=False))
 
 
-def claims_of(parent_fields: Sequence[Any] | None) -> list[Claim]:
+def claims_of(parent_fields: Sequence[ParentFieldPath] | None) -> list[Claim]:
     claims = []
     for number, field in enumerate(parent_fields or ()):
         at = ("parent_fields", number, "record_path")
         if isinstance(field, ParentFieldPath):
-            path = field.claimed_path()
-            claims.append(Claim(tuple(step.name for step in path.steps), at, path.labels))
+            path = TARGET.as_written(field)
+            claims.append(Claim(path.names, at, path.labels))
         else:
             claims.append(Claim(tuple(map(str, field.evaluated_record_path())), at))
     return claims

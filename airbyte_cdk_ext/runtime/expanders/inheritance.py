@@ -1,19 +1,26 @@
-"""What a record inherits from its parent: a few steps, chosen once for a page.
+"""What a record inherits from its parent.
 
-A step reads a parent once, before any of its records is emitted and can be written to. It either
+A copier reads a parent once, before any of its records is emitted and can be written to. It either
 puts an immutable value among the `shared` fields, or returns a writer to run on each record.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.copying import IMMUTABLE, Snapshot, copy_json
-from airbyte_cdk_ext.runtime.errors import ExtractionError
-from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
-from airbyte_cdk_ext.runtime.options import is_overridden
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
-from airbyte_cdk_ext.runtime.wording import kind_of
+from ..component import Planning
+from ..paths import Location, Path, compile_path, without, writer_for
+from ..support import (
+    IMMUTABLE,
+    MAPPINGS,
+    ExtractionError,
+    Json,
+    JsonObject,
+    copier_for,
+    copy_json,
+    is_overridden,
+    kind_of,
+)
+from .parent_field_path import SOURCE, TARGET, ParentFieldPath
 
 ORIGINAL_RECORD = "original_record"
 DEFAULT_VALUE_FIELD = "value"
@@ -27,73 +34,67 @@ class ValueTaken(NamedTuple):
 
 ValueField = str | ValueTaken | None
 
-Fields = dict[str, Any]
+Fields = JsonObject
 # Takes a record whose top level it may change.
 Writer = Callable[[Fields], Fields]
 Writers = tuple[Writer, ...]
 # Takes the parent, where its expanded lists are, and the shared fields to add to.
-Step = Callable[[Any, Sequence[paths.Location], Fields], Writer | None]
+ParentCopier = Callable[[Json, Sequence[Location], Fields], Writer | None]
 
 _COPY_ONTO = ParentFieldPath.copy_onto
 _update = dict.update
 
 
-def choose_steps(
-    parent_fields: Sequence[ParentFieldPath], *, merge: bool = False, original: bool = False
-) -> tuple[Step, ...]:
-    if not (parent_fields or merge or original):
-        return ()
-    targets = [_target_of(field) for field in parent_fields] + [(ORIGINAL_RECORD,)] * original
+def parent_copiers(
+    parent_fields: Sequence[ParentFieldPath] | None,
+    planning: Planning,
+    *,
+    merge: bool = False,
+    original: bool = False,
+) -> tuple[ParentCopier, ...]:
+    fields = parent_fields or ()
+    targets = [planning.path(each, TARGET) for each in fields if _copies_as_usual(each)]
+    names = [target.names for target in targets] + [(ORIGINAL_RECORD,)] * original
     # Shared fields land before any writer runs, which is right only when order cannot matter.
     any_order = (
-        len(set(targets)) == len(targets)
-        and all(len(target) == 1 for target in targets)
-        and all(
-            _copies_as_usual(field) and field.resolved_target.steps[0].is_plain_key
-            for field in parent_fields
-        )
+        len(targets) == len(fields)
+        and len(set(names)) == len(names)
+        and all(target.is_one_plain_key for target in targets)
     )
-    copy = _share_field if any_order else _write_field
-    return (
-        *[_merge_parent] * merge,
-        *(
-            copy(field) if _copies_as_usual(field) else _run_copy_onto(field)
-            for field in parent_fields
-        ),
-        *[_keep_original] * original,
+    copier = _share_field if any_order else _write_field
+    of_fields = (
+        copier(planning.path(each, SOURCE), planning.path(each, TARGET))
+        if _copies_as_usual(each)
+        else _run_copy_onto(each)
+        for each in fields
     )
-
-
-def _target_of(field: ParentFieldPath) -> tuple[str, ...]:
-    if isinstance(field, ParentFieldPath):
-        return tuple(step.name for step in field.resolved_target.steps)
-    return tuple(map(str, field.evaluated_record_path()))
+    return (*[_merge_parent] * merge, *of_fields, *[_KEEP_ORIGINAL] * original)
 
 
 def inherit(
-    steps: Sequence[Step],
-    parent: Any,
-    lists_at: Sequence[paths.Location],
+    copiers: Sequence[ParentCopier],
+    parent: Json,
+    lists_at: Sequence[Location],
     shared: Fields,
     writers: Writers,
 ) -> tuple[Fields, Writers]:
     """Add what one parent passes on to what the levels outside it do. The innermost goes first."""
     shared = shared.copy()
     own: Writers = ()
-    for step in steps:
-        writer = step(parent, lists_at, shared)
+    for copier in copiers:
+        writer = copier(parent, lists_at, shared)
         if writer is not None:
             own += (writer,)
     return shared, own + writers
 
 
 def attach(
-    items: Iterable[Any],
+    items: Iterable[Json],
     shared: Fields,
     writers: Writers,
     value_field: ValueField,
     in_place: bool = False,
-) -> Iterable[Any]:
+) -> Iterable[Json]:
     """The records for these items. The items are changed only `in_place`."""
     if not writers:
         if not shared and value_field is None:
@@ -110,7 +111,7 @@ def attach(
     return _attach_each(items, shared, writers, value_field)
 
 
-def as_object(item: Any, value_field: ValueField) -> Any:
+def as_object(item: Json, value_field: ValueField) -> Json:
     if isinstance(item, MAPPINGS):
         return item
     if isinstance(value_field, ValueTaken):
@@ -122,7 +123,7 @@ def as_object(item: Any, value_field: ValueField) -> Any:
 
 
 def _attach_each(
-    items: Iterable[Any], shared: Fields, writers: Writers, value_field: ValueField
+    items: Iterable[Json], shared: Fields, writers: Writers, value_field: ValueField
 ) -> Iterator[Fields]:
     for item in items:
         record = {**as_object(item, value_field), **shared}
@@ -136,63 +137,41 @@ def _copies_as_usual(field: object) -> bool:
     return not is_overridden(field, "copy_onto", _COPY_ONTO)
 
 
-def _merge_parent(parent: Any, lists_at: Sequence[paths.Location], shared: Fields) -> Writer:
-    base = Snapshot(paths.without(parent, lists_at))
-
-    def merge(record: Fields) -> Fields:
-        merged: Fields = base.copy()
-        merged.update(record)
-        return merged
-
-    return merge
+def _merge_parent(parent: Json, lists_at: Sequence[Location], shared: Fields) -> Writer:
+    fresh = copier_for(without(parent, lists_at))
+    return lambda record: fresh() | record
 
 
-def _keep_original(parent: Any, lists_at: Sequence[paths.Location], shared: Fields) -> Writer:
-    return _copier_to(ORIGINAL_RECORD, parent)
+def _share_field(source: Path, target: Path) -> ParentCopier:
+    name, write_copies = target.texts[0], _write_field(source, target)
 
-
-def _copier_to(name: str, value: Any) -> Writer:
-    fresh = Snapshot(value).copy
-
-    def put(record: Fields) -> Fields:
-        record[name] = fresh()
-        return record
-
-    return put
-
-
-def _share_field(field: ParentFieldPath) -> Step:
-    source, name = field.resolved_source, field.resolved_target.texts[0]
-
-    def share(parent: Any, lists_at: Sequence[paths.Location], shared: Fields) -> Writer | None:
-        value = source.first(parent)
-        if type(value) in IMMUTABLE:
-            shared[name] = value
-            return None
-        shared[name] = None  # Holds the field's place in the record's order.
-        return _copier_to(name, value)
+    def share(parent: Json, lists_at: Sequence[Location], shared: Fields) -> Writer | None:
+        # Json other value only holds the field's place in the record's order.
+        shared[name] = value = source.first(parent)
+        return None if type(value) in IMMUTABLE else write_copies(parent, lists_at, shared)
 
     return share
 
 
-def _write_field(field: ParentFieldPath) -> Step:
-    def step(parent: Any, lists_at: Sequence[paths.Location], shared: Fields) -> Writer:
-        value = field.resolved_source.first(parent)
-        snapshot = None if type(value) in IMMUTABLE else Snapshot(value)
+def _write_field(source: Path, target: Path) -> ParentCopier:
+    write = writer_for(target)
+
+    def copier(parent: Json, lists_at: Sequence[Location], shared: Fields) -> Writer:
+        fresh = copier_for(source.first(parent))
 
         def put(record: Fields) -> Fields:
-            paths.write_field(record, field.resolved_target, snapshot.copy() if snapshot else value)
+            write(record, fresh())
             return record
 
         return put
 
-    return step
+    return copier
 
 
-def _run_copy_onto(field: ParentFieldPath) -> Step:
+def _run_copy_onto(field: ParentFieldPath) -> ParentCopier:
     """Stock's ParentFieldPath, or a subclass of ours, may write anywhere in the record."""
 
-    def step(parent: Any, lists_at: Sequence[paths.Location], shared: Fields) -> Writer:
+    def copier(parent: Json, lists_at: Sequence[Location], shared: Fields) -> Writer:
         unchanged = copy_json(parent)
 
         def put(record: Fields) -> Fields:
@@ -202,4 +181,7 @@ def _run_copy_onto(field: ParentFieldPath) -> Step:
 
         return put
 
-    return step
+    return copier
+
+
+_KEEP_ORIGINAL = _write_field(compile_path(()), compile_path((ORIGINAL_RECORD,)))

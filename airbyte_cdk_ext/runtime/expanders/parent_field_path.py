@@ -1,15 +1,18 @@
 """One value that a record takes from its parent."""
 
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Mapping, MutableMapping
 from dataclasses import InitVar, dataclass
-from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.context import Component
-from airbyte_cdk_ext.runtime.copying import copy_json
-from airbyte_cdk_ext.runtime.errors import refuse
+from ..component import Component, PathOption, Segments
+from ..paths import write_field
+from ..support import Json, Problem, copy_json
+
+SOURCE = PathOption(
+    "parent_path", one_place=True, may_be_empty=False, may_miss=True, kept_as="_parent_path"
+)
+TARGET = PathOption("record_path", one_place=True, may_be_empty=False, kept_as="_record_path")
 
 
 @dataclass
@@ -24,37 +27,27 @@ class ParentFieldPath(Component):
     {'sku': 'a', 'order_id': 7}
     """
 
-    parent_path: Sequence[paths.Segment]
-    record_path: Sequence[paths.Segment]
+    PATHS = (SOURCE, TARGET)
+
+    parent_path: Segments
+    record_path: Segments
     config: Config
-    parameters: InitVar[Mapping[str, Any]]
+    parameters: InitVar[Mapping[str, Json]]
 
-    def __post_init__(self, parameters: Mapping[str, Any]) -> None:
-        self._parent_path = paths.as_templates(self.parent_path, parameters, "parent_path")
-        self._record_path = paths.as_templates(self.record_path, parameters, "record_path")
-        source = paths.resolve(self._parent_path, self.config, one_place=True)
-        self.resolved_source = self.stream_context.watched("parent_path", source)
-        self.resolved_target = paths.resolve(self._record_path, self.config, one_place=True)
-        refuse(
-            [
-                *paths.one_place_problems(source, "parent_path", may_be_empty=False),
-                *paths.one_place_problems(self.resolved_target, "record_path", may_be_empty=False),
-            ]
-        )
+    def definition_problems(self) -> Iterable[Problem]:
+        # As in stock, a template that cannot be rendered is refused now, and not when reading.
+        for option in self.PATHS:
+            option.resolve(self)
+        return ()
 
-    def claimed_path(self) -> paths.Path:
-        """The target, as far as it can be known without the whole config."""
-        return paths.resolve_or_placeholder(self._record_path, self.config)
+    def evaluated_parent_path(self) -> list[Json]:
+        return [segment.eval(self.config) for segment in vars(self)["_parent_path"]]
 
-    def evaluated_parent_path(self) -> list[Any]:
-        return [segment.eval(self.config) for segment in self._parent_path]
-
-    def evaluated_record_path(self) -> list[Any]:
-        return [segment.eval(self.config) for segment in self._record_path]
+    def evaluated_record_path(self) -> list[Json]:
+        return [segment.eval(self.config) for segment in vars(self)["_record_path"]]
 
     def copy_onto(
-        self, parent_record: Mapping[str, Any], child_record: MutableMapping[str, Any]
+        self, parent_record: Mapping[str, Json], child_record: MutableMapping[str, Json]
     ) -> None:
-        paths.write_field(
-            child_record, self.resolved_target, copy_json(self.resolved_source.first(parent_record))
-        )
+        value = copy_json(SOURCE.resolve(self).first(parent_record))
+        write_field(child_record, TARGET.resolve(self), value)

@@ -1,106 +1,110 @@
 """A page's records as one record."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import InitVar, dataclass
 from itertools import chain
-from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
-from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.runtime import adapter, paths
-from airbyte_cdk_ext.runtime.counting import PageCounts
-from airbyte_cdk_ext.runtime.errors import Problem, refuse
-from airbyte_cdk_ext.runtime.extractors.base import reader_of
-from airbyte_cdk_ext.runtime.extractors.holding import HoldingExtractor, inheriting
-from airbyte_cdk_ext.runtime.options import MAX_NESTING, TOO_DEEP
-from airbyte_cdk_ext.runtime.reading import Batches, Page
-from airbyte_cdk_ext.runtime.stages.candidate_index import key_text
-from airbyte_cdk_ext.runtime.traits import ExtractorTraits
-from airbyte_cdk_ext.runtime.wording import counted
+from ..component import ExtractorTraits, PathOption, Planning, Segments, Warnings
+from ..page import Batches, BranchCounts, Counts, Page
+from ..paths import Parameters, Path, write_field
+from ..stages.candidate_index import key_text
+from ..support import MAX_NESTING, TOO_DEEP, Json, JsonObject, Problem, adapter, counted
+from .base import BaseExtractor, reader_of, traits_of
+from .plan import Reader
+from .wrapper import WrapperExtractor, with_stream_decoder
+
+_TARGET = PathOption("record_path", one_place=True)
+_KEY = PathOption("collect_key_path", one_place=True, may_miss=True)
 
 
 @dataclass(kw_only=True)
-class CollectedExtractor(HoldingExtractor):
+class CollectedExtractor(WrapperExtractor):
     """For a response whose items are the parts of one thing, such as the fields of a schema.
 
     It gathers all that `extractor` gives on a page into a list, or into an object by key.
     `docs/reference.md` describes the fields.
     """
 
+    PATHS = (*BaseExtractor.PATHS, _TARGET, _KEY)
+
     extractor: RecordExtractor
-    record_path: Sequence[paths.Segment] = ()
-    collect_key_path: Sequence[paths.Segment] | None = None
-    parameters: InitVar[Mapping[str, Any] | None] = None
+    record_path: Segments = ()
+    collect_key_path: Segments | None = None
+    parameters: InitVar[Parameters] = None
 
-    def __post_init__(self, parameters: Mapping[str, Any] | None) -> None:
-        self.prepare_options(parameters)
-        self.extractor = inheriting(self.extractor, self.decoder)
-        self._record_path = paths.as_templates(self.record_path, parameters, "record_path")
-        self._key_path = paths.as_templates(self.collect_key_path, parameters, "collect_key_path")
-        refuse(self._definition_problems())
+    def __post_init__(self, parameters: Parameters) -> None:
+        self.extractor = with_stream_decoder(self.extractor, self.decoder)
+        super().__post_init__(parameters)
 
-    def _definition_problems(self) -> Iterator[Problem]:
-        config = self.decoder_and_config()[1]
-        for name, path in ("record_path", self._record_path), ("collect_key_path", self._key_path):
-            yield from paths.one_place_problems(paths.resolve_or_placeholder(path, config), name)
-        if not self._record_path and self.collect_key_path is None:
+    def definition_problems(self) -> Iterator[Problem]:
+        if not self.record_path and self.collect_key_path is None:
             cause = "CollectedExtractor needs record_path or collect_key_path: a list is no record."
             yield Problem(cause, "Name a field for the list, as in record_path: [items].")
-        traits = self.extractor_traits()
-        if traits.depth > MAX_NESTING:
+        if self.extractor_traits().depth > MAX_NESTING:
             yield TOO_DEEP.under("extractor")
 
     def held_extractors(self) -> Sequence[RecordExtractor]:
         return [self.extractor]
 
-    def with_decoder(self, decoder: Decoder) -> "CollectedExtractor":
-        return adapter.recast(self, type(self), extractor=inheriting(self.extractor, decoder))
+    def with_decoder(self, decoder: Decoder) -> BaseExtractor:
+        return adapter.copy_with(self, extractor=with_stream_decoder(self.extractor, decoder))
 
     def extractor_traits(self) -> ExtractorTraits:
-        return ExtractorTraits(regroups=True).holding(
-            [reader_of(self.extractor).extractor_traits()]
+        return ExtractorTraits(regroups=True).merged_with_children([traits_of(self.extractor)])
+
+    def own_reader(self, planning: Planning) -> Reader:
+        return _CollectingReader(
+            reader_of(self.extractor, planning),
+            planning.path(self, _TARGET),
+            None if self.collect_key_path is None else planning.path(self, _KEY),
+            self.stream_context.warnings,
         )
 
-    def is_present_on(self, page: Page, skip_empty: bool) -> bool:
-        return reader_of(self.extractor).is_present_on(page, skip_empty)
 
-    def select_batches(self, page: Page, counts: PageCounts) -> Batches:
-        # The page counts as the extractor inside counts it, as if that were a winning branch.
-        counts.branches, counts.winner = [PageCounts()], 0
-        batches = reader_of(self.extractor).read_batches(page, counts.branches[0])
+@dataclass(frozen=True)
+class _CollectingReader:
+    reader: Reader
+    target: Path
+    key_path: Path | None
+    warnings: Warnings
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts = BranchCounts()
+        counts.winner, (counts.branches[0], batches) = 0, self.reader.read(page)
+        return counts, self._collected(batches, counts)
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return self.reader.is_present(page, skip_empty)
+
+    def _collected(self, batches: Batches, counts: BranchCounts) -> Batches:
         records = list(chain.from_iterable(batches))
-        counts.regrouped = len(records)
-        config = self.decoder_and_config()[1]
-        collection = records if self.collect_key_path is None else self._by_key(records, config)
-        if not collection:
-            return
-        target = paths.resolve(self._record_path, config, one_place=True)
-        record: dict[str, Any] = {}
-        if target:
-            paths.write_field(record, target, collection)
-        yield [record or collection]
+        counts.collected = len(records)
+        collection = records if self.key_path is None else self._by_key(records, self.key_path)
+        if collection:
+            record: JsonObject = {}
+            if self.target:
+                write_field(record, self.target, collection)
+            yield [record or collection]
 
-    def _by_key(self, records: list[Any], config: Config) -> dict[Any, Any]:
-        path = paths.resolve(self._key_path, config, one_place=True)
-        first = self.stream_context.watched("collect_key_path", path).first
+    def _by_key(self, records: list[Json], path: Path) -> dict[str | None, Json]:
+        first = path.first
         keys = [key_text(first(record)) for record in records]
         by_key = dict(zip(keys, records, strict=True))
         if len(by_key) < len(keys) or None in by_key:
             by_key.pop(None, None)
-            self._warn_of_losses(path, keys.count(None), len(keys) - len(by_key))
+            keyless = keys.count(None)
+            self._warn_of_losses(keyless, "without that key")
+            self._warn_of_losses(len(keys) - len(by_key) - keyless, "whose key a later one repeats")
         return by_key
 
-    def _warn_of_losses(self, path: paths.Path, keyless: int, lost: int) -> None:
-        losses = {
-            f"{counted(keyless, 'record')} without that key": keyless,
-            f"{counted(lost - keyless, 'record')} whose key a later one repeats": lost - keyless,
-        }
-        for number, (which, count) in enumerate(losses.items()):
-            if count:
-                self.stream_context.warnings.once(
-                    ("collected", path, number),
-                    f"collect_key_path {path} left out {which}. Choose a key that every record "
-                    "has for its own, or collect them as a list with record_path alone.",
-                )
+    def _warn_of_losses(self, count: int, which: str) -> None:
+        if count:
+            self.warnings.once(
+                ("collected", self.key_path, which),
+                f"collect_key_path {self.key_path} left out {counted(count, 'record')} {which}. "
+                "Choose a key that every record has for its own, or collect them as a list with "
+                "record_path alone.",
+            )

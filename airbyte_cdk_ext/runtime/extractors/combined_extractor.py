@@ -1,30 +1,35 @@
 """Several extractors on one response."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import InitVar, dataclass, field
-from functools import lru_cache
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import InitVar, dataclass, field, replace
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from airbyte_cdk_ext.models import CombineMode
-from airbyte_cdk_ext.runtime import adapter, decoding, paths
-from airbyte_cdk_ext.runtime.copying import copy_json
-from airbyte_cdk_ext.runtime.counting import PageCounts
-from airbyte_cdk_ext.runtime.errors import Problem, refuse
-from airbyte_cdk_ext.runtime.extractors.base import Reader, reader_of
-from airbyte_cdk_ext.runtime.extractors.holding import HoldingExtractor, inheriting
-from airbyte_cdk_ext.runtime.options import MAX_NESTING, TOO_DEEP, as_member
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
-from airbyte_cdk_ext.runtime.reading import Batches, Page
-from airbyte_cdk_ext.runtime.traits import ExtractorTraits
-from airbyte_cdk_ext.runtime.wording import counted
+from ...models import CombineMode
+from ..component import ExtractorTraits, Planning
+from ..decoding.decoders import STREAMING_GUARD, streams
+from ..paths import Parameters, overlaps_a_later_group
+from ..support import (
+    MAX_NESTING,
+    TOO_DEEP,
+    DefinitionError,
+    Json,
+    Problem,
+    adapter,
+    as_member,
+    counted,
+)
+from .base import BaseExtractor, paths_read_by, reader_of, traits_of
+from .branches import Branch, CombinedReader
+from .direct_lists import DirectLists
+from .dpath_extractor import PathReader
+from .plan import CustomReader, Reader
+from .wrapper import WrapperExtractor, with_stream_decoder
 
 
 @dataclass
-class CombinedExtractor(HoldingExtractor):
+class CombinedExtractor(WrapperExtractor):
     """For an API that spreads its records over several paths, or answers in several shapes.
 
     It runs several extractors on one response, and `mode` says which of them give records.
@@ -33,28 +38,28 @@ class CombinedExtractor(HoldingExtractor):
     """
 
     extractors: Sequence[RecordExtractor]
-    parameters: InitVar[Mapping[str, Any]]
+    parameters: InitVar[Mapping[str, Json]]
     mode: CombineMode = CombineMode.union
     skip_empty_records: bool = False
     count_dropped_empty_records: bool = False
     branch_field: str | None = field(default=None, kw_only=True)
     branch_labels: Sequence[str | int] | None = field(default=None, kw_only=True)
 
-    def __post_init__(self, parameters: Mapping[str, Any]) -> None:
-        self.prepare_options(parameters)
+    def __post_init__(self, parameters: Parameters) -> None:
         self.mode = as_member(CombineMode, self.mode, "mode")
         if self.decoder is not None:
-            self.extractors = [inheriting(each, self.decoder) for each in self.extractors]
+            self.extractors = [with_stream_decoder(each, self.decoder) for each in self.extractors]
         # Kept so that checking a tree of these does not visit each leaf once for every level.
-        self._traits_when_built = self._own_traits().holding(
-            getattr(each, "_traits_when_built", None) or reader_of(each).extractor_traits()
+        self._traits_when_built = self._own_traits().merged_with_children(
+            getattr(each, "_traits_when_built", None) or traits_of(each)
             for each in self.extractors or ()
         )
-        refuse(self._definition_problems(self._traits_when_built))
+        super().__post_init__(parameters)
 
-    def _definition_problems(self, traits: ExtractorTraits) -> Iterator[Problem]:
-        if any(map(decoding.streams, {id(each): each for each in traits.decoders}.values())):
-            yield decoding.STREAMING_GUARD
+    def definition_problems(self) -> Iterator[Problem]:
+        traits = self._traits_when_built
+        if any(map(streams, {id(each): each for each in traits.decoders}.values())):
+            yield STREAMING_GUARD
         if not self.extractors:
             yield Problem("extractors cannot be empty.", "List at least one.", ("extractors",))
         if traits.depth > MAX_NESTING:
@@ -72,118 +77,54 @@ class CombinedExtractor(HoldingExtractor):
     def held_extractors(self) -> Sequence[RecordExtractor]:
         return self.extractors
 
-    def with_decoder(self, decoder: Decoder) -> "CombinedExtractor":
+    def with_decoder(self, decoder: Decoder) -> BaseExtractor:
         if self.decoder is decoder:
             return self
-        branches = [inheriting(each, decoder) for each in self.extractors]
-        return adapter.recast(self, type(self), extractors=branches)
+        return adapter.copy_with(
+            self, extractors=[with_stream_decoder(e, decoder) for e in self.extractors]
+        )
 
     def extractor_traits(self) -> ExtractorTraits:
-        branches = (reader_of(each).extractor_traits() for each in self.extractors)
-        return self._own_traits().holding(branches)
+        return self._own_traits().merged_with_children(map(traits_of, self.extractors))
+
+    def own_reader(self, planning: Planning) -> Reader:
+        planning = replace(planning, is_read_again=True, keeps_documents_whole=True)
+        mode = as_member(CombineMode, self.mode, "mode")
+        is_read_later = overlaps_a_later_group(list(map(paths_read_by, self.extractors)))
+        labels = self.branch_labels or range(len(self.extractors))
+        branches = [
+            Branch(
+                _branch_reader(each, planning),
+                type(each).__name__,
+                {} if self.branch_field is None else {self.branch_field: labels[number]},
+                copies=mode is CombineMode.union and is_read_later[number],
+            )
+            for number, each in enumerate(self.extractors)
+        ]
+        general = CombinedReader(
+            branches, mode, self.skip_empty_records, self.stream_context.warnings
+        )
+        plain = (branch.reader for branch in branches if not (branch.label or branch.copies))
+        direct = [
+            each for each in plain if type(each) is DirectLists and type(each.general) is PathReader
+        ]
+        if (
+            len(direct) < len(branches)
+            or self.skip_empty_records
+            or mode is CombineMode.first_present
+        ):
+            return general
+        ways = [each.ways[0] for each in direct]
+        return DirectLists(general, direct[0].source, ways, mode is CombineMode.union)
 
     def _own_traits(self) -> ExtractorTraits:
-        return ExtractorTraits(decoders=(self.decoder,), has_union=self.mode is CombineMode.union)
-
-    def is_present_on(self, page: Page, skip_empty: bool) -> bool:
-        skip_empty = skip_empty or self.skip_empty_records
-        return any(reader_of(e).is_present_on(page, skip_empty) for e in self.extractors)
-
-    def select_batches(self, page: Page, counts: PageCounts) -> Batches:
-        page.is_read_again = True
-        branches = [_Branch(self, number, page) for number in range(len(self.extractors))]
-        counts.branches = [branch.counts for branch in branches]
-        yield from _MODES[as_member(CombineMode, self.mode, "mode")](branches, counts)
-        for branch in branches:
-            if counts.is_union or counts.winner == branch.number:
-                counts.dropped += branch.counts.dropped + branch.skipped
-        if self.skip_empty_records:
-            self._warn_of_skipped(branches)
-
-    def _warn_of_skipped(self, branches: Sequence["_Branch"]) -> None:
-        if skips := [branch.describe_skipped() for branch in branches if branch.skipped]:
-            self.stream_context.warnings.emit(
-                f"skip_empty_records dropped {' and '.join(skips)}. If that is unexpected, look "
-                "for an error field in the response."
-            )
+        is_union = self.mode is CombineMode.union
+        return ExtractorTraits(decoders=(self.decoder,), combines=True, has_union=is_union)
 
 
-class _Branch:
-    """One branch at work on one page."""
-
-    def __init__(self, owner: CombinedExtractor, number: int, page: Page) -> None:
-        self._owner, self.number, self._page = owner, number, page
-        self.reader: Reader = reader_of(owner.extractors[number])
-        self.counts = PageCounts()
-        self.skipped = 0
-
-    def is_present(self) -> bool:
-        return self.reader.is_present_on(self._page, self._owner.skip_empty_records)
-
-    def records(self) -> Iterator[Any]:
-        self.counts.ran = True
-        records: Iterator[Any] = chain.from_iterable(
-            self.reader.read_batches(self._page, self.counts)
-        )
-        if self._owner.skip_empty_records:
-            records = self._without_empty(records)
-        if self._owner.branch_field is not None:
-            records = self._labelled(records, self._owner.branch_field)
-        return records
-
-    def describe_skipped(self) -> str:
-        kind = type(self._owner.extractors[self.number]).__name__
-        return f"{counted(self.skipped, 'empty record')} from sub-extractor {self.number} ({kind})"
-
-    def _without_empty(self, records: Iterable[Any]) -> Iterator[Any]:
-        for record in records:
-            if record:
-                yield record
-            else:
-                self.skipped += 1
-
-    def _labelled(self, records: Iterable[Any], name: str) -> Iterator[Any]:
-        labels = self._owner.branch_labels
-        label = self.number if labels is None else labels[self.number]
-        for record in records:
-            yield {**record, name: label} if isinstance(record, MAPPINGS) else record
-
-
-def _union(branches: Sequence[_Branch], counts: PageCounts) -> Batches:
-    counts.is_union = True
-    read_later = _read_by_a_later_branch(
-        tuple([tuple(branch.reader.paths_read()) for branch in branches])
-    )
-    for branch, is_read_later in zip(branches, read_later, strict=True):
-        yield map(copy_json, branch.records()) if is_read_later else branch.records()
-
-
-_read_by_a_later_branch = lru_cache(maxsize=1024)(paths.overlaps_a_later_group)
-
-
-def _first_match(branches: Sequence[_Branch], counts: PageCounts) -> Batches:
-    for branch in branches:
-        records = branch.records()
-        if first := list(islice(records, 1)):
-            counts.winner = branch.number
-            yield chain(first, records)
-            break
-
-
-def _first_present(branches: Sequence[_Branch], counts: PageCounts) -> Batches:
-    winner = next((branch for branch in branches if branch.is_present()), None)
-    if winner:
-        counts.winner = winner.number
-        yield winner.records()
-    else:
-        # They select nothing but nulls. Running them says how many, and where each path stopped.
-        for branch in branches:
-            for _ in branch.records():
-                pass
-
-
-_MODES = {
-    CombineMode.union: _union,
-    CombineMode.first_match: _first_match,
-    CombineMode.first_present: _first_present,
-}
+def _branch_reader(extractor: RecordExtractor, planning: Planning) -> Reader:
+    try:
+        return reader_of(extractor, planning)
+    except DefinitionError:
+        # As in stock, that matters only if the branch comes to run, when it is raised again.
+        return CustomReader(extractor, is_read_again=True)

@@ -1,26 +1,23 @@
 """Records at one path."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import InitVar, dataclass, field
-from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.runtime import decoding, paths
-from airbyte_cdk_ext.runtime.copying import copy_json
-from airbyte_cdk_ext.runtime.counting import PageCounts
-from airbyte_cdk_ext.runtime.errors import DefinitionError
-from airbyte_cdk_ext.runtime.expanders.record_expander import (
-    LevelContext,
-    RecordExpander,
-    bind,
-    traits_of,
-)
-from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
-from airbyte_cdk_ext.runtime.options import MAX_NESTING, TOO_DEEP
-from airbyte_cdk_ext.runtime.reading import Batches, Page
-from airbyte_cdk_ext.runtime.traits import ExtractorTraits, flattening
+from ..component import ExtractorTraits, PathOption, Planning, Segments, flattening
+from ..decoding.decoders import JsonDecoder
+from ..expanders.progress import Expansion, Progress
+from ..expanders.record_expander import LevelPlace, RecordExpander, expander_traits, expansion_of
+from ..page import Batches, Counts, DocumentSource, LevelCounts, Page
+from ..paths import Path, PathResult
+from ..support import MAX_NESTING, TOO_DEEP, Json, Problem, copy_json
+from .base import BaseExtractor
+from .direct_lists import DirectLists
+from .plan import Reader
+
+_FIELD_PATH = PathOption("field_path", kept_as="_field_path")
 
 
 @dataclass
@@ -30,67 +27,84 @@ class DpathExtractor(BaseExtractor):
     `docs/reference.md` describes the fields.
     """
 
-    field_path: Sequence[paths.Segment]
+    PATHS = (*BaseExtractor.PATHS, _FIELD_PATH)
+
+    field_path: Segments
     config: Config
-    parameters: InitVar[Mapping[str, Any]]
-    decoder: Decoder = field(default_factory=lambda: decoding.JsonDecoder(parameters={}))
+    parameters: InitVar[Mapping[str, Json]]
+    decoder: Decoder = field(default_factory=lambda: JsonDecoder(parameters={}))
     record_expander: RecordExpander | None = None
 
-    def __post_init__(self, parameters: Mapping[str, Any]) -> None:
-        self.prepare_options(parameters)
-        self._field_path = paths.as_templates(self.field_path, parameters, "field_path")
-        if traits_of(self.record_expander).depth >= MAX_NESTING:
-            raise DefinitionError(TOO_DEEP.under("record_expander"))
+    def definition_problems(self) -> Iterator[Problem]:
+        if expander_traits(self.record_expander).depth >= MAX_NESTING:
+            yield TOO_DEEP.under("record_expander")
 
-    def select_batches(self, page: Page, counts: PageCounts) -> Batches:
-        path = paths.resolve(self._field_path, self.config)
-        selected = select_at(path, page, self.decoder, counts)
-        return self._expanded(selected, page, counts) if self.record_expander else selected
-
-    def _expanded(self, selected: Batches, page: Page, counts: PageCounts) -> Batches:
-        under_xml = decoding.is_xml(self.decoder)
-        where = LevelContext(counts, under_xml, owns_items=page.has_one_reader(self.decoder))
-        expansion = bind(self.record_expander, where)
+    def own_reader(self, planning: Planning) -> Reader:
+        source = DocumentSource(self.decoder, planning)
+        selection = PathReader(planning.path(self, _FIELD_PATH), source)
+        place = LevelPlace(owns_items=source.may_be_changed)
+        expansion = expansion_of(self.record_expander, planning, place)
         if expansion is None:
-            yield from selected
-            return
-        counts.expands = True
-        # A user's expander may write into a parent that another branch has yet to read.
-        needs_copies = page.is_read_again and traits_of(self.record_expander).runs_other_code
-        for parents in selected:
-            yield from expansion.expand(
-                map(copy_json, parents) if needs_copies else parents, {}, ()
+            # `try` shows how each path fared, which the direct way does not note.
+            is_direct = (
+                DirectLists.supports(selection.path, source) and not self.stream_context.watch
             )
+            return (
+                DirectLists(selection, source, [selection.path.texts], False)
+                if is_direct
+                else selection
+            )
+        # A user's expander may write into a parent that another branch has yet to read.
+        copies = planning.is_read_again and expander_traits(self.record_expander).runs_other_code
+        return _ExpandingReader(selection.path, source, expansion, copies)
 
-    def is_present_on(self, page: Page, skip_empty: bool) -> bool:
-        path = paths.resolve(self._field_path, self.config)
-        return any(map(path.is_present, page.documents(self.decoder)))
-
-    def record_roots(self) -> list[paths.Path]:
-        return [paths.resolve(self._field_path, self.config)]
+    def record_roots(self) -> list[Path]:
+        return [_FIELD_PATH.as_written(self)]
 
     def extractor_traits(self) -> ExtractorTraits:
-        path = paths.resolve_or_placeholder(self._field_path, self.config)
+        path, expander = _FIELD_PATH.as_written(self), self.record_expander
         own = ExtractorTraits((("field_path", path),), (self.decoder,), flattening(path))
-        return own.holding([traits_of(self.record_expander)]) if self.record_expander else own
+        return own.merged_with_children([expander_traits(expander)]) if expander else own
 
 
-def select_at(path: paths.Path, page: Page, decoder: Decoder, counts: PageCounts) -> Batches:
-    """What a `field_path` selects. The call itself makes it the page's outermost level."""
-    return _selected(counts.add_level("field_path", path), page, decoder, counts)
+@dataclass(frozen=True)
+class PathReader:
+    """What a `field_path` selects."""
+
+    path: Path
+    source: DocumentSource
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts = LevelCounts([PathResult("field_path", self.path)])
+        return counts, self.batches(page, counts)
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return any(map(self.path.is_present, page.documents(self.source)))
+
+    def batches(self, page: Page, counts: LevelCounts) -> Batches:
+        result = counts.levels[0]
+        for documents in page.documents(self.source):
+            records = result.select(documents)
+            if not self.path.texts:
+                result.count += page.empty_slots(documents)
+                result.has_only_nulls |= not records
+            counts.documents += len(documents)
+            counts.is_array = page.body.is_array
+            if not records:
+                counts.has_only_null_documents = documents.count(None) == len(documents)
+            else:
+                # Only `**` can match one value inside another.
+                yield map(copy_json, records) if self.path.descends else records
 
 
-def _selected(
-    result: paths.PathResult, page: Page, decoder: Decoder, counts: PageCounts
-) -> Batches:
-    for documents in page.documents(decoder):
-        records = result.select(documents)
-        if not result.path.steps:
-            result.count += page.empty_slots(result.path, documents)
-            result.has_only_nulls |= not records
-        counts.documents += len(documents)
-        counts.is_array = page.json is not None and page.json.is_array
-        if not records:
-            counts.has_only_null_documents = documents.count(None) == len(documents)
-        # Only `**` can match one value inside another.
-        yield map(copy_json, records) if result.path.descends else records
+@dataclass(frozen=True)
+class _ExpandingReader(PathReader):
+    expansion: Expansion
+    copies_parents: bool
+
+    def batches(self, page: Page, counts: LevelCounts) -> Batches:
+        progress = Progress(self.expansion.paths)
+        counts.levels += progress.results
+        for parents in super().batches(page, counts):
+            own = map(copy_json, parents) if self.copies_parents else parents
+            yield from self.expansion.expand(own, {}, (), progress)

@@ -1,32 +1,26 @@
 """Every node of a tree."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import InitVar, dataclass, field
 from itertools import islice
-from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.runtime import decoding, paths
-from airbyte_cdk_ext.runtime.context import Warnings
-from airbyte_cdk_ext.runtime.counting import PageCounts
-from airbyte_cdk_ext.runtime.errors import refuse
-from airbyte_cdk_ext.runtime.expanders.clashes import Claim, claims_of, clashes
-from airbyte_cdk_ext.runtime.expanders.inheritance import (
-    Fields,
-    Step,
-    Writers,
-    choose_steps,
-    inherit,
-)
-from airbyte_cdk_ext.runtime.expanders.parent_field_path import ParentFieldPath
-from airbyte_cdk_ext.runtime.extractors.base import BaseExtractor
-from airbyte_cdk_ext.runtime.extractors.dpath_extractor import select_at
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
-from airbyte_cdk_ext.runtime.reading import Batches, Page
-from airbyte_cdk_ext.runtime.traits import ExtractorTraits, flattening
-from airbyte_cdk_ext.runtime.wording import kind_of
+from ..component import ExtractorTraits, PathOption, Planning, Segments, Warnings, flattening
+from ..decoding.decoders import JsonDecoder
+from ..expanders.clashes import Claim, claims_of, clashes
+from ..expanders.inheritance import Fields, ParentCopier, Writers, inherit, parent_copiers
+from ..expanders.parent_field_path import ParentFieldPath
+from ..page import Batches, DocumentSource, LevelCounts, Page
+from ..paths import Parameters, Path, without
+from ..support import MAPPINGS, Json, Problem, kind_of
+from .base import BaseExtractor
+from .dpath_extractor import PathReader
+from .plan import Reader
+
+_ROOTS = PathOption("field_path")
+_CHILDREN = PathOption("children_path", one_place=True, may_be_empty=False, may_miss=True)
 
 
 @dataclass(kw_only=True)
@@ -36,55 +30,38 @@ class TreeExtractor(BaseExtractor):
     A parent comes before its children, and without them. `docs/reference.md` describes the fields.
     """
 
-    field_path: Sequence[paths.Segment]
-    children_path: Sequence[paths.Segment]
+    PATHS = (*BaseExtractor.PATHS, _ROOTS, _CHILDREN)
+
+    field_path: Segments
+    children_path: Segments
     parent_fields: Sequence[ParentFieldPath] | None = None
     depth_field: str | None = None
     config: Config = field(default_factory=dict)
-    parameters: InitVar[Mapping[str, Any] | None] = None
-    decoder: Decoder = field(default_factory=lambda: decoding.JsonDecoder(parameters={}))
+    parameters: InitVar[Parameters] = None
+    decoder: Decoder = field(default_factory=lambda: JsonDecoder(parameters={}))
 
-    def __post_init__(self, parameters: Mapping[str, Any] | None) -> None:
-        self.prepare_options(parameters)
-        self._field_path = paths.as_templates(self.field_path, parameters, "field_path")
-        self._children_path = paths.as_templates(self.children_path, parameters, "children_path")
-        children = paths.resolve_or_placeholder(self._children_path, self.config)
+    def definition_problems(self) -> Iterator[Problem]:
         depth = [] if self.depth_field is None else [Claim((self.depth_field,), ("depth_field",))]
-        refuse(
-            [
-                *paths.one_place_problems(children, "children_path", may_be_empty=False),
-                *clashes([*claims_of(self.parent_fields), *depth], []),
-            ]
-        )
+        return clashes([*claims_of(self.parent_fields), *depth], [])
 
-    def resolved_children_path(self) -> paths.Path:
-        return paths.resolve(self._children_path, self.config, one_place=True)
+    def resolved_children_path(self) -> Path:
+        return _CHILDREN.resolve(self)
 
-    def select_batches(self, page: Page, counts: PageCounts) -> Batches:
-        context = self.stream_context
-        walk = _Walk(
-            context.watched("children_path", self.resolved_children_path()),
-            choose_steps(self.parent_fields or ()),
+    def own_reader(self, planning: Planning) -> Reader:
+        return _TreeReader(
+            planning.path(self, _ROOTS),
+            DocumentSource(self.decoder, planning),
+            planning.path(self, _CHILDREN),
+            parent_copiers(self.parent_fields, planning),
             self.depth_field,
-            page.has_one_reader(self.decoder),
-            context.warnings,
+            self.stream_context.warnings,
         )
-        (path,) = self.record_roots()
-        counts.regrouped = 0
-        for roots in select_at(path, page, self.decoder, counts):
-            for records in walk.batches_from(roots):
-                counts.regrouped += len(records)
-                yield records
 
-    def is_present_on(self, page: Page, skip_empty: bool) -> bool:
-        (path,) = self.record_roots()
-        return any(map(path.is_present, page.documents(self.decoder)))
-
-    def record_roots(self) -> list[paths.Path]:
-        return [paths.resolve(self._field_path, self.config)]
+    def record_roots(self) -> list[Path]:
+        return [_ROOTS.as_written(self)]
 
     def extractor_traits(self) -> ExtractorTraits:
-        path = paths.resolve_or_placeholder(self._field_path, self.config)
+        path = _ROOTS.as_written(self)
         return ExtractorTraits(
             (("field_path", path),), (self.decoder,), flattening(path), regroups=True
         )
@@ -93,28 +70,30 @@ class TreeExtractor(BaseExtractor):
 # Large enough to spread a batch's cost, small enough that copies of parents' values stay few.
 _BATCH = 256
 # What a node without children may hold in their place.
-_NOTHING: tuple[Any, ...] = (None, "", [], {})
+_NOTHING: tuple[Json, ...] = (None, "", [], {})
 
 
-@dataclass
-class _Walk:
+@dataclass(frozen=True)
+class _TreeReader(PathReader):
     """Depth first, with a stack of its own, so that no depth is too great."""
 
-    children_path: paths.Path
-    steps: Sequence[Step]
+    children_path: Path
+    copiers: Sequence[ParentCopier]
     depth_field: str | None
-    # Nothing else reads the nodes, so they may become the records.
-    owns_nodes: bool
     warnings: Warnings
 
-    def batches_from(self, roots: Iterable[Any]) -> Iterator[list[Any]]:
-        records = self._records(roots)
-        while batch := list(islice(records, _BATCH)):
-            yield batch
+    def batches(self, page: Page, counts: LevelCounts) -> Batches:
+        counts.nodes = 0
+        for records in map(self._records, super().batches(page, counts)):
+            while batch := list(islice(records, _BATCH)):
+                counts.nodes += len(batch)
+                yield batch
 
-    def _records(self, roots: Iterable[Any]) -> Iterator[Any]:
+    def _records(self, roots: Iterable[Json]) -> Iterator[Json]:
         path = self.children_path
-        is_direct = self.owns_nodes and path.is_one_plain_key and path.direct_keys is not None
+        is_direct = (
+            self.source.may_be_changed and path.is_one_plain_key and path.direct_keys is not None
+        )
         name = path.texts[0] if is_direct else None
         stack = [self._level(roots, {}, 0)]
         while stack:
@@ -138,24 +117,24 @@ class _Walk:
             else:
                 stack.pop()
 
-    def _without_children(self, node: Any, name: str | None, goes: bool) -> Any:
+    def _without_children(self, node: Json, name: str | None, goes: bool) -> Json:
         if name is None:
             places = [at for at, _ in self.children_path.locate(node)] if goes else []
-            return paths.without(node, places)
+            return without(node, places)
         if goes:
             node.pop(name, None)
         return node
 
     def _level(
-        self, nodes: Iterable[Any], parent: Any, depth: int
-    ) -> tuple[Iterator[Any], Fields, Writers]:
+        self, nodes: Iterable[Json], parent: Json, depth: int
+    ) -> tuple[Iterator[Json], Fields, Writers]:
         """A parent's children, with what each of them is given."""
-        shared, writers = inherit(self.steps, parent, (), {}, ())
+        shared, writers = inherit(self.copiers, parent, (), {}, ())
         if self.depth_field is not None:
             shared[self.depth_field] = depth
         return iter(nodes), shared, writers
 
-    def _warn_of(self, node: Any) -> None:
+    def _warn_of(self, node: Json) -> None:
         self.warnings.once(
             ("not a node", self.children_path),
             f"A node of the tree under children_path {self.children_path} is {kind_of(node)}, not "
@@ -163,5 +142,5 @@ class _Walk:
         )
 
 
-def _only_child(value: Any) -> list[Any]:
+def _only_child(value: Json) -> list[Json]:
     return [value] if isinstance(value, MAPPINGS) else []

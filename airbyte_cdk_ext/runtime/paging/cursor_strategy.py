@@ -12,20 +12,13 @@ from airbyte_cdk.sources.declarative.interpolation import InterpolatedBoolean, I
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
 from airbyte_cdk.sources.types import Config, Record, StreamSlice
 
-from airbyte_cdk_ext.runtime import adapter, decoding, paths
-from airbyte_cdk_ext.runtime.context import Warnings
-from airbyte_cdk_ext.runtime.errors import ExtractionError
-from airbyte_cdk_ext.runtime.known_code import is_known, may_replace
-from airbyte_cdk_ext.runtime.page import state_of
-from airbyte_cdk_ext.runtime.paging.history import (
-    PreviousPage,
-    check_later_page,
-    digest_of,
-    remember,
-    take_previous,
-)
-from airbyte_cdk_ext.runtime.paging.response_reads import reads_more_than
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
+from ..component import Warnings
+from ..decoding.decoders import is_plain_json, unwrapped
+from ..page import page_of, reads_more_than, replace_stock_decoder
+from ..paths import rendered_text
+from ..support import MAPPINGS, ExtractionError, Json, adapter
+from ..support.known_code import is_known, may_replace
+from .history import PreviousPage, check_later_page, digest_of, remember, take_previous
 
 _LONGEST_POLL = 3600
 
@@ -37,15 +30,15 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         response: requests.Response,
         last_page_size: int,
         last_record: Record | None,
-        last_page_token_value: Any = None,
+        last_page_token_value: Json = None,
         page_size_override: int | None = None,
         stream_slice: StreamSlice | None = None,
-    ) -> Any:
+    ) -> Json:
         check_later_page(response, last_page_token_value, self.initial_token)
-        # Older CDKs neither take nor pass these.
-        newer = {"page_size_override": page_size_override, "stream_slice": stream_slice}
-        given = {name: each for name, each in newer.items() if each is not None}
-        stock: Any = self._stock_for(response) if is_known("CursorPagination") else super()
+        given = adapter.given(page_size_override=page_size_override, stream_slice=stream_slice)
+        stock: Any = super()
+        if is_known("CursorPagination"):
+            stock = adapter.stock_cursor_strategy(self, _TokenAsSent, self._decoder_for(response))
         token = stock.next_page_token(
             response, last_page_size, last_record, last_page_token_value, **given
         )
@@ -56,31 +49,17 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         remember(self, this)
         return this.token
 
-    def _stock_for(self, response: requests.Response) -> Any:
-        value, stop = adapter.cursor_templates(self)
-        return adapter.stock_cursor_strategy(
-            self,
-            _TokenAsSent(self.evaluator_of(value), value),
-            stop and self.evaluator_of(stop),
-            self._decoder_for(response, texts_of(value, stop)),
-        )
-
-    def evaluator_of(self, template: Any) -> Any:
-        """Something with the template's `eval`. A subclass may have a faster one."""
-        return template
-
-    def _decoder_for(self, response: requests.Response, templates: tuple[str, ...]) -> Any:
+    def _decoder_for(self, response: requests.Response) -> "Decoder | _Decoded":
+        templates = texts_of(*adapter.cursor_templates(self))
         if self.decoder.is_stream_response() or not may_replace("CursorPagination"):
             return self.decoder
         if not any("response" in text for text in templates):
             return _Decoded({})
-        kept = state_of(response).kept_for_paginator
-        if (
-            kept
-            and kept[0] == templates
-            and decoding.is_plain_json(decoding.unwrapped(self.decoder))
-        ):
-            return _Decoded(kept[1])
+        page = page_of(response)
+        is_for_these = page.rules.context.paginator_templates == templates
+        is_json = is_for_these and is_plain_json(unwrapped(self.decoder))
+        if is_json and page.kept_for_paginator is not None:
+            return _Decoded(page.kept_for_paginator)
         return _Decoded(next(self.decoder.decode(response), {}))
 
     def _repeated(
@@ -88,7 +67,7 @@ class CursorPagination(strategies.CursorPaginationStrategy):
     ) -> PreviousPage:
         """Paging ends, unless a job is being polled."""
         if records or _has_items(response) or not self._says_it_is_not_done(response):
-            state_of(response).warn(
+            page_of(response).warn(
                 "repeated token",
                 "Paging stopped because the cursor's token repeats, on a page that is the same as "
                 "the one before. Set a stop_condition that holds on the API's last page.",
@@ -112,12 +91,12 @@ class CursorPagination(strategies.CursorPaginationStrategy):
 
 def _has_items(response: requests.Response) -> bool:
     """Filtered ones too, but not a lone object, which is most likely the job's status."""
-    state = state_of(response)
-    levels = state.counts.levels if state.counts else ()
-    return bool(state.stock_count) and not any(each.selected_a_lone_object for each in levels)
+    page = page_of(response)
+    levels = page.counts.levels if page.counts else ()
+    return bool(page.record_count) and not any(each.selected_a_lone_object for each in levels)
 
 
-def texts_of(*templates: Any) -> tuple[str, ...]:
+def texts_of(*templates: object) -> tuple[str, ...]:
     """Each template's text. One of a class that we do not know may read the whole response."""
     texts = []
     for template in filter(None, templates):
@@ -129,29 +108,28 @@ def texts_of(*templates: Any) -> tuple[str, ...]:
 
 def paginators_decoder(decoder: Decoder) -> Decoder:
     """Ours in place of a stock one that a stock factory made for a paginator."""
-    inner = decoding.unwrapped(decoder)
-    ours = decoding.checked(inner, Warnings())
+    inner = unwrapped(decoder)
+    ours = replace_stock_decoder(inner, Warnings())
     return decoder if ours is inner else PaginationDecoderDecorator(ours)
 
 
 class _Decoded(NamedTuple):
-    document: Any
+    document: Json
 
-    def decode(self, response: requests.Response) -> Iterator[Any]:
+    def decode(self, response: requests.Response) -> Iterator[Json]:
         yield self.document
 
 
 class _TokenAsSent(NamedTuple):
     """Stock reads a rendered token as a Python literal, which turns "1712.500" into 1712.5."""
 
-    evaluator: Any
-    template: Any
+    template: InterpolatedString
 
-    def eval(self, config: Config, **names: Any) -> Any:
-        token = self.evaluator.eval(config, **names)
+    def eval(self, config: Config, **names: Json) -> Json:
+        token = self.template.eval(config, **names)
         if type(token) not in (int, float, tuple):
             return token
-        text = paths.rendered_text(self.template, config, **names)
+        text = rendered_text(self.template, config, **names)
         sources = [names.get(name) for name in ("response", "headers", "last_record")]
         # Spaces round the text may be the template's own.
         for spelling in (text, text.strip()):
@@ -161,7 +139,7 @@ class _TokenAsSent(NamedTuple):
         return token
 
 
-def _holds_text(values: list[Any], text: str) -> bool:
+def _holds_text(values: list[Json], text: str) -> bool:
     """Within a string will do, since a template may take the token out of a URL."""
     for value in values:
         if isinstance(value, str) and text in value:

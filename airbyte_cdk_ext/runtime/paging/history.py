@@ -6,18 +6,17 @@ But one thread reads a slice from its first page to its last, so the memory is t
 
 import threading
 import zlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import requests
 
-from airbyte_cdk_ext.runtime import adapter
-from airbyte_cdk_ext.runtime.misses import report_empty_page
-from airbyte_cdk_ext.runtime.page import state_of
+from ..page import page_of, report_empty_page
+from ..support import Json, adapter
 
 
 class PreviousPage(NamedTuple):
     # The token that it gave, by which the next page knows that it is the next.
-    token: Any
+    token: Json
     digest: tuple[int, int] | None = None
     # Several parents gave more records than the page_size, and the records were counted.
     overshot: bool = False
@@ -26,37 +25,32 @@ class PreviousPage(NamedTuple):
     repeats_since: float | None = None
 
 
-class _ByStrategy(threading.local):
-    def __init__(self) -> None:
-        self.pages: dict[int, PreviousPage] = {}
+# By the id of a strategy, its last page.
+_this_thread = threading.local()
 
 
-_this_thread = _ByStrategy()
-
-
-def take_previous(strategy: object, token: Any) -> PreviousPage | None:
+def take_previous(strategy: object, token: Json) -> PreviousPage | None:
     """The page that gave the token which the present page was requested with."""
-    previous = _this_thread.pages.pop(id(strategy), None)
+    previous: PreviousPage | None = vars(_this_thread).pop(str(id(strategy)), None)
     return previous if previous and previous.token == token else None
 
 
 def remember(strategy: object, page: PreviousPage) -> None:
     if page.token is not None:
-        _this_thread.pages[id(strategy)] = page
+        vars(_this_thread)[str(id(strategy))] = page
 
 
 def digest_of(response: requests.Response) -> tuple[int, int] | None:
     """The body's size and checksum. None for a stream that a user's decoder has read."""
     if not adapter.is_buffered(response):
-        return state_of(response).streamed_digest
+        return page_of(response).body.digest
     body = response.content
     return (len(body), zlib.crc32(body)) if isinstance(body, bytes) else None
 
 
-def check_later_page(response: requests.Response, token: Any, initial_token: Any) -> None:
+def check_later_page(response: requests.Response, token: Json, initial_token: Json) -> None:
     if token is None or token == initial_token or response.status_code != 200:
         return
-    state = state_of(response)
     is_buffered = adapter.is_buffered(response)
-    if not response.content if is_buffered else state.streamed_digest == (0, 0):
-        report_empty_page(state)
+    if not response.content if is_buffered else digest_of(response) == (0, 0):
+        report_empty_page(page_of(response))

@@ -1,44 +1,42 @@
 """Changes to a document. All but `remove` copy the containers on the way to the change."""
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
-from typing import Any
 
-from airbyte_cdk_ext.runtime.errors import ExtractionError
-from airbyte_cdk_ext.runtime.paths.path import Location, Path
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS, Step
-from airbyte_cdk_ext.runtime.wording import kind_of
+from ..support import MAPPINGS, ExtractionError, Json, kind_of
+from .path import Location, Path
+from .segments import SegmentMatcher
 
 
-def write_field(record: MutableMapping[Any, Any], path: Path, value: Any) -> None:
+def write_field(record: MutableMapping[Json, Json], path: Path, value: Json) -> None:
     """Set a value in a record whose top level is ours to change. Creates objects, never lists."""
-    holder: Any = record
-    for step in path.steps[:-1]:
-        key = _key_to_write(holder, step, path)
+    holder: Json = record
+    for matcher in path.matchers[:-1]:
+        key = _key_to_write(holder, matcher, path)
         child = holder[key] if isinstance(holder, list) else holder.get(key, {})
         holder[key] = child = _shallow(child)
         holder = child
-    holder[_key_to_write(holder, path.steps[-1], path)] = value
+    holder[_key_to_write(holder, path.matchers[-1], path)] = value
 
 
-def writer_for(path: Path) -> Callable[[Any, Any], None]:
+def writer_for(path: Path) -> Callable[[Json, Json], None]:
     """`write_field`, for many records."""
     if not path.is_one_plain_key:
         return lambda record, value: write_field(record, path, value)
     name = path.texts[0]
 
-    def write(record: Any, value: Any) -> None:
+    def write(record: Json, value: Json) -> None:
         record[name] = value
 
     return write
 
 
-def without(document: Mapping[Any, Any], locations: Iterable[Location]) -> dict[Any, Any]:
+def without(document: Mapping[Json, Json], locations: Iterable[Location]) -> dict[Json, Json]:
     """The document less the values at these locations, which come in document order."""
     root = dict(document)
     copied: set[int] = set()
     doomed = []
     for location in locations:
-        holder: Any = root
+        holder: Json = root
         for key in location[:-1]:
             if id(holder[key]) not in copied:
                 holder[key] = _shallow(holder[key])
@@ -49,16 +47,16 @@ def without(document: Mapping[Any, Any], locations: Iterable[Location]) -> dict[
     return root
 
 
-def remove(slots: Sequence[tuple[Any, Any]]) -> None:
+def remove(slots: Sequence[tuple[Json, Json]]) -> None:
     """In place. Last first, so that no removal shifts an index that is still to go."""
     for holder, key in reversed(slots):
         del holder[key]
 
 
-def _key_to_write(holder: Any, step: Step, path: Path) -> Any:
+def _key_to_write(holder: Json, matcher: SegmentMatcher, path: Path) -> Json:
     if isinstance(holder, MAPPINGS):
-        return step.text if step.text in holder else step.name
-    for index in step.keys(holder):
+        return matcher.text if matcher.text in holder else matcher.name
+    for index in matcher.keys(holder):
         return index
     raise ExtractionError(
         f"record_path {path} cannot be written: the record holds {kind_of(holder)} on the way, not "
@@ -66,7 +64,7 @@ def _key_to_write(holder: Any, step: Step, path: Path) -> Any:
     )
 
 
-def _shallow(value: Any) -> Any:
+def _shallow(value: Json) -> Json:
     if isinstance(value, MAPPINGS):
         return dict(value)
     return list(value) if isinstance(value, list | tuple) else value

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any
 
-from airbyte_cdk_ext.runtime.paths.path import Path
-from airbyte_cdk_ext.runtime.paths.steps import Descent
+from ..support import Json
+from .path import Path
+from .segments import Descent
 
 # A tree of paths, by segment. None stands for any segment that is not one certain key.
-_Tree = dict[Any, Any]
+_Tree = dict[Json, Json]
 _END = object()
 
 
@@ -28,8 +28,8 @@ def overlaps_a_later_group(groups: Sequence[Sequence[Path]]) -> list[bool]:
 
 def _keys_of(path: Path) -> list[str | None]:
     """As far as a `**`, past which anything may match."""
-    steps = takewhile(lambda step: not isinstance(step, Descent), path.steps)
-    return [step.text if step.is_one_spelling else None for step in steps]
+    matchers = takewhile(lambda matcher: not isinstance(matcher, Descent), path.matchers)
+    return [matcher.text if matcher.is_one_spelling else None for matcher in matchers]
 
 
 def _meets(keys: list[str | None], tree: _Tree) -> bool:

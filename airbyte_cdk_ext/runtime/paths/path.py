@@ -1,96 +1,103 @@
-"""A path, compiled into steps that visit only what is on it."""
+"""A path, compiled into matchers that visit only what is on it."""
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
-from airbyte_cdk_ext.runtime.paths.steps import Descent, Star, step_for
-from airbyte_cdk_ext.runtime.wording import spell
+from ..support import Json, spell
+from .segments import Descent, Star, matcher_for
 
-Location = tuple[Any, ...]
+Location = tuple[Json, ...]
 _EVERY_CHILD = Star("*")
 
 
 class Path:
     def __init__(
-        self, texts: tuple[str, ...], one_place: bool, labels: tuple[str, ...] | None = None
+        self, texts: tuple[str, ...], one_place: bool, labels: tuple[str, ...], under_xml: bool
     ) -> None:
         self.texts = texts
         # For messages. What a template takes from the config may be a secret.
         self.labels = labels or texts
-        self.steps = tuple(step_for(text, one_place=one_place) for text in texts)
-        self.has_star = any(type(step) is Star for step in self.steps)
+        # XML has no lists: an only child decodes as an object.
+        self.under_xml = under_xml
+        self.matchers = tuple(matcher_for(text, one_place=one_place) for text in texts)
+        self.has_star = any(type(matcher) is Star for matcher in self.matchers)
         # Only `**` can match one value inside another.
-        self.descends = any(type(step) is Descent for step in self.steps)
-        self.wildcards = tuple(n for n, step in enumerate(self.steps) if step.is_wildcard)
-        self.is_one_plain_key = len(texts) == 1 and self.steps[0].is_plain_key
-        # Subscripting with these, when it works, finds what the steps would.
+        self.descends = any(type(matcher) is Descent for matcher in self.matchers)
+        self.wildcards = tuple(n for n, matcher in enumerate(self.matchers) if matcher.is_wildcard)
+        self.is_one_plain_key = len(texts) == 1 and self.matchers[0].is_plain_key
+        # Subscripting with these, when it works, finds what the matchers would.
         self.direct_keys = None if self.has_star or self.descends else texts
+        self.plain_keys = None if self.wildcards else self.direct_keys
+        # The keys that it stands for, where it names a place to write.
+        self.names = tuple(matcher.name for matcher in self.matchers)
         # The usual way to a table's cells: keys to a list, then one key in each of its items.
         is_usual = self.wildcards == (len(texts) - 2,) and self.has_star
         self._to_list = texts[:-2] if is_usual else None
         # Exact keys, then one "*": the usual way to an object's keyed values.
         is_keyed = self.wildcards == (len(texts) - 1,) and self.has_star
         self.keys_to_last_star = texts[:-1] if is_keyed else None
-        globs = [n for n, step in enumerate(self.steps) if step.may_match_several]
+        globs = [n for n, matcher in enumerate(self.matchers) if matcher.may_match_several]
         self.key_position = max(self.wildcards or globs, default=None)
 
     def __str__(self) -> str:
         return spell(self.labels)
 
     def __len__(self) -> int:
-        return len(self.steps)
+        return len(self.matchers)
+
+    def part(self, start: int, end: int | None = None) -> "Path":
+        return compile_path(self.texts[start:end], False, self.labels[start:end], self.under_xml)
 
     @property
     def ends_in_wildcard(self) -> bool:
         return len(self) - 1 in self.wildcards
 
-    def find(self, documents: list[Any]) -> list[Any]:
+    def find(self, documents: list[Json]) -> list[Json]:
         """Every match, in stock's order."""
         if self.descends:
             return [value for document in documents for _, value in self._descend(document)]
-        for step in self.steps:
-            documents = step.values(documents)
+        for matcher in self.matchers:
+            documents = matcher.values(documents)
         return documents
 
-    def first(self, document: Any) -> Any:
+    def first(self, document: Json) -> Json:
         """The value at a path that names one place, or None."""
         value = None if self.direct_keys is None else follow(document, self.direct_keys)
         return next(iter(self.find([document])), None) if value is None else value
 
-    def locate(self, document: Any) -> list[tuple[Location, Any]]:
+    def locate(self, document: Json) -> list[tuple[Location, Json]]:
         """Every match, with the keys that lead to it."""
         if self.descends:
             return list(self._descend(document))
-        found: list[tuple[Location, Any]] = [((), document)]
-        for step in self.steps:
-            found = [((*at, key), value[key]) for at, value in found for key in step.keys(value)]
+        found: list[tuple[Location, Json]] = [((), document)]
+        for matcher in self.matchers:
+            found = [((*at, key), value[key]) for at, value in found for key in matcher.keys(value)]
         return found
 
-    def slots(self, documents: list[Any]) -> list[tuple[Any, Any]]:
+    def slots(self, documents: list[Json]) -> list[tuple[Json, Json]]:
         """Every match of a path that is not empty, as its container and its key there."""
         if self.descends:
             located = ((each, at) for each in documents for at, _ in self._descend(each))
             return [(follow(document, at[:-1]), at[-1]) for document, at in located]
-        *way, last = self.steps
-        for step in way:
-            documents = step.values(documents)
+        *way, last = self.matchers
+        for matcher in way:
+            documents = matcher.values(documents)
         return last.slots(documents)
 
-    def ranges(self, documents: list[Any]) -> Iterator[tuple[int, list[Any], list[Any]]]:
+    def ranges(self, documents: list[Json]) -> Iterator[tuple[int, list[Json], list[Json]]]:
         """For each wildcard: its position, what it was applied to, and the entries that it had."""
-        for position, step in enumerate(self.steps[: self.wildcards[-1] + 1]):
-            holders, documents = documents, step.values(documents)
-            if step.is_wildcard:
+        for position, matcher in enumerate(self.matchers[: self.wildcards[-1] + 1]):
+            holders, documents = documents, matcher.values(documents)
+            if matcher.is_wildcard:
                 yield position, holders, documents
-            if type(step) is Descent:
+            if type(matcher) is Descent:
                 return
 
-    def records_in(self, matches: list[Any]) -> list[Any]:
+    def records_in(self, matches: list[Json]) -> list[Json]:
         """The records that this path's matches give when it is a `field_path`."""
         if self.has_star:
             return matches
-        records: list[Any] = []
+        records: list[Json] = []
         for match in matches:
             if isinstance(match, list):
                 records += match
@@ -98,24 +105,24 @@ class Path:
                 records.append(match)
         return records
 
-    def is_present(self, documents: list[Any]) -> bool:
+    def is_present(self, documents: list[Json]) -> bool:
         """Whether the path leads to something other than null, even to an empty list."""
         length = len(self)
-        while length and type(self.steps[length - 1]) is Star:
+        while length and type(self.matchers[length - 1]) is Star:
             length -= 1
-        matches = compile_path(self.texts[:length]).find(documents)
-        return not self.steps or any(match is not None for match in matches)
+        matches = self.part(0, length).find(documents)
+        return not self.matchers or any(match is not None for match in matches)
 
-    def wildcard_key(self, location: Location) -> Any:
+    def wildcard_key(self, location: Location) -> Json:
         """The key or index that the last wildcard matched; None when `**` crossed no level."""
         position = self.key_position
         if position is None:
             return None
-        if type(self.steps[position]) is Descent and len(location) < len(self):
+        if type(self.matchers[position]) is Descent and len(location) < len(self):
             return None
         return location[position - len(self)]
 
-    def entries(self, value: Any) -> Any:
+    def entries(self, value: Json) -> Json:
         """The value at the path; past a wildcard, one entry per element, null where it ends."""
         if self._to_list is not None:
             items, name = follow(value, self._to_list), self.texts[-1]
@@ -124,22 +131,22 @@ class Path:
                     return [item[name] for item in items]
             except (LookupError, TypeError):
                 pass
-        return self._entries_step_by_step(value)
+        return self._entries_segment_by_segment(value)
 
-    def _entries_step_by_step(self, value: Any) -> Any:
+    def _entries_segment_by_segment(self, value: Json) -> Json:
         fanned_out = False
-        for step in self.steps:
+        for matcher in self.matchers:
             if fanned_out:
-                value = step.entries(value)
+                value = matcher.entries(value)
                 continue
-            found = step.values((value,))
-            fanned_out = len(found) > 1 or (step.is_wildcard and value is not None)
+            found = matcher.values((value,))
+            fanned_out = len(found) > 1 or (matcher.is_wildcard and value is not None)
             value = found if fanned_out else found[0] if found else None
         return value
 
-    def _descend(self, document: Any) -> Iterator[tuple[Location, Any]]:
-        """Walk with the set of steps that could come next: each value's children, then theirs."""
-        pending: list[tuple[Location, Any, set[int]]] = [((), document, self._skipping({0}))]
+    def _descend(self, document: Json) -> Iterator[tuple[Location, Json]]:
+        """Walks with the positions that could come next: each value's children, then theirs."""
+        pending: list[tuple[Location, Json, set[int]]] = [((), document, self._skipping({0}))]
         while pending:
             at, container, positions = pending.pop()
             children = [
@@ -149,31 +156,34 @@ class Path:
             yield from ((at, value) for at, value, reached in children if len(self) in reached)
             pending += reversed(children)
 
-    def _advance(self, container: Any, positions: set[int]) -> list[tuple[Any, set[int]]]:
-        reached: dict[Any, set[int]] = {}
+    def _advance(self, container: Json, positions: set[int]) -> list[tuple[Json, set[int]]]:
+        reached: dict[Json, set[int]] = {}
         for position in positions - {len(self)}:
-            step = self.steps[position]
-            for key in step.keys(container):
-                reached.setdefault(key, set()).add(position + (type(step) is not Descent))
+            matcher = self.matchers[position]
+            for key in matcher.keys(container):
+                reached.setdefault(key, set()).add(position + (type(matcher) is not Descent))
         in_order = _EVERY_CHILD.keys(container) if len(reached) > 1 else reached
         return [(key, self._skipping(reached[key])) for key in in_order if key in reached]
 
     def _skipping(self, positions: set[int]) -> set[int]:
         """These positions, and those beyond a `**` that crosses no further level."""
-        for position, step in enumerate(self.steps):
-            if position in positions and type(step) is Descent:
+        for position, matcher in enumerate(self.matchers):
+            if position in positions and type(matcher) is Descent:
                 positions.add(position + 1)
         return positions
 
 
 @lru_cache(maxsize=65536)
 def compile_path(
-    texts: tuple[str, ...], one_place: bool = False, labels: tuple[str, ...] | None = None
+    texts: tuple[str, ...],
+    one_place: bool = False,
+    labels: tuple[str, ...] = (),
+    under_xml: bool = False,
 ) -> Path:
-    return Path(texts, one_place, labels)
+    return Path(texts, one_place, labels, under_xml)
 
 
-def follow(value: Any, keys: tuple[Any, ...]) -> Any:
+def follow(value: Json, keys: tuple[Json, ...]) -> Json:
     """The value under these exact keys. None proves nothing: an index or a glob may still match."""
     try:
         for key in keys:

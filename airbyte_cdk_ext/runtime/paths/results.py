@@ -3,18 +3,21 @@
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from airbyte_cdk_ext.runtime.paths.path import Path
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS, SEQUENCES, Descent, Star
-from airbyte_cdk_ext.runtime.wording import (
+from ..support import (
+    MAPPINGS,
+    SEQUENCES,
     TEXT_HINT,
+    Json,
     closest,
     kind_of,
     looks_like_json,
     quote,
     spell,
 )
+from .path import Path
+from .segments import Descent, Star
 
 _KEYS_SHOWN = 10
 _KEYS_COMPARED = 200
@@ -24,9 +27,9 @@ class Stop(NamedTuple):
     """Where a path met something that lacks its next segment."""
 
     position: int
-    holder: Any
+    holder: Json
     # What the path was applied to.
-    origin: Any
+    origin: Json
     remark: str = ""
 
 
@@ -40,12 +43,10 @@ class PathResult:
     entries: Mapping[int, int] = MappingProxyType({})
     # Of the last things that were counted.
     has_only_nulls = False
-    # A last "*" took an object's values, not a list's items.
+    # A last "*" took an object's values, not a list's items, and their keys were not asked for.
     ended_on_an_object = False
-    # The keys of that object are wanted, so that was no accident.
-    reads_keys = False
     selected_a_lone_object = False
-    _unexplained: Iterable[Any] = ()
+    _unexplained: Iterable[Json] = ()
 
     def __init__(self, field: str, path: Path) -> None:
         self.field, self.path = field, path
@@ -55,7 +56,7 @@ class PathResult:
         self.explain()
         return self.stop is not None and not self.found
 
-    def find(self, origins: list[Any]) -> list[Any]:
+    def find(self, origins: list[Json]) -> list[Json]:
         if self.path.wildcards:
             self.count_entries(origins)
         matches = self.path.find(origins)
@@ -65,7 +66,7 @@ class PathResult:
             self.note_no_match(origins)
         return matches
 
-    def select(self, origins: list[Any]) -> list[Any]:
+    def select(self, origins: list[Json]) -> list[Json]:
         """The records that the path gives as a `field_path`, counted."""
         matches = self.find(origins)
         records = self.path.records_in(matches)
@@ -76,17 +77,17 @@ class PathResult:
             self.selected_a_lone_object = is_lone
         return records
 
-    def count_entries(self, origins: list[Any]) -> None:
+    def count_entries(self, origins: list[Json], reads_keys: bool = False) -> None:
         entries = dict(self.entries)
         for position, holders, found in self.path.ranges(origins):
             if found:
                 entries[position] = entries.get(position, 0) + len(found)
                 self.has_only_nulls = found[0] is None and found.count(None) == len(found)
-            if found and position == len(self.path) - 1 and type(self.path.steps[-1]) is Star:
-                self.ended_on_an_object |= dict in map(type, holders)
+            if found and position == len(self.path) - 1 and type(self.path.matchers[-1]) is Star:
+                self.ended_on_an_object |= not reads_keys and dict in map(type, holders)
         self.entries = entries
 
-    def note_no_match(self, origins: Iterable[Any]) -> None:
+    def note_no_match(self, origins: Iterable[Json]) -> None:
         """Explaining waits until it is asked for, which for a losing branch is seldom."""
         if self._unexplained:
             self.explain()
@@ -108,26 +109,26 @@ class PathResult:
         segment = quote(self.path.labels[position]) if self.path else "its start"
         return f"{self.field} {self.path} stopped at {segment}: {found}"
 
-    def _follow(self, origin: Any) -> None:
+    def _follow(self, origin: Json) -> None:
         values, by_name = [origin], False
-        for position, step in enumerate(self.path.steps):
+        for position, matcher in enumerate(self.path.matchers):
             # A null or empty value under the right key is the API saying "none". A null or empty
             # element, among others, says nothing about whether the key is right.
             solid = [value for value in values if not _is_hollow(value)]
             if by_name and len(solid) < len(values):
                 self.found = True
                 return
-            values = [] if isinstance(step, Descent) else step.values(solid)
+            values = [] if isinstance(matcher, Descent) else matcher.values(solid)
             if solid and not values and (self.stop is None or position > self.stop.position):
                 self.stop = Stop(position, solid[0], origin)
-            by_name = not isinstance(step, Star)
+            by_name = not isinstance(matcher, Star)
 
 
-def _is_hollow(value: Any) -> bool:
+def _is_hollow(value: Json) -> bool:
     return value is None or (not value and isinstance(value, (*MAPPINGS, *SEQUENCES)))
 
 
-def _describe_holder(value: Any, wanted: str) -> str:
+def _describe_holder(value: Json, wanted: str) -> str:
     if isinstance(value, SEQUENCES):
         return f'there is a list of {len(value)} there, which takes "*" or an index.'
     if not isinstance(value, MAPPINGS):

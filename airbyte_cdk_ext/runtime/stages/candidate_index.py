@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
-from typing import Any
 
-from airbyte_cdk_ext.runtime.copying import copier_for
-from airbyte_cdk_ext.runtime.paths import Path
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS, SEQUENCES
-from airbyte_cdk_ext.runtime.wording import as_name
+from ..paths import Path
+from ..support import MAPPINGS, SEQUENCES, Json, as_name, copier_for
 
 
 class CandidateIndex:
-    def __init__(self, candidates: Any, key_paths: Sequence[Path], value_path: Path) -> None:
+    def __init__(self, candidates: Json, key_paths: Sequence[Path], value_path: Path) -> None:
         self._key_of, self._value_path = _key_reader(key_paths), value_path
         # A scalar can be the whole of a key only when the key has one part.
         self._takes_scalars = len(key_paths) <= 1
-        pairs: Iterable[tuple[Any, Any]] = ()
+        pairs: Iterable[tuple[Json, Json]] = ()
         if isinstance(candidates, MAPPINGS):
             pairs = candidates.items()
         elif isinstance(candidates, list):
@@ -25,9 +22,9 @@ class CandidateIndex:
         self._candidates = dict(reversed(keyed))
         self._candidates.pop(None, None)
         # For each key that has been asked for, what makes a copy of its value.
-        self._copiers: dict[Any, Callable[[], Any] | None] = {}
+        self._copiers: dict[Json, Callable[[], Json] | None] = {}
 
-    def value_for(self, reference: Any, default: Any) -> Any:
+    def value_for(self, reference: Json, default: Json) -> Json:
         """A copy of the match's value. A match that lacks the value counts as none."""
         if type(reference) is dict or isinstance(reference, MAPPINGS):
             key = self._key_of(reference)
@@ -39,12 +36,12 @@ class CandidateIndex:
             copy = self._copiers[key] = self._copier(self._candidates.get(key))
         return copy() if copy else default
 
-    def _copier(self, candidate: Any) -> Callable[[], Any] | None:
+    def _copier(self, candidate: Json) -> Callable[[], Json] | None:
         found = self._value_path.find([candidate]) if candidate is not None else ()
         return copier_for(found[0]) if found else None
 
 
-def key_text(value: Any) -> str | None:
+def key_text(value: Json) -> str | None:
     """None for what cannot be a key: a null, a list or an object."""
     if type(value) is str:
         return value
@@ -53,12 +50,12 @@ def key_text(value: Any) -> str | None:
     return None if value is None or isinstance(value, (*MAPPINGS, *SEQUENCES)) else as_name(value)
 
 
-def _key_reader(key_paths: Sequence[Path]) -> Callable[[Any], Any]:
+def _key_reader(key_paths: Sequence[Path]) -> Callable[[Json], Json]:
     if len(key_paths) == 1:
         first = key_paths[0].first
         return lambda holder: key_text(first(holder))
 
-    def read(holder: Any) -> tuple[str | None, ...] | None:
+    def read(holder: Json) -> tuple[str | None, ...] | None:
         parts = tuple([key_text(path.first(holder)) for path in key_paths])
         return None if not parts or None in parts else parts
 
@@ -67,7 +64,7 @@ def _key_reader(key_paths: Sequence[Path]) -> Callable[[Any], Any]:
         return read
     get = itemgetter(*names)
 
-    def read_directly(holder: Any) -> Any:
+    def read_directly(holder: Json) -> Json:
         """The usual case: each part is a string at the top, as with `type` and `id`."""
         try:
             "".join(parts := get(holder))

@@ -1,18 +1,17 @@
 """One value that moves within a record."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import InitVar, dataclass, field
+from dataclasses import InitVar, dataclass, field, replace
 from functools import partial
-from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
-from airbyte_cdk_ext.runtime import paths
-from airbyte_cdk_ext.runtime.context import Component
-from airbyte_cdk_ext.runtime.copying import copy_json
-from airbyte_cdk_ext.runtime.errors import refuse
-from airbyte_cdk_ext.runtime.paths import Path
-from airbyte_cdk_ext.runtime.paths.steps import MAPPINGS
+from ..component import Component, PathOption, Planning, Segments
+from ..paths import Parameters, Path, follow, remove, write_field, writer_for
+from ..support import MAPPINGS, JsonObject, copy_json
+from . import RecordChange, RecordStage
+
+_SOURCE = PathOption("source_path", may_miss=True)
+_TARGET = PathOption("record_path", one_place=True)
 
 
 @dataclass(kw_only=True)
@@ -27,46 +26,41 @@ class FieldMove(Component):
     [{'item': {}, 'code': '1.10'}]
     """
 
-    source_path: Sequence[paths.Segment]
-    record_path: Sequence[paths.Segment]
+    PATHS = (_SOURCE, _TARGET)
+
+    source_path: Segments
+    record_path: Segments
     keep_source: bool = False
     config: Config = field(default_factory=dict)
-    parameters: InitVar[Mapping[str, Any] | None] = None
-
-    def __post_init__(self, parameters: Mapping[str, Any] | None) -> None:
-        self._source_path = paths.as_templates(self.source_path, parameters, "source_path")
-        self._record_path = paths.as_templates(self.record_path, parameters, "record_path")
-        target = paths.resolve_or_placeholder(self._record_path, self.config)
-        refuse(paths.one_place_problems(target, "record_path"))
+    parameters: InitVar[Parameters] = None
 
     def __str__(self) -> str:
-        source, target = (
-            paths.resolve_or_placeholder(each, self.config)
-            for each in (self._source_path, self._record_path)
-        )
-        return f"{'copy' if self.keep_source else 'move'} {source} to {target}"
+        verb = "copy" if self.keep_source else "move"
+        return f"{verb} {_SOURCE.as_written(self)} to {_TARGET.as_written(self)}"
 
-    def apply_to(self, records: list[dict[str, Any]]) -> None:
+    def apply_to(self, records: list[JsonObject]) -> None:
         """In place."""
         self.bind()(records)
 
-    def bind(self) -> Callable[[list[dict[str, Any]]], None]:
-        source = paths.resolve(self._source_path, self.config)
-        if not source.wildcards:
-            source = paths.resolve(self._source_path, self.config, one_place=True)
-        target = paths.resolve(self._record_path, self.config, one_place=True)
-        watched = self.stream_context.watched("source_path", source)
-        if not source:
-            return partial(_nest_whole, target, self.keep_source)
-        return partial(_move if target else _lay_over, watched, target, self.keep_source)
+    def bind(self) -> RecordChange:
+        return self.stage(Planning())(None)
+
+    def stage(self, planning: Planning) -> RecordStage:
+        # Without a wildcard it names one place, so that a key such as `a[b]` is no glob.
+        is_one_place = not _SOURCE.as_written(self).wildcards
+        source = planning.path(self, replace(_SOURCE, one_place=is_one_place))
+        target = planning.path(self, _TARGET)
+        move = (_move if target else _lay_over) if source else _nest_whole
+        change = partial(move, source, target, self.keep_source)
+        return lambda document: change
 
 
-def _move(source: Path, target: Path, keeps: bool, records: list[dict[str, Any]]) -> None:
-    write = paths.writer_for(target)
-    keys = None if source.wildcards else source.direct_keys
+def _move(source: Path, target: Path, keeps: bool, records: list[JsonObject]) -> None:
+    write = writer_for(target)
+    keys = source.plain_keys
     way, last = (keys[:-1], keys[-1]) if keys else (None, None)
     for record in records:
-        holder = None if way is None else paths.follow(record, way)
+        holder = None if way is None else follow(record, way)
         if type(holder) is dict and last in holder:
             write(record, copy_json(holder[last]) if keeps else holder.pop(last))
             continue
@@ -76,11 +70,11 @@ def _move(source: Path, target: Path, keeps: bool, records: list[dict[str, Any]]
         if keeps or source.descends:
             values = copy_json(values)
         if not keeps:
-            paths.remove(slots)
+            remove(slots)
         write(record, values if source.wildcards else values[0] if values else None)
 
 
-def _lay_over(source: Path, _: Path, keeps: bool, records: list[dict[str, Any]]) -> None:
+def _lay_over(source: Path, _: Path, keeps: bool, records: list[JsonObject]) -> None:
     # A wildcard gives a list, which is no object, and so stays where it is.
     for record in () if source.wildcards else records:
         for holder, key in source.slots([record]):
@@ -88,9 +82,9 @@ def _lay_over(source: Path, _: Path, keeps: bool, records: list[dict[str, Any]])
                 record.update(copy_json(holder[key]) if keeps else holder.pop(key))
 
 
-def _nest_whole(target: Path, keeps: bool, records: list[dict[str, Any]]) -> None:
+def _nest_whole(_: Path, target: Path, keeps: bool, records: list[JsonObject]) -> None:
     for record in records if target else ():
         whole = copy_json(record) if keeps else record.copy()
         if not keeps:
             record.clear()
-        paths.write_field(record, target, whole)
+        write_field(record, target, whole)

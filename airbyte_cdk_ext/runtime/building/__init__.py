@@ -1,0 +1,1 @@
+"""From definitions to components, and the combinations that are refused."""

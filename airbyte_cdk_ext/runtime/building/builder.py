@@ -1,0 +1,204 @@
+"""From a definition to one of our components. Nothing here knows one type from another.
+
+A component is a dataclass named as in the schema, in a module named after it, whose arguments are
+its fields there.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, cast
+
+import pydantic
+import requests
+from airbyte_cdk.sources.declarative.decoders import Decoder
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
+from airbyte_cdk.sources.declarative.requesters.paginators import PaginatorTestReadDecorator
+from airbyte_cdk.sources.http_logger import format_http_message
+from airbyte_cdk.sources.types import Config
+
+from ... import models
+from ..component import BuildContext, Role, context_for_custom_class, within
+from ..decoding.decoders import is_xml
+from ..page import replace_stock_decoder
+from ..support import DefinitionError, Json, JsonObject, Place, Problem, adapter
+from . import guards
+from .definitions import Node, class_name_of, completed, component_types
+from .model_errors import model_problems
+
+_FOLDERS = ("extractors", "extractors.table", "expanders", "stages")
+_FAILED = object()
+# The name that stock gives this retriever; it shows in the Connector Builder and in cache files.
+_FETCHER_NAME = "record_expander_truncated_list"
+Model = pydantic.BaseModel
+
+
+class Unbuilt(RecordExtractor):
+    """Stands for a retriever or a custom extractor, so that ours round it can be checked."""
+
+    def extract_records(self, response: requests.Response) -> Iterable[Json]:
+        return ()
+
+    def read_records(self, **arguments: object) -> Iterable[Json]:
+        """As a retriever it fetches nothing, so an expander uses the embedded items."""
+        return ()
+
+
+@dataclass
+class Builder:
+    """The one way that the factory, the envelope, `try` and `validate` build a component."""
+
+    config: Config
+    context: BuildContext = field(default_factory=BuildContext)
+    decoder: Decoder | None = None
+    # Builds a retriever or a custom extractor. By default no such code is loaded.
+    build_other: Callable[[JsonObject, Decoder | None], object] = lambda *_: Unbuilt()
+    # Says what is wrong with a definition that its model refuses.
+    explain: Callable[[Node], list[Problem]] = model_problems
+    # By type: a factory's own method for it, which takes a model and the decoder.
+    overrides: Mapping[str, Callable[[Model, Decoder | None], object]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list, init=False)
+
+    def __post_init__(self) -> None:
+        if self.decoder is not None:
+            self.decoder = replace_stock_decoder(self.decoder, self.context.warnings)
+            self.context = replace(self.context, under_xml=is_xml(self.decoder))
+
+    def build(self, root: Node) -> Any:
+        """The component, or a DefinitionError that lists what is wrong with it."""
+        return self._unless_faulty(self.attempt(root))
+
+    def build_model(self, model: Model) -> Any:
+        """For a factory's own method, which must not be asked for the same model again."""
+        return self._unless_faulty(self._construct(model, (), self.context))
+
+    def attempt(self, root: Node) -> Any:
+        """The component, or None. What is wrong is left in `problems`."""
+        self.problems = root.nesting_problems()
+        if self.problems:
+            return None
+        if not root.has_our_type and root.type_name != "CustomRecordExtractor":
+            self.problems = self.explain(root)
+            return None
+        root = completed(root)
+        try:
+            model = getattr(models, str(root.type_name)).model_validate(root.definition)
+        except pydantic.ValidationError:
+            self.problems = self.explain(root) or model_problems(root)
+            return None
+        self.problems += guards.inner_option_problems(root)
+        component = self._value_of(model, root.place, self.context)
+        return None if component is _FAILED else component
+
+    def _unless_faulty(self, component: Any) -> Any:
+        warnings = self.context.warnings
+        if errors := [problem for problem in self.problems if not problem.is_warning]:
+            raise DefinitionError(*errors, stream=warnings.stream)
+        for problem in self.problems:
+            warnings.once(problem, problem.with_place())
+        return component
+
+    def _value_of(self, value: Any, place: Place, context: BuildContext) -> Any:
+        if isinstance(value, list):
+            built = [self._value_of(each, (*place, n), context) for n, each in enumerate(value)]
+            return _FAILED if any(each is _FAILED for each in built) else built
+        if type(type(value)) is not type(pydantic.BaseModel):
+            return value
+        name = type(value).__name__
+        if name in self.overrides:
+            return within(context, partial(self.overrides[name], value, self.decoder))
+        if name in component_types():
+            return self._construct(value, place, context)
+        definition = value.model_dump(by_alias=True)
+        self.problems += [problem.under(*place) for problem in guards.fetching_problems(definition)]
+        if is_fetcher(definition):
+            context = replace(context, role=Role.fetch, selector_role=Role.fetch)
+        context = context_for_custom_class(context, class_name_of(definition))
+        return within(context, partial(self.build_other, definition, self.decoder))
+
+    def _construct(self, model: Model, place: Place, context: BuildContext) -> Any:
+        """Every fault among a component's children is noted, and it is then not built itself."""
+        cls = component_class(type(model).__name__)
+        arguments = {
+            name: self._value_of(value, (*place, name), self._inner_context)
+            for name, value in vars(model).items()
+            if value is not None and name not in ("type", "parameters")
+        }
+        if any(value is _FAILED for value in arguments.values()):
+            return _FAILED
+        shared = self._shared_arguments(model, arguments, context)
+        accepted = _accepted(cls)
+        try:
+            return cls(**arguments, **{k: v for k, v in shared.items() if k in accepted})
+        except DefinitionError as error:
+            self.problems += [problem.under(*place) for problem in error.problems]
+            return _FAILED
+
+    @cached_property
+    def _inner_context(self) -> BuildContext:
+        return replace(self.context, role=Role.other)
+
+    def _shared_arguments(
+        self, model: Model, arguments: Mapping[str, object], context: BuildContext
+    ) -> dict[str, object]:
+        retriever = arguments.get("truncated_list_retriever")
+        paginator = getattr(retriever, "paginator", None)
+        is_capped = retriever is not None and (
+            isinstance(paginator, PaginatorTestReadDecorator) or isinstance(retriever, Unbuilt)
+        )
+        return {
+            "config": self.config,
+            "parameters": vars(model)["parameters"] or {},
+            "build_context": context,
+            "message_repository": context.warnings.repository,
+            "suppress_incomplete_fetch_warning": is_capped,
+            **({} if self.decoder is None else {"decoder": self.decoder}),
+        }
+
+
+@cache
+def component_class(type_name: str) -> type:
+    module = re.sub("(?<!^)(?=[A-Z])", "_", type_name).lower()
+    runtime = __name__.rsplit(".", 2)[0]
+    names = (f"{runtime}.{folder}.{module}" for folder in _FOLDERS)
+    return cast(type, getattr(import_module(next(filter(find_spec, names))), type_name))
+
+
+@cache
+def _accepted(cls: type) -> frozenset[str]:
+    return frozenset(inspect.signature(cls.__init__).parameters)  # type: ignore[misc]
+
+
+def is_fetcher(definition: Mapping[str, Any]) -> bool:
+    return not definition["type"].endswith("Extractor")
+
+
+def build_nested(
+    factory: adapter.StockFactory,
+    config: Config,
+    definition: Mapping[str, Json],
+    decoder: Decoder | None,
+) -> Any:
+    arguments: dict[str, Any] = {"decoder": decoder}
+    if is_fetcher(definition):
+        arguments = {
+            "name": _FETCHER_NAME,
+            "primary_key": None,
+            "transformations": [],
+            "log_formatter": _log_fetch,
+            **adapter.fetcher_arguments(definition["type"]),
+        }
+    model_type = getattr(cdk_models, definition["type"])
+    return factory.create_component(model_type, definition, config, **arguments)
+
+
+def _log_fetch(response: requests.Response) -> Json:
+    description = "Fetches the whole of a list that a parent embedded only in part."
+    return format_http_message(
+        response, "Truncated list request", description, _FETCHER_NAME, is_auxiliary=True
+    )

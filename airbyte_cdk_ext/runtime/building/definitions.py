@@ -1,0 +1,167 @@
+"""Walking the definition of one of our components, and filling in what it may leave unsaid."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, get_args
+
+import pydantic
+from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer import (
+    ManifestComponentTransformer,
+)
+
+from ... import models
+from ..support import (
+    MAPPINGS,
+    MAX_NESTING,
+    TOO_DEEP,
+    Json,
+    JsonObject,
+    Place,
+    Problem,
+    adapter,
+    copy_json,
+)
+
+PARAMETERS = "$parameters"
+MISSHAPEN_PARAMETERS = Problem(
+    f"{PARAMETERS} is not an object.", "Give it names and values, or remove it."
+)
+
+
+@cache
+def component_types() -> frozenset[str]:
+    """Ours. The models that stand for the CDK's components take no parameters."""
+    has_parameters = (n for n, m in vars(models).items() if "parameters" in _fields_of(m))
+    return frozenset(has_parameters)
+
+
+@cache
+def extractor_types() -> tuple[str, ...]:
+    choices = _models_in(models.AnyExtractor.model_fields["root"].annotation)
+    return tuple(name for name in choices if name in component_types())
+
+
+@cache
+def child_types(type_name: str) -> dict[str, list[str]]:
+    """A component's fields that hold components, each with the types that it takes."""
+    fields = _fields_of(getattr(models, type_name)).items()
+    return {name: types for name, each in fields if (types := _models_in(each.annotation))}
+
+
+def _fields_of(model: Any) -> dict[str, Any]:
+    is_model = type(model) is type(pydantic.BaseModel) and model is not pydantic.BaseModel
+    return model.model_fields if is_model else {}
+
+
+def _models_in(annotation: Any) -> list[str]:
+    if _fields_of(annotation):
+        return [annotation.__name__]
+    return [name for part in get_args(annotation) for name in _models_in(part)]
+
+
+@dataclass(frozen=True)
+class Node:
+    place: Place
+    definition: Json
+    # None when it is unknown, or not a string.
+    type_name: str | None
+    depth: int = 1
+
+    @property
+    def has_our_type(self) -> bool:
+        return self.type_name in component_types()
+
+    @cached_property
+    def children(self) -> list["Node"]:
+        return list(self._find_children()) if self.has_our_type else []
+
+    def _find_children(self) -> Iterator["Node"]:
+        for field, types in child_types(str(self.type_name)).items():
+            for place, child in entries_of(self.definition.get(field)):
+                name = type_of(child, types[0] if len(types) == 1 else None)
+                nests = name in extractor_types() or name == "RecordExpander"
+                yield Node((*self.place, field, *place), child, name, self.depth + nests)
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and those in it, as far as the first that is too deep."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            if node.depth <= MAX_NESTING:
+                pending += reversed(node.children)
+
+    def nesting_problems(self) -> list[Problem]:
+        return [TOO_DEEP.under(*n.place) for n in self.walk() if n.depth > MAX_NESTING][:1]
+
+
+def entries_of(value: Json) -> list[tuple[Place, Json]]:
+    """The mappings that a field holds: the one, or each in its list."""
+    if isinstance(value, list):
+        return [((n,), entry) for n, entry in enumerate(value) if isinstance(entry, MAPPINGS)]
+    return [((), value)] if value is not None and isinstance(value, MAPPINGS) else []
+
+
+def type_of(definition: Mapping[str, Json], default: str | None = None) -> str | None:
+    name = definition.get("type", default)
+    return name if isinstance(name, str) else None
+
+
+def class_name_of(definition: Mapping[str, Json]) -> str | None:
+    """Of a custom component. On any other, `class_name` is only a parameter that landed there."""
+    name = definition.get("class_name")
+    is_custom = isinstance(name, str) and str(definition.get("type", "Custom")).startswith("Custom")
+    return name if is_custom else None
+
+
+@cache
+def _default_types() -> dict[str, str]:
+    return {
+        f"{name}.{field}": types[0]
+        for name in component_types()
+        for field, types in child_types(name).items()
+        if len(types) == 1
+    }
+
+
+class Transformer(ManifestComponentTransformer):
+    """Knows our default types too: the CDK gives no parameters to a node that has no type."""
+
+    def __init__(self) -> None:
+        self._propagate = adapter.parameter_propagator()
+
+    def propagate_types_and_parameters(
+        self,
+        parent_field_identifier: str,
+        declarative_component: Mapping[str, Json],
+        *args: Any,
+        **kwargs: Any,
+    ) -> JsonObject:
+        default = _default_types().get(parent_field_identifier)
+        if default and "type" not in declarative_component:
+            declarative_component = {**declarative_component, "type": default}
+        done = self._propagate(
+            self, parent_field_identifier, declarative_component, *args, **kwargs
+        )
+        # One deep copy, of the whole, so that no two places share a parameter's value.
+        return done if parent_field_identifier else copy_json(done)
+
+
+def completed(root: Node) -> Node:
+    """The node with its types and parameters, unless a source has seen to that already."""
+    if not any(map(_is_incomplete, root.walk())):
+        return root
+    typed = {"type": root.type_name, **root.definition}
+    return replace(root, definition=Transformer().propagate_types_and_parameters("", typed, {}))
+
+
+def _is_incomplete(node: Node) -> bool:
+    parameters = node.definition.get(PARAMETERS)
+    if not parameters or not isinstance(parameters, Mapping):
+        return "type" not in node.definition
+    return (
+        "type" not in node.definition
+        or not parameters.keys() <= node.definition.keys()
+        or any(PARAMETERS not in child.definition for child in node.children)
+    )

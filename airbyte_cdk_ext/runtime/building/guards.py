@@ -1,0 +1,126 @@
+"""Combinations of components that are refused, or warned of, before any request."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+from airbyte_cdk.sources.declarative.requesters.paginators import strategies
+from airbyte_cdk.sources.declarative.requesters.paginators.strategies.pagination_strategy import (
+    PaginationStrategy,
+)
+
+from ..component import ExtractorTraits, Warnings
+from ..extractors.base import traits_of
+from ..page import reads_of
+from ..paging import counting_strategies
+from ..paging.count_warnings import SET_PAGE_ITEMS_PATH, UNCLEAR_LEVEL
+from ..paging.counting_strategies import UNION_GUARD
+from ..paging.cursor_strategy import texts_of
+from ..support import DefinitionError, Problem
+from .definitions import Node, extractor_types
+
+STREAMING_DECODERS = frozenset(
+    {"CsvDecoder", "GzipDecoder", "IterableDecoder", "JsonItemsDecoder", "JsonlDecoder"}
+)
+COUNTING_STRATEGIES = ("OffsetIncrement", "PageIncrement")
+STRATEGIES = (*COUNTING_STRATEGIES, "CursorPagination")
+UNKNOWN = object()
+
+
+@dataclass(frozen=True)
+class Paging:
+    """What the checks need to know of a pagination strategy."""
+
+    type_name: str
+    page_size: object = None
+    templates: tuple[object, ...] = ()
+
+    @classmethod
+    def of(cls, strategy: object) -> "Paging | None":
+        if isinstance(strategy, counting_strategies.OffsetIncrement):
+            return cls("OffsetIncrement", _page_size_of(strategy))
+        if isinstance(strategy, counting_strategies.PageIncrement):
+            return cls("PageIncrement", _page_size_of(strategy))
+        if isinstance(strategy, strategies.CursorPaginationStrategy):
+            return cls("CursorPagination", None, (strategy.cursor_value, strategy.stop_condition))
+        return None
+
+
+def _page_size_of(strategy: PaginationStrategy) -> object:
+    # The CDK raises a plain Exception for a size that only a response can tell.
+    with suppress(Exception):
+        return strategy.get_page_size()
+    return UNKNOWN
+
+
+def check_paging(extractor: RecordExtractor, strategy: object, warnings: Warnings) -> None:
+    paging = Paging.of(strategy)
+    for problem in paging_problems(extractor, paging) if paging else ():
+        if not problem.is_warning:
+            raise DefinitionError(problem, stream=warnings.stream)
+        is_about_counts = problem.remedy == SET_PAGE_ITEMS_PATH
+        warnings.once(UNCLEAR_LEVEL if is_about_counts else problem, str(problem))
+
+
+def paging_problems(extractor: RecordExtractor, paging: Paging) -> Iterator[Problem]:
+    traits = traits_of(extractor)
+    if paging.type_name not in COUNTING_STRATEGIES:
+        yield from _cursor_problems(traits, paging)
+    elif getattr(extractor, "page_items_path", None) is None:
+        yield from _counting_problems(traits, paging)
+
+
+def _counting_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:
+    if traits.has_union and paging.type_name == "OffsetIncrement":
+        yield UNION_GUARD
+    if traits.expands and paging.page_size in (None, 0, 1):
+        size = "of 1" if paging.page_size else "that is unset"
+        cause = (
+            f"With a page_size {size}, {paging.type_name} cannot tell whether the API pages the "
+            "parents or the items that record_expander takes from them, and may skip records."
+        )
+        yield Problem(cause, SET_PAGE_ITEMS_PATH, is_warning=True)
+    elif traits.flattening:
+        cause = (
+            f"The path {traits.flattening[0]} runs several lists together, so {paging.type_name} "
+            "cannot tell which level the API pages, and may skip records."
+        )
+        yield Problem(cause, SET_PAGE_ITEMS_PATH, is_warning=True)
+
+
+def _cursor_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:
+    if not (traits.expands or traits.regroups):
+        return
+    texts = texts_of(*paging.templates)
+    if names := [name for name in ("last_record", "last_page_size") if reads_of(texts, name)]:
+        what = (
+            "above a record_expander describes the expanded children"
+            if traits.expands
+            else "above a tree or a collection describes the records made from it"
+        )
+        cause = (
+            f"CursorPagination reads {' and '.join(names)}, which {what}, not what the API pages."
+        )
+        remedy = "Read the parents from response instead, as in response['data'][-1]['id']."
+        yield Problem(cause, remedy, is_warning=True)
+
+
+def fetching_problems(definition: Mapping[str, Any]) -> Iterator[Problem]:
+    if definition["type"] == "CustomRecordExtractor":
+        return
+    for option in ("partition_router", "pagination_reset"):
+        if definition.get(option):
+            cause = f"truncated_list_retriever fetches one parent's list, and takes no {option}."
+            yield Problem(cause, "Remove it.", (option,))
+
+
+def inner_option_problems(root: Node) -> Iterator[Problem]:
+    branches = [node for node in root.walk() if node.type_name in extractor_types()][1:]
+    for option in ("page_items_path", "on_missing_path", "json_text_paths"):
+        for branch in branches:
+            if branch.definition.get(option) not in (None, root.definition.get(option)):
+                cause = f"{option} has no effect on a branch."
+                remedy = "Move it to the outermost extractor."
+                yield Problem(cause, remedy, (*branch.place, option), is_warning=True)

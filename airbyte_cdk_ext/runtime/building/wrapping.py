@@ -1,0 +1,110 @@
+"""Wrapping our extractors in a custom component, the one thing that the CDK's models let pass.
+
+The CDK parses a whole stream with its own models, which refuse our types and drop our fields.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..support import IMMUTABLE, MAPPINGS, DefinitionError, Json, Problem
+from .definitions import PARAMETERS, Node, class_name_of, extractor_types, type_of
+
+ENVELOPE = "airbyte_cdk_ext.Extractor"
+# The classes of `envelope.py` that a bundle's components.py offers, each after this prefix.
+BUNDLED_CLASSES = (
+    "Extractor",
+    "NestedComponent",
+    "OffsetIncrement",
+    "PageIncrement",
+    "CursorPagination",
+)
+CLASS_PREFIX = "CdkExt"
+EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
+# These hold plain data, in which anything may look like a component.
+DATA_FIELDS = frozenset(
+    {
+        PARAMETERS,
+        "components_mapping",
+        "connection_specification",
+        "definitions",
+        "metadata",
+        "request_body",
+        "request_body_data",
+        "request_body_json",
+        "request_headers",
+        "schema",
+        "schemas",
+        "stream_parameters",
+    }
+)
+# Takes a component and the name of a field, and gives a new value for it, or None to go on down.
+Rewrite = Callable[[Mapping[str, Json], str], Json]
+
+
+def bundled(name: str) -> str:
+    """The `class_name` under which a stock source finds this class of a bundle."""
+    return f"source_declarative_manifest.components.{CLASS_PREFIX}{name}"
+
+
+def is_envelope(definition: Mapping[str, Json]) -> bool:
+    return class_name_of(definition) in (ENVELOPE, bundled("Extractor"))
+
+
+def wrap_extractors(definition: Json) -> Json:
+    """A copy in which each outermost extractor of ours sits in an envelope."""
+    return rewritten(definition, _wrapped_field)
+
+
+def _wrapped_field(holder: Mapping[str, Json], field: str) -> Json:
+    if class_name_of(holder):
+        return holder[field]  # The factory wraps these one by one, as the CDK builds them.
+    if takes_extractor(holder, field) and type_of(holder[field]) in extractor_types():
+        return envelope(holder[field], ENVELOPE)
+    return None
+
+
+def rewritten(definition: Json, rewrite: Rewrite) -> Json:
+    if isinstance(definition, list):
+        return [rewritten(entry, rewrite) for entry in definition]
+    if type(definition) in IMMUTABLE or not isinstance(definition, MAPPINGS):
+        return definition
+    return {
+        field: value
+        if type(value) in IMMUTABLE or field in DATA_FIELDS
+        else rewrite(definition, field) or rewritten(value, rewrite)
+        for field, value in definition.items()
+    }
+
+
+def envelope(component: Any, class_name: str, **options: Any) -> dict[str, Any]:
+    definition = {**options, "extractor": component}
+    return {"type": "CustomRecordExtractor", "class_name": class_name, "definition": definition}
+
+
+def takes_extractor(holder: Mapping[str, Json], field: Json) -> bool:
+    return (
+        str(field).endswith("extractor")
+        and type_of(holder) in EXTRACTOR_HOLDERS
+        and isinstance(holder[field], Mapping)
+    )
+
+
+def in_envelope(definition: Json, parameters: Json) -> Node | None:
+    """The extractor in an envelope's `definition`."""
+    extractor = definition.get("extractor") if isinstance(definition, Mapping) else None
+    if not isinstance(extractor, Mapping):
+        return None
+    own = extractor.get(PARAMETERS, {})
+    if parameters and isinstance(own, Mapping):
+        extractor = {**extractor, PARAMETERS: {**parameters, **own}}
+    return Node(("definition", "extractor"), extractor, type_of(extractor, "DpathExtractor"))
+
+
+def open_envelope(definition: Json, parameters: Json, stream: str | None = None) -> Node:
+    node = in_envelope(definition, parameters)
+    if node is None:
+        remedy = "Write definition: {extractor: {type: DpathExtractor, field_path: [data]}}."
+        cause = f"{ENVELOPE} has no extractor in its definition."
+        raise DefinitionError(Problem(cause, remedy), stream=stream)
+    return replace(node, place=())

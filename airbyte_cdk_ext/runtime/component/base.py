@@ -1,0 +1,64 @@
+"""The base of our dataclasses."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import Any, ClassVar
+
+from airbyte_cdk.sources.types import Config
+
+from ..paths import Parameters, as_templates
+from ..support import Problem, as_member, refuse
+from .context import BuildContext, Warnings, current_context
+from .path_option import PathOption
+
+
+@dataclass
+class Component:
+    """Checks its options when it is built, and has a context whatever a subclass does."""
+
+    # Its fields that hold paths, and those that hold a member of an enum.
+    PATHS: ClassVar[tuple[PathOption, ...]] = ()
+    ENUMS: ClassVar[tuple[tuple[str, type[Enum]], ...]] = ()
+
+    build_context: BuildContext | None = field(
+        default=None, kw_only=True, repr=False, compare=False
+    )
+
+    def __new__(cls, *arguments: object, **fields: object) -> Any:
+        self = super().__new__(cls)
+        # The context is for the class that the manifest names, not for what that class builds.
+        context = current_context.get()
+        is_named = context is not None and context.custom_class == cls.__name__
+        vars(self).update(_custom_context=context if is_named else None, _path_parameters=None)
+        return self
+
+    def __post_init__(self, parameters: Parameters) -> None:  # type: ignore[override]
+        self._path_parameters = parameters
+        for name, enum in self.ENUMS:
+            if (value := getattr(self, name)) is not None:
+                setattr(self, name, as_member(enum, value, name))
+        for option in self.PATHS:
+            option.check_shape(self)
+            if option.kept_as:
+                templates = as_templates(getattr(self, option.name) or (), parameters)
+                setattr(self, option.kept_as, templates)
+        of_paths = [problem for option in self.PATHS for problem in option.problems(self)]
+        refuse([*of_paths, *self.definition_problems()])
+
+    def definition_problems(self) -> Iterable[Problem]:
+        """What is wrong with its options taken together."""
+        return ()
+
+    def template_inputs(self) -> tuple[Config, Parameters]:
+        config = getattr(self, "config", None)
+        return {} if config is None else config, self._path_parameters
+
+    @property
+    def stream_context(self) -> BuildContext:
+        return self.build_context or vars(self)["_custom_context"] or self._own_context
+
+    @cached_property
+    def _own_context(self) -> BuildContext:
+        return BuildContext(Warnings(getattr(self, "message_repository", None)))

@@ -1,0 +1,85 @@
+"""What a stream tells its components when they are built."""
+
+import logging
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import TypeVar
+
+from airbyte_cdk.models import AirbyteLogMessage, AirbyteMessage, Level, Type
+from airbyte_cdk.sources.message import MessageRepository, NoopMessageRepository
+from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
+
+from ..paths import Path
+from ..support import about
+
+T = TypeVar("T")
+
+
+class Warnings:
+    """Where one stream's warnings go. Safe to share between threads."""
+
+    def __init__(self, repository: MessageRepository | None = None, stream: str | None = None):
+        self.stream = stream
+        self.repository = None if isinstance(repository, NoopMessageRepository) else repository
+        self._given: dict[Hashable, object] = {}
+
+    def once(self, key: Hashable, message: str) -> None:
+        claim = object()
+        if self._given.setdefault(key, claim) is claim:
+            self.emit(message)
+
+    def emit(self, message: str) -> None:
+        message = filter_secrets(about(self.stream, message))
+        if self.repository is None:
+            logging.getLogger("airbyte").warning(message)
+        else:
+            log = AirbyteLogMessage(level=Level.WARN, message=message)
+            self.repository.emit_message(AirbyteMessage(type=Type.LOG, log=log))
+
+    def __deepcopy__(self, memo: object) -> "Warnings":
+        # A copied component still belongs to the same stream, and a queue cannot be copied.
+        return self
+
+
+class Role(Enum):
+    """What an extractor's records are for. It sets the defaults for a page that lacks them."""
+
+    stream = auto()
+    # The items of a truncated list.
+    fetch = auto()
+    # A job's status, a schema, or the records of a branch.
+    other = auto()
+
+
+@dataclass(frozen=True)
+class BuildContext:
+    warnings: Warnings = field(default_factory=Warnings)
+    role: Role = Role.other
+    # The role that a RecordSelector built from here gives its extractor.
+    selector_role: Role = Role.stream
+    # For an expander that a user's extractor calls. Our extractors look at their own decoder.
+    under_xml: bool = False
+    # Steps write into records, so what these read of a page is set aside before they run.
+    paginator_templates: tuple[str, ...] = ()
+    # Lets `try` see how a path fares. It takes a field's name and path, and gives the path to use.
+    watch: Callable[[str, Path], Path] | None = None
+    # The class that the CDK is building as a custom component, with arguments of its own choice.
+    custom_class: str = ""
+
+
+# The CDK passes nothing of ours down while it builds, so the context travels beside it.
+current_context: ContextVar[BuildContext | None] = ContextVar(__name__, default=None)
+
+
+def within(context: BuildContext, build: Callable[[], T]) -> T:
+    token = current_context.set(context)
+    try:
+        return build()
+    finally:
+        current_context.reset(token)
+
+
+def context_for_custom_class(context: BuildContext, class_name: str | None) -> BuildContext:
+    return replace(context, custom_class=(class_name or "").rpartition(".")[2])

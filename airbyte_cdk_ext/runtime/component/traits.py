@@ -1,0 +1,46 @@
+"""What can be told of an extractor without a response."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any, NamedTuple
+
+from ..paths import Path
+
+_SOURCES_NAMED = 8
+
+
+class ExtractorTraits(NamedTuple):
+    # For messages: each path that records come through, after its field's name.
+    sources: tuple[tuple[str, object], ...] = ()
+    decoders: tuple[object, ...] = ()
+    # Paths that run several lists together, so that no count shows where one list ended.
+    flattening: tuple[Path, ...] = ()
+    expands: bool = False
+    # Its records are more or fewer than the items on the page, as with a tree or a collection.
+    regroups: bool = False
+    combines: bool = False
+    has_union: bool = False
+    has_value_field: bool = False
+    reads_columns: bool = False
+    # A user's own code, or a fetch, sees the document or the response.
+    runs_other_code: bool = False
+    depth: int = 1
+
+    @property
+    def label(self) -> str:
+        return ", ".join(f"{name} {source}" for name, source in self.sources[:_SOURCES_NAMED])
+
+    def merged_with_children(self, parts: Iterable["ExtractorTraits"]) -> "ExtractorTraits":
+        """This component's traits together with those of the components in it."""
+        whole = [self, *(part._replace(depth=part.depth + 1) for part in parts)]
+        merged: Iterable[Any] = (
+            tuple(chain.from_iterable(values)) if isinstance(values[0], tuple) else max(values)
+            for values in zip(*whole, strict=True)
+        )
+        return ExtractorTraits(*merged)
+
+
+def flattening(path: Path) -> tuple[Path, ...]:
+    """The path, if as a `field_path` it runs several lists together."""
+    # One `*` gives a record for each element; any other wildcard gives each match's items.
+    return (path,) if len(path.wildcards) > (1 if path.has_star else 0) else ()

@@ -1,0 +1,125 @@
+"""An extractor, compiled. A plan never changes, and runs against one page at a time.
+
+decode -> document stages -> select -> expand -> record stages
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, count
+from operator import itemgetter
+from typing import Protocol
+
+import requests
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+
+from ..decoding.decoders import STREAMING_GUARD, streams
+from ..decoding.faults import is_success
+from ..page import Batches, Counts, CustomCounts, DocumentSource, Page, PageRules, report_misses
+from ..stages import RecordChange, RecordStage
+from ..support import MAPPINGS, DefinitionError, Json, copy_json
+
+
+class Reader(Protocol):
+    """The part of a plan that one extractor makes, as the extractor round it sees it."""
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        """The counts are complete once the batches have all been taken."""
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        """Whether it would win a `first_present`."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    rules: PageRules
+    reader: Reader
+    source: DocumentSource
+    # False under a subclass that may reshape the records, unless page_items_path counts them.
+    tells_page_size: bool
+
+    def batches(self, response: requests.Response) -> Batches:
+        page, records = Page(response, self.rules), 0
+        counts, batches = self.reader.read(page)
+        for batch in batches:
+            if type(batch) is list:
+                records += len(batch)
+                yield batch
+            else:
+                numbers = count()
+                yield map(itemgetter(0), zip(batch, numbers, strict=False))
+                records += next(numbers)
+        if self.rules.page_items_path is not None and page.page_items is None:
+            deque(page.documents(self.source), maxlen=0)  # A user's extractor decodes for itself.
+        page.finish(counts if self.tells_page_size else None, records + counts.dropped)
+        if not counts.has_no_miss and is_success(response):
+            report_misses(page, counts)
+
+
+@dataclass(frozen=True)
+class StagedReader:
+    """A reader, and the record stages that follow it."""
+
+    reader: Reader
+    stages: tuple[RecordStage, ...]
+    # None when no stage reads the document.
+    source: DocumentSource | None
+    # Something else holds the records, so the stages get copies.
+    copies: bool
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts, batches = self.reader.read(page)
+        return counts, self._changed(page, batches)
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return self.reader.is_present(page, skip_empty)
+
+    def _changed(self, page: Page, batches: Batches) -> Batches:
+        changes: list[RecordChange] = []
+        known = None
+        for batch in batches:
+            # A lazy batch may run on from one document into the next.
+            for records in [batch] if type(batch) is list else ([record] for record in batch):
+                if self.copies:
+                    records = [
+                        copy_json(dict(r)) if isinstance(r, MAPPINGS) else r for r in records
+                    ]
+                if objects := [record for record in records if type(record) is dict]:
+                    document = self.source and page.current_document(self.source)
+                    if not changes or document is not known:
+                        changes, known = [stage(document) for stage in self.stages], document
+                    for change in changes:
+                        change(objects)
+                yield records
+
+
+@dataclass(frozen=True)
+class CustomReader:
+    """For an extractor whose `extract_records` is not ours. It decodes for itself."""
+
+    extractor: RecordExtractor
+    is_read_again: bool
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts = CustomCounts()
+        return counts, iter([counts.counting(self._records(page))])
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        records = CustomCounts().counting(self._records(page, peek=True))
+        return any(record or not skip_empty for record in records)
+
+    def _records(self, page: Page, peek: bool = False) -> Iterable[Json]:
+        if self.is_read_again and streams(getattr(self.extractor, "decoder", None)):
+            raise DefinitionError(STREAMING_GUARD)
+        return page.records_of(self.extractor, peek=peek)
+
+
+def first_filled(batches: Batches) -> Iterable[Json] | None:
+    """Takes batches up to the first that has a record, and no more than that record from it."""
+    for batch in batches:
+        if type(batch) is list and batch:
+            return batch
+        records = iter(batch)
+        for first in records:
+            return chain([first], records)
+    return None

@@ -1,0 +1,99 @@
+"""From what an extractor yields to what a stream may emit: counted, and objects only."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from numbers import Number
+
+import requests
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+from airbyte_cdk.sources.types import Record
+
+from ..component import BuildContext, Warnings
+from ..page import CustomCounts, Page, PageRules, page_of
+from ..support import SEQUENCES, TEXT_HINT, ExtractionError, Json, adapter, kind_of, looks_like_json
+from .base import BaseExtractor, is_ours, traits_of
+
+
+def counted_records(
+    extractor: RecordExtractor, response: requests.Response, warnings: Warnings
+) -> Iterator[Json]:
+    """Json extractor's records. Once they are all read, the response's page holds their count."""
+    if is_ours(extractor):
+        return chain(extractor.extract_records(response), _count_for_stock(response))
+    return chain(_custom_records(extractor, response, warnings), _count_for_stock(response))
+
+
+def _count_for_stock(response: requests.Response) -> Iterator[Json]:
+    """Runs when the records have ended, and adds none."""
+    adapter.leave_stock_count(response, page_of(response).record_count or 0)
+    yield from ()
+
+
+def _custom_records(
+    extractor: RecordExtractor, response: requests.Response, warnings: Warnings
+) -> Iterator[Json]:
+    counts = CustomCounts()
+    yield from counts.counting(extractor.extract_records(response))
+    # What one of ours found for a subclass holds. Json other may have used ours in any way.
+    inner = page_of(response)
+    if isinstance(extractor, BaseExtractor) and inner.record_count is not None:
+        inner.recount(inner.counts or counts, counts.innermost)
+    else:
+        Page(response, PageRules(BuildContext(warnings))).finish(counts, counts.innermost)
+
+
+def without_nulls(
+    records: Iterable[Json], extractor: RecordExtractor, warnings: Warnings
+) -> Iterator[Json]:
+    """Before the steps. Other records that are not objects are left for a filter to drop."""
+    for record in records:
+        if record is not None:
+            yield record
+        else:
+            warnings.once(
+                "null record",
+                f"A null from {traits_of(extractor).label} was dropped, since a record must be an "
+                "object. If the API sends nulls for failures, look for an error field in the "
+                "response.",
+            )
+
+
+def not_an_object(extractor: RecordExtractor, record: Json) -> ExtractionError:
+    source = traits_of(extractor)
+    bare_value = (
+        "item_value_field wraps only the items of the list that expand_records_from_field names, "
+        "so name the list there and end field_path at the object that holds it."
+        if source.has_value_field
+        else "To keep a bare value, set item_value_field on a record_expander."
+    )
+    as_text = f" {TEXT_HINT}" if looks_like_json(record) else ""
+    return ExtractionError(
+        f"A record must be an object, but {source.label} gave {kind_of(record)}. To make each "
+        f'item of a list a record, end the path with "*". {bare_value}{as_text}'
+    )
+
+
+def makes_an_object(record: Json) -> bool:
+    if isinstance(record, SEQUENCES):
+        return bool(record) and all(map(_is_pair, record))
+    return not isinstance(record, str | bytes | Number)
+
+
+def _is_pair(item: Json) -> bool:
+    return isinstance(item, SEQUENCES) and len(item) == 2 and not isinstance(item[0], list | dict)
+
+
+class TruthyRecord(Record):
+    """A record that the CDK cannot mistake for none.
+
+    It tests records for truth, so it takes `{}` for the end of the sync and drops all after it.
+    Older releases also crash on the null or the number that a download may hold.
+    """
+
+    def __bool__(self) -> bool:
+        return True
+
+
+def truthy(record: Record) -> Record:
+    is_truthy = type(record.data) is dict and record.data
+    return record if is_truthy else adapter.recast(record, TruthyRecord)

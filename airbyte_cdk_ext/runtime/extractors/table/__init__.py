@@ -1,0 +1,1 @@
+"""Records from names and cells."""

@@ -1,0 +1,14 @@
+"""One response: its documents, what was counted on it, and what it lacked."""
+
+from .counts import BranchCounts, Counts, CustomCounts, LevelCounts
+from .misses import report_empty_page, report_misses
+from .page import (
+    Batches,
+    DocumentSource,
+    DocumentStage,
+    Page,
+    PageRules,
+    page_of,
+    replace_stock_decoder,
+)
+from .template_reads import reads_more_than, reads_of

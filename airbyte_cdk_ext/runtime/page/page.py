@@ -1,0 +1,214 @@
+"""One response: its documents while it is read, and then all that was counted or noticed.
+
+Components serve all of a stream's threads, so a page lives on its response and not on them.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import chain, tee
+
+import requests
+from airbyte_cdk.sources.declarative.decoders import Decoder, ZipfileDecoder
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+
+from ...models import OnMissingPath
+from ..component import BuildContext, ExtractorTraits, Planning, Role, Warnings
+from ..decoding.decoders import (
+    STREAMING_GUARD,
+    decodes_afresh,
+    documents_of,
+    is_plain_json,
+    our_version_of,
+    streams,
+)
+from ..decoding.faults import BodyReport
+from ..decoding.json_body import read_json
+from ..paths import Path, PathResult
+from ..support import DefinitionError, ExtractionError, Json, copy_json
+from .counts import Counts
+from .template_reads import parts_read
+
+# Records move in batches, so that the work per record stays in C wherever it can.
+Batches = Iterator[Iterable[Json]]
+# Runs on each batch of documents before any extractor does. It may change them.
+DocumentStage = Callable[[list[Json]], None]
+# By module, so that a bundle and the installed package each keep their own.
+_ATTRIBUTE = __name__
+
+
+@dataclass(frozen=True)
+class PageRules:
+    """The part of a plan that is about the page as a whole."""
+
+    context: BuildContext = field(default_factory=BuildContext)
+    # As the extractor sets it. Unset, it follows from the context.
+    on_missing_path: OnMissingPath | None = None
+    under_xml: bool = False
+    document_stages: tuple[DocumentStage, ...] = ()
+    page_items_path: Path | None = None
+    traits: ExtractorTraits = field(default_factory=ExtractorTraits)
+
+    @cached_property
+    def rule_for_a_miss(self) -> OnMissingPath:
+        default = OnMissingPath.ignore if self.context.role is Role.other else OnMissingPath.warn
+        return self.on_missing_path or default
+
+
+class DocumentSource:
+    """How a reader gets a page's documents, and whether it may change them."""
+
+    def __init__(self, decoder: Decoder, planning: Planning) -> None:
+        # Building checks this too, but a decoder may be replaced afterwards.
+        if planning.is_read_again and streams(decoder):
+            raise DefinitionError(STREAMING_GUARD)
+        self.decoder, self.is_plain_json = decoder, is_plain_json(decoder)
+        # A user's decoder may keep what it yields.
+        self.is_fresh = decodes_afresh(decoder)
+        self.may_be_changed = self.is_fresh and not planning.keeps_documents_whole
+        # An archive may unpack to more than memory holds, so each reader unpacks it anew.
+        self.is_kept = planning.is_read_again and not isinstance(decoder, ZipfileDecoder)
+        self.one_at_a_time = planning.follows_documents
+
+
+class Page:
+    # Most pages set few of these, so the defaults live on the class.
+    counts: Counts | None = None
+    page_items: PathResult | None = None
+    # The number of records that stock's selector would have counted.
+    record_count: int | None = None
+    # A copy of the parts of the body that the paginator's templates read.
+    kept_for_paginator: Json = None
+    _current: Iterable[Json] = ()
+
+    def __init__(
+        self, response: requests.Response, rules: PageRules, body: BodyReport | None = None
+    ) -> None:
+        self._response, self.rules, self.body = response, rules, body or BodyReport()
+        # By the id of a decoder, its documents. By that of a user's extractor, its records.
+        self._kept: dict[int | None, Iterable[Json]] = {}
+
+    def documents(self, source: DocumentSource) -> Iterable[list[Json]]:
+        """The decoded documents, in batches. A stream gives them one at a time."""
+        key = None if source.is_plain_json else id(source.decoder)
+        batches = self._kept.get(key)
+        if batches is None:
+            if key is None:
+                batches = self._kept[key] = self._decode_json()
+            elif source.is_kept:
+                batches = self._kept[key] = list(self._decode(source))
+            else:
+                batches = self._decode(source)
+        return self._one_at_a_time(batches) if source.one_at_a_time else batches
+
+    def current_document(self, source: DocumentSource) -> Json:
+        """The one that the latest record came from; the first, under a user's extractor."""
+        if not self._current and not streams(source.decoder):
+            next(iter(self.documents(source)), None)
+        return next(iter(self._current), None)
+
+    def records_of(self, extractor: RecordExtractor, *, peek: bool = False) -> Iterable[Json]:
+        """Runs a user's extractor once, however often its records are looked at beforehand."""
+        records = self._kept.pop(id(extractor), None) or extractor.extract_records(self._response)
+        if peek:
+            self._kept[id(extractor)], records = tee(records)
+        return records
+
+    def empty_slots(self, documents: list[Json]) -> int:
+        """Elements of a top-level array that give no record, but did take a place on the page."""
+        if all(documents):
+            return 0
+        # Other decoders give `{}` for an empty body, which took no place.
+        return sum(d is None or (self.body.is_json and not d and d != []) for d in documents)
+
+    def finish(self, counts: Counts | None, record_count: int | None) -> None:
+        """Lets go of the documents, and stays on the response for the paginator."""
+        self.counts, self.record_count = counts, record_count
+        if not self.body.is_json:
+            self.body.digest = self.body.digest or page_of(self._response).body.digest
+        # Tests of connectors pass None for the response, next to a stub decoder.
+        getattr(self._response, "__dict__", {})[_ATTRIBUTE] = self
+        del self._response, self._kept
+        self._current = ()
+
+    def recount(self, counts: Counts, record_count: int) -> None:
+        """For a subclass's `extract_records`, which may give other records than ours gave it."""
+        self.counts, self.record_count = (
+            counts,
+            record_count + (self.counts.dropped if self.counts else 0),
+        )
+
+    def size(self, page_size: int | None) -> int:
+        """How many of the things that the API pages were on this page."""
+        assert self.counts is not None
+        if self.page_items is not None and not self.page_items.missed:
+            return self.page_items.count
+        candidates = (count for part in self.counts.walk() for count in part.candidates())
+        is_telling = page_size is not None and page_size >= 2 and page_size in candidates
+        return page_size if page_size and is_telling else self.counts.innermost
+
+    def warn(self, key: Hashable, message: str) -> None:
+        self.rules.context.warnings.once(key, message)
+
+    def report_miss(self, key: Hashable, message: str) -> None:
+        if self.rules.rule_for_a_miss is OnMissingPath.fail:
+            raise ExtractionError(message)
+        if self.rules.rule_for_a_miss is OnMissingPath.warn:
+            self.warn(key, message)
+
+    def _decode_json(self) -> Iterable[list[Json]]:
+        documents = read_json(self._response, self.body)
+        if templates := self.rules.context.paginator_templates:
+            self.kept_for_paginator = parts_read(templates, documents[0] if documents else {})
+        is_plain = not self.rules.document_stages and self.rules.page_items_path is None
+        return (documents,) if is_plain else list(self._prepared([documents]))
+
+    def _decode(self, source: DocumentSource) -> Iterable[list[Json]]:
+        decoded = documents_of(source.decoder, self._response, self.body)
+        if self.rules.document_stages and not source.is_fresh:
+            decoded = map(copy_json, decoded)
+        return self._prepared([document] for document in decoded)
+
+    def _prepared(self, batches: Iterable[list[Json]]) -> Iterator[list[Json]]:
+        path = self.rules.page_items_path if self.page_items is None else None
+        items = None if path is None else PathResult("page_items_path", path)
+        for documents in batches:
+            for stage in self.rules.document_stages:
+                stage(documents)
+            if items is not None:
+                items.select(documents)
+                items.count += 0 if items.path else self.empty_slots(documents)
+                # Now, since reading may change the documents that show where the path stopped.
+                items.explain()
+            yield documents
+        if items is not None:
+            self.page_items = items
+
+    def _one_at_a_time(self, batches: Iterable[list[Json]]) -> Iterator[list[Json]]:
+        for document in chain.from_iterable(batches):
+            self._current = [document]
+            yield self._current
+
+
+def page_of(response: requests.Response) -> Page:
+    """The page that was read from a response; a blank one, if nothing of ours has read it."""
+    return getattr(response, "__dict__", {}).get(_ATTRIBUTE) or Page(response, PageRules())
+
+
+def replace_stock_decoder(
+    decoder: Decoder, warnings: Warnings, streams_in_production: bool = False
+) -> Decoder:
+    """Ours in place of one of the CDK's own decoders. Any other comes back as it is."""
+    return our_version_of(decoder, partial(_note_read, warnings), streams_in_production)
+
+
+def _note_read(warnings: Warnings, response: requests.Response, body: BodyReport) -> None:
+    """Code other than ours has used our decoder. After an extractor, that is only a paginator."""
+    if _ATTRIBUTE not in getattr(response, "__dict__", ()):
+        Page(response, PageRules(BuildContext(warnings)), body).finish(None, None)
+        if body.unreadable:
+            warnings.once("unreadable", f"A page's body {body.unreadable}.")
+        if body.skipped_lines:
+            warnings.once("skipped lines", body.describe_skipped_lines())
+        for key, message in body.warnings:
+            warnings.once(key, message)

@@ -1,0 +1,125 @@
+"""What one segment of a path matches in one container."""
+
+import ast
+import fnmatch
+import re
+from collections.abc import Iterable, Mapping
+
+from ..support import MAPPINGS, SEQUENCES, Json
+
+_GLOB = re.compile(r"[*?\[]")
+
+
+class SegmentMatcher:
+    """A named segment. A key spelled exactly like it wins; else it means what it does in stock."""
+
+    def __init__(self, text: str, *, allow_glob: bool = True) -> None:
+        meaning = stock_meaning(text)
+        self.text = text
+        self.name = meaning if isinstance(meaning, str) else text
+        self.index = _as_index(meaning)
+        is_glob = allow_glob and isinstance(meaning, str) and _GLOB.search(meaning)
+        self._glob = re.compile(fnmatch.translate(meaning)).match if is_glob else None
+        self.may_match_several = bool(is_glob)
+        # Written to match several, unlike `filter[status]`, which is most likely a key.
+        self.is_wildcard = self.may_match_several and "*" in text
+        self.is_plain_key = self.name == text and self.index is None and not is_glob
+        # No segment that is spelled otherwise, and has this too, can match the same child.
+        self.is_one_spelling = self.is_plain_key or (text.isdecimal() and text == str(self.index))
+
+    def keys(self, container: Json) -> Iterable[Json]:
+        if isinstance(container, MAPPINGS):
+            return (self.text,) if self.text in container else self._other_keys(container)
+        return self._indexes(len(container)) if isinstance(container, SEQUENCES) else ()
+
+    def values(self, containers: Iterable[Json]) -> list[Json]:
+        text, found = self.text, []
+        for container in containers:
+            if type(container) is dict and text in container:
+                found.append(container[text])
+            else:
+                found += [container[key] for key in self.keys(container)]
+        return found
+
+    def slots(self, containers: list[Json]) -> list[tuple[Json, Json]]:
+        text, found = self.text, []
+        for container in containers:
+            if type(container) is dict and text in container:
+                found.append((container, text))
+            else:
+                found += [(container, key) for key in self.keys(container)]
+        return found
+
+    def entries(self, containers: list[Json]) -> list[Json]:
+        """Like `values`, but a container without a match holds its place with a null."""
+        text = self.text
+        try:
+            return [container[text] for container in containers]
+        except (LookupError, TypeError):
+            return [entry for each in containers for entry in self.values((each,)) or (None,)]
+
+    def _other_keys(self, mapping: Mapping[Json, Json]) -> Iterable[Json]:
+        if self._glob:
+            return [key for key in mapping if self._glob(str(key))]
+        if self.name in mapping:
+            return (self.name,)
+        return (self.index,) if self.index is not None and self.index in mapping else ()
+
+    def _indexes(self, length: int) -> Iterable[int]:
+        if self._glob:
+            return [index for index in range(length) if self._glob(str(index))]
+        if self.index is not None and -length <= self.index < length:
+            return (self.index % length,)
+        return ()
+
+
+class Star(SegmentMatcher):
+    """`*`: every child."""
+
+    def keys(self, container: Json) -> Iterable[Json]:
+        if isinstance(container, SEQUENCES):
+            return range(len(container))
+        return container.keys() if isinstance(container, MAPPINGS) else ()
+
+    def values(self, containers: Iterable[Json]) -> list[Json]:
+        found: list[Json] = []
+        for container in containers:
+            if isinstance(container, SEQUENCES):
+                found += container
+            elif isinstance(container, MAPPINGS):
+                found += container.values()
+        return found
+
+    def slots(self, containers: list[Json]) -> list[tuple[Json, Json]]:
+        return [(container, key) for container in containers for key in self.keys(container)]
+
+    def entries(self, containers: list[Json]) -> list[Json]:
+        kinds = (*SEQUENCES, *MAPPINGS)
+        return self.values(each if isinstance(each, kinds) else (None,) for each in containers)
+
+
+class Descent(Star):
+    """`**`: any number of levels, none included."""
+
+
+def matcher_for(text: str, *, one_place: bool) -> SegmentMatcher:
+    wildcard = {"*": Star, "**": Descent}.get(str(stock_meaning(text)))
+    return wildcard(text) if wildcard else SegmentMatcher(text, allow_glob=not one_place)
+
+
+def stock_meaning(text: str) -> Json:
+    """Stock reads a segment as a Python literal when it is one: 2024 is then an index only."""
+    if text.isidentifier() and text not in ("True", "False", "None"):
+        return text
+    try:
+        meaning = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        return text
+    return text if isinstance(meaning, complex) else meaning
+
+
+def _as_index(meaning: Json) -> int | None:
+    try:
+        return int(meaning)
+    except (TypeError, ValueError, OverflowError):
+        return None

@@ -1,0 +1,1 @@
+"""Our components inside a source that is not ours."""

@@ -1,0 +1,224 @@
+"""The classes that an unmodified stock source names by `class_name`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import InitVar, dataclass, field, replace
+from functools import partial
+from typing import Any, cast
+
+import requests
+from airbyte_cdk.sources.declarative import decoders
+from airbyte_cdk.sources.declarative.decoders import Decoder
+from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
+from airbyte_cdk.sources.message import NoopMessageRepository
+from airbyte_cdk.sources.types import Config
+
+from ..building import guards
+from ..building.builder import Builder, build_nested
+from ..building.definitions import (
+    Node,
+    class_name_of,
+    component_types,
+    entries_of,
+    extractor_types,
+    type_of,
+)
+from ..building.wrapping import (
+    ENVELOPE,
+    bundled,
+    envelope,
+    in_envelope,
+    is_envelope,
+    open_envelope,
+    rewritten,
+    takes_extractor,
+)
+from ..component import BuildContext, Role, Warnings, current_context
+from ..decoding.decoders import unwrapped
+from ..extractors.records import counted_records
+from ..page import replace_stock_decoder
+from ..paging import counting_strategies, cursor_strategy
+from ..paging.cursor_strategy import paginators_decoder
+from ..support import DefinitionError, Json, JsonObject, Problem, adapter, quote
+from .selector import allow_falsy_records, fit_for_stock, with_64_bit_numbers
+
+# By `used_for`, which tells an envelope what a stock factory does not: where it stands.
+_ROLES = {None: Role.stream, "records": Role.stream, "downloads": Role.other, "values": Role.other}
+_CUSTOM_STRATEGY = "CustomPaginationStrategy"
+
+
+@dataclass
+class Extractor(RecordExtractor):
+    """Brings our extractors to a source that is not ours, as a CustomRecordExtractor.
+
+    It runs the extractor that is written at `definition.extractor`.
+
+    >>> definition = {"extractor": {"type": "TableExtractor"}}
+    >>> isinstance(Extractor({}, {}, definition), RecordExtractor)
+    True
+    """
+
+    config: Config
+    parameters: InitVar[Mapping[str, Json]]
+    definition: Mapping[str, Json] = field(default_factory=dict)
+    decoder: decoders.Decoder | None = None
+
+    def __post_init__(self, parameters: Mapping[str, Json]) -> None:
+        self._node = open_envelope(self.definition, parameters)
+        self._use = self.definition.get("used_for")
+        if self._use not in _ROLES:
+            cause = f"used_for cannot be {quote(self._use)}."
+            raise DefinitionError(Problem(cause, "Use one of: records, downloads, values."))
+        name = self.definition.get("stream") or (parameters or {}).get("name")
+        self._context = _context_for(name, _ROLES[self._use])
+        self._built = self._build()
+
+    def extract_records(self, response: requests.Response) -> Iterable[Json]:
+        if self._built[0] is not self.decoder:
+            self._built = self._build()
+        extractor, warnings = self._built[1], self._context.warnings
+        if self._use in ("records", "downloads"):
+            keeps_empty = bool(self.definition.get("keep_empty_records"))
+            records = fit_for_stock(extractor, response, warnings, keeps_empty)
+        else:
+            records = counted_records(extractor, response, warnings)
+        return map(with_64_bit_numbers, records) if adapter.is_test_read(self.config) else records
+
+    def _build(self) -> tuple[decoders.Decoder | None, RecordExtractor]:
+        """With the decoder that it was built for, since a connector may assign another."""
+        return self.decoder, _build(self._node, self.config, self._context, self.decoder)
+
+
+@dataclass
+class NestedComponent:
+    """Gives the very component of ours at `definition.extractor`, for a user's class to hold."""
+
+    config: Config
+    parameters: InitVar[Mapping[str, Json]]
+    definition: Mapping[str, Json]
+
+    def __new__(cls, config: Config, definition: Json, parameters: Json = None) -> Any:
+        held = definition.get("extractor")
+        if isinstance(held, list):
+            return [cls(config, definition={"extractor": e}, parameters=parameters) for e in held]
+        context = replace(_context_for(None, Role.other), role=Role.other)
+        return _build(open_envelope(definition, parameters), config, context, None)
+
+
+def _context_for(stream: object, role: Role) -> BuildContext:
+    """That of the envelope round this one, if there is one."""
+    warnings = Warnings(adapter.builders_repository(), stream if isinstance(stream, str) else None)
+    return current_context.get() or BuildContext(warnings, role)
+
+
+def _build(node: Node, config: Config, context: BuildContext, decoder: Decoder | None) -> Any:
+    if (decoder := unwrapped(decoder)) is not None:
+        # A stock factory makes this exact class for its four streaming decoders, and for no other.
+        # The Builder buffers them.
+        parser = decoder.parser if type(decoder) is decoders.CompositeRawDecoder else None
+        streams = parser is not None and not isinstance(parser, decoders.JsonParser)
+        decoder = replace_stock_decoder(decoder, context.warnings, streams)
+    return Builder(config, context, decoder, partial(_build_with_stock, config)).build(node)
+
+
+def _build_with_stock(config: Config, definition: JsonObject, decoder: Decoder | None) -> object:
+    # The CDK let this module load, so its gate on custom code is open for what is nested too.
+    factory = adapter.StockFactory(message_repository=NoopMessageRepository())
+    built = build_nested(factory, config, rewritten(definition, _for_stock), decoder)
+    return allow_falsy_records(built)
+
+
+def _for_stock(holder: Mapping[str, Json], field: str) -> Json:
+    """A field of a nested definition, as a stock factory must be given it to build ours."""
+    value, class_name = holder[field], class_name_of(holder)
+    if takes_extractor(holder, field) and is_envelope(value):
+        # A fetcher may share a stream's selector, but what it fetches is not yet a record.
+        definition = {"extractor": value.get("definition", {}).get("extractor")}
+        return {**value, "class_name": f"{__name__}.Extractor", "definition": definition}
+    if takes_extractor(holder, field) and type_of(value) in extractor_types():
+        return envelope(value, f"{__name__}.Extractor")
+    if field == "pagination_strategy" and type_of(value) in guards.STRATEGIES:
+        return {**value, "type": _CUSTOM_STRATEGY, "class_name": f"{__name__}.{value['type']}"}
+    if class_name is None or not entries_of(value):
+        return None
+    if field == "definition" and in_envelope(value, None):
+        return value
+    default = adapter.types_from_hints(class_name).get(field)
+    if isinstance(value, list):
+        return [_held_by_a_users_class(entry, default) for entry in value]
+    return _held_by_a_users_class(value, default)
+
+
+def _held_by_a_users_class(value: Json, default_type: str | None) -> Json:
+    if isinstance(value, Mapping) and type_of(value, default_type) in component_types():
+        return envelope({"type": default_type, **value}, f"{__name__}.NestedComponent")
+    return rewritten(value, _for_stock)
+
+
+@dataclass
+class OffsetIncrement(counting_strategies.OffsetIncrement):
+    """Stock's strategy and fields, for a source that is not ours. It counts what the API pages."""
+
+    page_size: str | int | None = field(default=None, kw_only=True)
+    # The stock factory passes this to a strategy that has the field.
+    extractor_model: Any = field(default=None, kw_only=True, repr=False)
+
+    def __post_init__(self, parameters: Mapping[str, Json]) -> None:
+        self.extractor = _given_extractor(self) or _extractor_to_count_with(self)
+        super().__post_init__(parameters or {})
+        _check_paging(self)
+
+
+@dataclass
+class PageIncrement(counting_strategies.PageIncrement):
+    """Stock's strategy and fields, for a source that is not ours. It counts what the API pages."""
+
+    page_size: str | int | None = field(default=None, kw_only=True)
+    extractor_model: Any = field(default=None, kw_only=True, repr=False)
+
+    def __post_init__(self, parameters: Mapping[str, Json]) -> None:
+        self.extractor = _given_extractor(self)
+        super().__post_init__(parameters or {})
+        _check_paging(self)
+
+
+@dataclass
+class CursorPagination(cursor_strategy.CursorPagination):
+    """Stock's strategy and fields, for a bundle and for the retrievers inside an envelope."""
+
+    def __post_init__(self, parameters: Mapping[str, Json]) -> None:
+        if isinstance(self.page_size, str) and self.page_size.isdigit():
+            self.page_size = int(self.page_size)
+        super().__post_init__(parameters or {})
+        self.decoder = paginators_decoder(self.decoder)
+
+
+def _node_under(strategy: OffsetIncrement | PageIncrement) -> Node | None:
+    model = strategy.extractor_model
+    names = (ENVELOPE, bundled("Extractor"), f"{__name__}.Extractor")
+    if getattr(model, "class_name", None) not in names:
+        return None
+    return in_envelope(getattr(model, "definition", None), model.parameters)
+
+
+def _given_extractor(strategy: OffsetIncrement | PageIncrement) -> RecordExtractor | None:
+    """A parameter that happens to be named `extractor` lands in that field too."""
+    extractor = getattr(strategy, "extractor", None)
+    return extractor if hasattr(extractor, "extract_records") else None
+
+
+def _extractor_to_count_with(strategy: OffsetIncrement) -> RecordExtractor | None:
+    """Older CDKs count a page by extracting it again. Under a user's extractor, so must we."""
+    model = strategy.extractor_model
+    is_users = isinstance(model, cdk_models.CustomRecordExtractor) and not _node_under(strategy)
+    if adapter.STOCK_READS_COUNT or not is_users:
+        return None
+    definition = model.dict(by_alias=True)
+    built = build_nested(adapter.StockFactory(), strategy.config, definition, strategy.decoder)
+    return cast(RecordExtractor, built)
+
+
+def _check_paging(strategy: OffsetIncrement | PageIncrement) -> None:
+    node = _node_under(strategy)
+    if node and (extractor := Builder(strategy.config).attempt(node)):
+        guards.check_paging(extractor, strategy, (current_context.get() or BuildContext()).warnings)

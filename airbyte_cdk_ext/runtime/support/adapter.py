@@ -1,0 +1,170 @@
+"""The private names and version differences, of the CDK and requests, that the runtime needs.
+
+`unit_tests/cdk/test_versions.py` fails when a release moves one of them.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from copy import copy
+from types import FunctionType, SimpleNamespace
+from typing import Any, TypeVar, get_type_hints
+
+import requests
+from airbyte_cdk.sources.declarative import decoders
+from airbyte_cdk.sources.declarative.extractors import record_selector
+from airbyte_cdk.sources.declarative.parsers import model_to_component_factory
+from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer import (
+    ManifestComponentTransformer,
+)
+from airbyte_cdk.sources.declarative.requesters.paginators import strategies
+from airbyte_cdk.sources.message import MessageRepository
+from airbyte_cdk.sources.types import Config
+
+from .known_code import may_decode_for, may_replace
+from .values import Json
+
+T = TypeVar("T")
+Cursors = strategies.CursorPaginationStrategy
+StockFactory = model_to_component_factory.ModelToComponentFactory
+
+# What stock's CombinedExtractor yields for a dropped record, and its selector counts and removes.
+PLACEHOLDER = getattr(record_selector, "_DroppedEmptyRecord", None)
+_COUNT_ATTRIBUTE = getattr(record_selector, "_EXTRACTED_RECORD_COUNT", None)
+# Whether stock's counting strategies take a page's size from the selector.
+STOCK_READS_COUNT = _COUNT_ATTRIBUTE is not None
+
+
+def with_globals(function: Callable[..., T], **names: Any) -> Callable[..., T]:
+    """A private copy of a CDK function in which the given global names mean something else.
+
+    For the few methods that build a class by name and offer no hook. Nothing shared changes.
+    """
+    assert isinstance(function, FunctionType)
+    scope = {**function.__globals__, **names}
+    copy = FunctionType(
+        function.__code__, scope, function.__name__, function.__defaults__, function.__closure__
+    )
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+def recast(component: object, subclass: type[T], **state: Any) -> T:
+    """A new object with a component's state, whatever arguments this CDK's constructor takes."""
+    result = subclass.__new__(subclass)
+    vars(result).update(vars(component), **state)
+    return result
+
+
+def copy_with(component: T, **attributes: object) -> T:
+    result = copy(component)
+    vars(result).update(attributes)
+    return result
+
+
+def given(**arguments: object) -> dict[str, Json]:
+    """Those that were passed. Older CDKs neither take nor pass the others."""
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def is_buffered(response: requests.Response) -> bool:
+    """Whether the body has been read into `content`, which leaves `raw` empty."""
+    return response._content is not False  # type: ignore[comparison-overlap]
+
+
+def replace_body(response: requests.Response, utf8: bytes) -> None:
+    response._content, response.encoding = utf8, "utf-8"
+
+
+def has_default_parser(decoder: decoders.JsonDecoder) -> bool:
+    """False once a connector has replaced or changed the decoder inside a JsonDecoder."""
+    inner = getattr(decoder, "_decoder", None)
+    return (
+        may_decode_for(decoder, "JsonDecoder")
+        and type(inner) is decoders.CompositeRawDecoder
+        and may_decode_for(inner, "CompositeRawDecoder")
+        and type(inner.parser) is decoders.JsonParser
+        and may_decode_for(inner.parser, "JsonParser")
+        and inner.parser.encoding == "utf-8"
+        and not (inner._stream_response or inner._parsers_by_header)
+    )
+
+
+def parser_for(decoder: decoders.CompositeRawDecoder, response: requests.Response) -> Any:
+    return decoder._select_parser(response)
+
+
+def csv_delimiter(parser: Any) -> str:
+    return parser._get_delimiter() or ","
+
+
+def leave_stock_count(response: requests.Response, count: int) -> None:
+    """Put a page's size where this CDK's counting strategies look for it, if they do."""
+    if _COUNT_ATTRIBUTE is not None:
+        setattr(response, _COUNT_ATTRIBUTE, count)
+
+
+def offset_page_size(strategy: strategies.OffsetIncrement, document: object) -> Any:
+    template = strategy._page_size
+    return template.eval(strategy.config, response=document) if template else None
+
+
+def cursor_templates(strategy: Cursors) -> tuple[object, object]:
+    """The cursor's value, and the stop condition or None."""
+    return strategy._cursor_value, strategy._stop_condition
+
+
+def stock_cursor_strategy(
+    strategy: Cursors, wrap: Callable[[Any], object], decoder: object
+) -> Cursors:
+    """A stock copy of the strategy, with this round its cursor_value, and this decoder."""
+    return recast(strategy, Cursors, _cursor_value=wrap(strategy._cursor_value), decoder=decoder)
+
+
+def fetcher_arguments(type_name: str) -> dict[str, Json]:
+    """What older factories need to build a retriever outside a stream."""
+    keywords = inspect.getfullargspec(StockFactory.create_simple_retriever).kwonlyargs
+    needs_slicer = type_name == "SimpleRetriever" and "stream_slicer" in keywords
+    return {"stream_slicer": None} if needs_slicer else {}
+
+
+def types_from_hints(class_name: str) -> dict[str, str | None]:
+    """The type that the CDK assumes in each field of a custom class. This imports the class."""
+    factory = StockFactory()
+    hints = get_type_hints(factory._get_class_from_fully_qualified_class_name(class_name))
+    return {name: factory._derive_component_type_from_type_hints(h) for name, h in hints.items()}
+
+
+def parameter_propagator() -> Callable[..., dict[str, Json]]:
+    """The CDK deep-copies what is below each node that it visits, though it changes only that node
+    and its lists. The time then grows with a manifest's size times its depth.
+    """
+    stock = ManifestComponentTransformer.propagate_types_and_parameters
+    if not may_replace("parameters"):
+        return stock
+    return with_globals(stock, copy=SimpleNamespace(deepcopy=_copy_fields))
+
+
+def _copy_fields(definition: Mapping[str, Json]) -> dict[str, Json]:
+    fields: dict[str, Json] = {
+        name: list(v) if type(v) is list else v for name, v in definition.items()
+    }
+    if isinstance(fields.get("$parameters"), Mapping):
+        fields["$parameters"] = _copy_fields(fields["$parameters"])
+    return fields
+
+
+def builders_repository() -> MessageRepository | None:
+    """Where the Connector Builder collects a read's logs, if its factory is building us now.
+
+    That factory passes a custom component nothing of the kind, so it is found among the callers.
+    """
+    frame = inspect.currentframe()
+    while frame and not isinstance(frame.f_locals.get("self"), StockFactory):
+        frame = frame.f_back
+    factory = frame.f_locals["self"] if frame else None
+    is_builders = getattr(factory, "_emit_connector_builder_messages", False)
+    return factory.get_message_repository() if factory and is_builders else None
+
+
+def is_test_read(config: Config) -> bool:
+    return config.get("__command") == "test_read"
