@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from .cdk.sources import ConcurrentDeclarativeSource, YamlDeclarativeSource
     from .models import (
         CombineMode,
+        FetchedItems,
         OnMissingPath,
         OnNonList,
         OnNoRecords,
         OnRepeatedName,
+        OnReportedErrors,
+        OnTruncation,
         TableLayout,
     )
     from .runtime.expanders.parent_field_path import ParentFieldPath
@@ -38,6 +41,7 @@ __all__ = [
     "ConcurrentDeclarativeSource",
     "DpathExtractor",
     "Extractor",
+    "FetchedItems",
     "FieldMove",
     "ModelToComponentFactory",
     "OffsetIncrement",
@@ -45,6 +49,8 @@ __all__ = [
     "OnNoRecords",
     "OnNonList",
     "OnRepeatedName",
+    "OnReportedErrors",
+    "OnTruncation",
     "PageIncrement",
     "ParentFieldPath",
     "RecordExpander",

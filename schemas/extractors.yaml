@@ -59,6 +59,15 @@ definitions:
           and any other ignores it. Read on the outermost extractor only.
         $ref: "#/definitions/OnMissingPath"
         examples: [fail]
+      on_reported_errors: &on_reported_errors
+        title: On Reported Errors
+        description: >-
+          What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers
+          do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says
+          without any; that of a truncated_list_retriever fails without any. Read on the outermost
+          extractor only.
+        $ref: "#/definitions/OnReportedErrors"
+        examples: [fail]
       json_text_paths: &json_text_paths
         title: JSON Text Paths
         description: >-
@@ -194,23 +203,58 @@ definitions:
       truncation_indicator_path:
         title: Truncation Indicator Path
         description: >-
-          A flag in the parent that is truthy when the API embedded only part of the list. Without
-          a truncated_list_retriever, a raised flag gives a warning.
+          A flag in the parent that is truthy when the API embedded only part of the list, or a link
+          or a cursor that is there only then.
         type: array
         items: *segment
         interpolation_context: [config]
         examples:
           - [lines, has_more]
+      truncation_total_path:
+        title: Truncation Total Path
+        description: >-
+          The list's full length in the parent, as an integer or as digits. The list is truncated
+          when it embeds fewer items, and a fetch that ends below it is short.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [comment, total]
       truncated_list_retriever:
         title: Truncated List Retriever
         description: >-
-          Fetches the whole list of a parent whose flag is raised. Its templates see the parent as
-          stream_slice['parent_record']. It takes no partition_router or pagination_reset.
+          Fetches a list that either truncation path says is truncated. Its templates see the parent
+          as stream_slice['parent_record']. It takes no partition_router or pagination_reset.
         anyOf:
           - $ref: "#/definitions/SimpleRetriever"
           - $ref: "#/definitions/CustomRetriever"
         examples:
           - { $ref: "#/definitions/invoice_lines_retriever" }
+      fetched_items:
+        title: Fetched Items
+        description: >-
+          Whether the retriever gives the whole list or the rest of it. Unset, it is replace, with a
+          warning when the first embedded item is not among those fetched.
+        $ref: "#/definitions/FetchedItems"
+        examples: [append]
+      max_concurrent_fetches:
+        title: Max Concurrent Fetches
+        description: >-
+          How many parents' lists are fetched at once, for each partition, from 1 to 16. The records
+          and their order stay the same.
+        type: integer
+        minimum: 1
+        maximum: 16
+        default: 1
+        examples: [8]
+      on_truncation:
+        title: On Truncation
+        description: >-
+          What to do when a list is truncated and is not had whole, since there is no retriever or
+          its fetch is short.
+        $ref: "#/definitions/OnTruncation"
+        default: warn
+        examples: [fail]
       $parameters: *parameters
 
   ParentFieldPath:
@@ -295,6 +339,7 @@ definitions:
           - [issue, pull_request]
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
+      on_reported_errors: *on_reported_errors
       json_text_paths: *json_text_paths
       lookups: *lookups
       field_moves: *field_moves
@@ -366,6 +411,7 @@ definitions:
         examples: [number]
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
+      on_reported_errors: *on_reported_errors
       json_text_paths: *json_text_paths
       lookups: *lookups
       field_moves: *field_moves
@@ -473,6 +519,7 @@ definitions:
         examples: [depth]
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
+      on_reported_errors: *on_reported_errors
       json_text_paths: *json_text_paths
       lookups: *lookups
       field_moves: *field_moves
@@ -519,6 +566,7 @@ definitions:
           - [name]
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
+      on_reported_errors: *on_reported_errors
       json_text_paths: *json_text_paths
       lookups: *lookups
       field_moves: *field_moves
@@ -662,6 +710,24 @@ definitions:
     type: string
     enum: [warn, ignore, fail]
 
+  OnReportedErrors:
+    title: On Reported Errors
+    description: warn says so once per stream. ignore says nothing. fail stops the stream with a transient error, before any of the page's records.
+    type: string
+    enum: [warn, ignore, fail]
+
+  FetchedItems:
+    title: Fetched Items
+    description: replace takes the fetched items in place of the embedded ones. append takes the embedded items and then the fetched ones.
+    type: string
+    enum: [replace, append]
+
+  OnTruncation:
+    title: On Truncation
+    description: warn says so once per stream. ignore says nothing. fail stops the stream, with a config error when there is no retriever and a transient one when a fetch is short.
+    type: string
+    enum: [warn, ignore, fail]
+
   OnRepeatedName:
     title: On Repeated Name
     description: fail stops the stream and names the column. number calls the second column a_2 if the first is a, or takes the next free one.
@@ -725,3 +791,17 @@ definitions:
         enum: [CustomRetriever]
         examples: [CustomRetriever]
       class_name: *class_name
+
+# Fields that our sources add to the CDK's own components.
+additions:
+  HttpRequester:
+    description: The CDK's requester. Our sources add one field, which stock and a bundle ignore.
+    properties:
+      share_responses:
+        title: Share Responses
+        description: >-
+          Streams of one sync that have this, and make the same request, get one answer from one
+          call. A streaming decoder's answers are not shared.
+        type: boolean
+        default: false
+        examples: [true]

@@ -52,7 +52,8 @@ def run(module_and_arguments: list[str], text: str = "") -> str:
 
 
 def reference_text() -> str:
-    definitions = yaml.safe_load(SCHEMA.read_bytes())["definitions"]
+    schema = yaml.safe_load(SCHEMA.read_bytes())
+    definitions = schema["definitions"] | schema["additions"]
     ours = {name: each for name, each in definitions.items() if not each.get("defined_by_cdk")}
     sections = ["\n".join(section(name, definition, ours)) for name, definition in ours.items()]
     return "\n".join([REFERENCE_HEAD, *sections])

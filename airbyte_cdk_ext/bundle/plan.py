@@ -1,6 +1,6 @@
 """What must change in a resolved manifest for a stock source to run it, and what cannot."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ..cdk.finding import components_in, held_by
 from ..cdk.scope import AUXILIARY
@@ -34,6 +34,7 @@ class Plan:
         self._enveloped: dict[Place, None] = {}
         for place, holder in components_in(manifest):
             self._check_class_name(place, holder)
+            self.problems += (each.under(*place) for each in _what_a_bundle_lacks(holder))
             if not any(place[:length] in self._enveloped for length in range(len(place) + 1)):
                 self._plan_slots(place, holder)
         wraps = [change.place for change in self.changes if isinstance(change, Wrap)]
@@ -159,3 +160,14 @@ class Plan:
                 'The CDK cannot build a custom component when the config has a field named "type".'
             )
             self.problems.append(Problem(cause, "Rename it.", (*place, "type"), is_about_name=True))
+
+
+def _what_a_bundle_lacks(component: Mapping[str, Json]) -> Iterator[Problem]:
+    if type_of(component) == "HttpRequester" and component.get("share_responses"):
+        cause = "A bundle ignores share_responses, so each stream makes its own requests."
+        yield Problem(cause, "It works in our sources only.", ("share_responses",), True)
+    fetches = component.get("truncated_list_retriever") and "expand_records_from_field" in component
+    if fetches and component.get("max_concurrent_fetches", 1) > 1:
+        cause = "A bundle's fetches do not share the source's API budget, and these are concurrent."
+        remedy = "Keep max_concurrent_fetches within what the API allows."
+        yield Problem(cause, remedy, ("max_concurrent_fetches",), True)

@@ -17,7 +17,7 @@ from ..manifest.schema_errors import node_problems
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder, build_nested
 from ..runtime.building.definitions import Node, component_types, type_of
-from ..runtime.building.wrapping import ENVELOPE, open_envelope, wrap_extractors
+from ..runtime.building.wrapping import ENVELOPE, for_the_cdks_models, open_envelope
 from ..runtime.component import (
     BuildContext,
     Role,
@@ -33,8 +33,10 @@ from ..runtime.support import Json, adapter, is_overridden
 from ..runtime.support.adapter import StockFactory
 from . import versions
 from .cursors import with_cheaper_parts
+from .reading import Reading
 from .scope import context_inside
 from .selector import RecordSelector
+from .sharing_client import sharing_requester
 from .strategies import native_model, our_paginator, our_strategy
 
 T = TypeVar("T")
@@ -69,7 +71,7 @@ class ModelToComponentFactory(StockFactory):
         if name in component_types() and type_of(component_definition, name) == name:
             node = Node((), component_definition, name)
             return self._builder(config, kwargs.get("decoder")).build(node)
-        wrapped = wrap_extractors(component_definition)
+        wrapped = for_the_cdks_models(component_definition)
         return super().create_component(model_type, wrapped, config, **kwargs)
 
     def create_custom_component(self, model: Any, config: Config, **kwargs: Any) -> Any:
@@ -153,7 +155,7 @@ class ModelToComponentFactory(StockFactory):
         context = replace(self._context, role=Role.other)
         if name in component_types():
             return self._builder(config, None, context).build(Node((), model_value, name))
-        stock, wrapped = super()._create_nested_component, wrap_extractors(model_value)
+        stock, wrapped = super()._create_nested_component, for_the_cdks_models(model_value)
         return within(context, partial(stock, model, model_field, wrapped, config, **kwargs))
 
     def _create_component_from_model(self, model: Any, config: Config, **kwargs: Any) -> Any:
@@ -166,14 +168,18 @@ class ModelToComponentFactory(StockFactory):
         if decoder := kwargs.get("decoder"):
             kwargs["decoder"] = replace_stock_decoder(decoder, outer.warnings)
         if name == "DeclarativeStream":
-            context = BuildContext(self._warnings_of(model.name))
+            warnings, stream = self._warnings_of(model.name), outer.catalog_stream or model.name
+            context = BuildContext(warnings, cleanups=self.reading.cleanups, catalog_stream=stream)
         else:
             context = context_inside(model, decoder, outer)
         stock = partial(super()._create_component_from_model, model, config, **kwargs)
-        return self._in_place_of(within(context, stock), name, context)
+        return self._in_place_of(within(context, stock), model, context)
 
-    def _in_place_of(self, stock: Any, type_name: str, context: BuildContext) -> Any:
+    def _in_place_of(self, stock: Any, model: Any, context: BuildContext) -> Any:
         """Our subclass of a component that the CDK has built, where we have one."""
+        type_name = type(model).__name__
+        if type_name == "HttpRequester":
+            return sharing_requester(stock, model, context.catalog_stream, self.reading.shared)
         if type_name.endswith("Decoder"):
             # The Connector Builder buffers four of those that stream.
             return replace_stock_decoder(
@@ -188,6 +194,11 @@ class ModelToComponentFactory(StockFactory):
         if type(stock) is extractors.RecordSelector:
             return RecordSelector.from_stock(stock, context)
         return stock
+
+    @cached_property
+    def reading(self) -> Reading:
+        """What the streams that it builds have in common while a source reads them."""
+        return Reading()
 
     @cached_property
     def _warnings_by_stream(self) -> dict[str | None, Warnings]:

@@ -1,10 +1,12 @@
 """The stock sources, with our factory and our schema."""
 
+import logging
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from airbyte_cdk.models import AirbyteMessage, AirbyteStateMessage, ConfiguredAirbyteCatalog
 from airbyte_cdk.sources.concurrent_source.concurrent_source import ConcurrentSource
 from airbyte_cdk.sources.declarative import yaml_declarative_source
 from jsonschema import ValidationError
@@ -55,6 +57,16 @@ class ConcurrentDeclarativeSource(versions.StockSource):
         super().__init__(*args, **kwargs)
         if may_replace("messages") and type(self._concurrent_source) is ConcurrentSource:
             self._concurrent_source = adapter.recast(self._concurrent_source, DirectMessages)
+
+    def read(
+        self,
+        logger: logging.Logger,
+        config: Mapping[str, Json],
+        catalog: ConfiguredAirbyteCatalog,
+        state: list[AirbyteStateMessage] | None = None,
+    ) -> Iterator[AirbyteMessage]:
+        messages = super().read(logger, config, catalog, state)
+        return self._extended_factory.reading.around(messages, catalog)
 
     @property
     def _constructor(self) -> adapter.StockFactory:

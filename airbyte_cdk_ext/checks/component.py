@@ -14,7 +14,7 @@ from ..runtime.decoding.decoders import STREAMING_GUARD
 from ..runtime.extractors.base import BaseExtractor
 from ..runtime.paging.counting_strategies import UNION_GUARD
 from ..runtime.support import Place, Problem
-from .idle_fields import options_without_a_path, unknown_fields
+from .idle_fields import options_that_need_another, options_without_a_path, unknown_fields
 from .recovery import Recovery
 from .slots import Slot
 from .templates import settle_templates
@@ -33,7 +33,9 @@ def component_problems(
     paging = _paging_problems(root, check.component, slot, config or {})
     paging = (problem for problem in paging if not _names_any(problem, check.doubtful))
     kept = (problem for problem in problems if problem not in check.echoes)
-    return [*check.idle, *kept, *_streaming_problems(root, slot), *paging]
+    needy = options_that_need_another(root, type_of(slot.decoder))
+    needy = (problem for problem in needy if not _names_any(problem, check.doubtful))
+    return [*check.idle, *needy, *kept, *_streaming_problems(root, slot), *paging]
 
 
 class _Check:

@@ -7,10 +7,12 @@ from functools import cache
 from operator import attrgetter
 
 from ..cdk.finding import components_in, has_field
-from ..manifest.schema import our_definitions
+from ..manifest.schema import our_definitions, our_schema
 from ..manifest.schema_errors import unknown_field
 from ..runtime.building.definitions import PARAMETERS, Node, class_name_of, extractor_types, type_of
-from ..runtime.support import Json, Problem
+from ..runtime.building.guards import STREAMING_DECODERS
+from ..runtime.support import Json, Problem, closest
+from .slots import mapping_at
 
 _NEIGHBOURS = frozenset(
     {
@@ -34,6 +36,10 @@ _STRAY_DECODER = Problem(
     is_warning=True,
     is_about_name=True,
 )
+_NEEDS = {
+    "fetched_items": "truncated_list_retriever",
+    "max_concurrent_fetches": "truncated_list_retriever",
+}
 # All that an expander with an empty path reads.
 _READ_WITHOUT_A_PATH = ("type", PARAMETERS, "expand_records_from_field", "record_expander")
 
@@ -61,10 +67,55 @@ def misplaced_fields(manifest: Mapping[str, Json]) -> Iterator[Problem]:
         name = type_of(holder) or ""
         if name in _NEIGHBOURS or (name.endswith("Decoder") and not class_name_of(holder)):
             for field in holder:
-                if field in _owners() and not has_field(holder, field):
+                if name not in _owners().get(field, [name]) and not has_field(holder, field):
                     cause = f"{field} has no effect on a {name}."
                     remedy = f"{_belongs(field)} Check its indentation."
                     yield Problem(cause, remedy, (*place, field), True, is_about_name=True)
+        yield from (problem.under(*place) for problem in _idle_sharing(holder))
+
+
+def _idle_sharing(holder: Mapping[str, Json]) -> Iterator[Problem]:
+    requester, option = mapping_at(holder, ("requester",)), "share_responses"
+    if type_of(holder) == "HttpRequester":
+        for name in _typed_fields(holder):
+            if name != option and closest(name, [option], cutoff=0.85):
+                yield replace(unknown_field("HttpRequester", name, [option]), is_warning=True)
+    elif type_of(holder) == "SimpleRetriever" and requester.get(option):
+        decoder, at = type_of(mapping_at(holder, ("decoder",))), ("requester", option)
+        if type_of(requester) == "CustomRequester":
+            yield Problem(
+                f"{option} has no effect on a CustomRequester.",
+                "Remove it.",
+                at,
+                True,
+                is_about_name=True,
+            )
+        elif decoder in STREAMING_DECODERS:
+            yield Problem(
+                f"{option} has no effect under {decoder}, which streams.",
+                "Remove it.",
+                at,
+                True,
+                is_about_name=True,
+            )
+
+
+def options_that_need_another(root: Node, decoder: str | None) -> Iterator[Problem]:
+    for node in filter(attrgetter("has_our_type"), root.walk()):
+        known = our_definitions()[str(node.type_name)]["properties"]
+        for name in _typed_fields(node.definition):
+            if name not in known or node.definition[name] in (None, known[name].get("default")):
+                continue
+            at = (*node.place, name)
+            if name in _NEEDS and node.definition.get(_NEEDS[name]) is None:
+                yield Problem(
+                    f"{name} has no effect without {_NEEDS[name]}.",
+                    "Add that, or remove this.",
+                    at,
+                    True,
+                )
+            if name == "on_reported_errors" and decoder in (*STREAMING_DECODERS, "ZipfileDecoder"):
+                yield Problem(f"{name} has no effect under {decoder}.", "Remove it.", at, True)
 
 
 def options_without_a_path(root: Node) -> Iterator[Problem]:
@@ -103,7 +154,7 @@ def _typed_fields(definition: Mapping[str, Json]) -> list[Json]:
 @cache
 def _owners() -> dict[str, list[str]]:
     owners = defaultdict(list)
-    for owner, definition in our_definitions().items():
+    for owner, definition in (our_definitions() | our_schema()["additions"]).items():
         for name in definition.get("properties", {}).keys() - {"type", PARAMETERS}:
             owners[name].append(owner)
     return dict(owners)

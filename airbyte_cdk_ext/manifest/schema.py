@@ -32,6 +32,9 @@ def our_definitions() -> JsonObject:
 def merged_with(cdk_schema: Mapping[str, Json]) -> JsonObject:
     """The CDK's schema, with our definitions, and our extractors wherever it takes one."""
     definitions = {name: _widened(each) for name, each in cdk_schema["definitions"].items()}
+    for name, addition in our_schema()["additions"].items():
+        fields = definitions[name]["properties"] | addition["properties"]
+        definitions[name] = {**definitions[name], "properties": fields}
     return {**cdk_schema, "definitions": definitions | our_definitions()}
 
 

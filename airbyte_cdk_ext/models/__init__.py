@@ -228,6 +228,23 @@ class OnMissingPath(Enum):
     fail = "fail"
 
 
+class OnReportedErrors(Enum):
+    warn = "warn"
+    ignore = "ignore"
+    fail = "fail"
+
+
+class FetchedItems(Enum):
+    replace = "replace"
+    append = "append"
+
+
+class OnTruncation(Enum):
+    warn = "warn"
+    ignore = "ignore"
+    fail = "fail"
+
+
 class OnRepeatedName(Enum):
     fail = "fail"
     number = "number"
@@ -404,19 +421,51 @@ class RecordExpander(BaseModel):
     truncation_indicator_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="A flag in the parent that is truthy when the API embedded only part of the list. Without a truncated_list_retriever, a raised flag gives a warning.",
+            description="A flag in the parent that is truthy when the API embedded only part of the list, or a link or a cursor that is there only then.",
             examples=[["lines", "has_more"]],
             title="Truncation Indicator Path",
+        ),
+    ] = None
+    truncation_total_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The list's full length in the parent, as an integer or as digits. The list is truncated when it embeds fewer items, and a fetch that ends below it is short.",
+            examples=[["comment", "total"]],
+            title="Truncation Total Path",
         ),
     ] = None
     truncated_list_retriever: Annotated[
         SimpleRetriever | CustomRetriever | None,
         Field(
-            description="Fetches the whole list of a parent whose flag is raised. Its templates see the parent as stream_slice['parent_record']. It takes no partition_router or pagination_reset.",
+            description="Fetches a list that either truncation path says is truncated. Its templates see the parent as stream_slice['parent_record']. It takes no partition_router or pagination_reset.",
             examples=[{"$ref": "#/definitions/invoice_lines_retriever"}],
             title="Truncated List Retriever",
         ),
     ] = None
+    fetched_items: Annotated[
+        FetchedItems | None,
+        Field(
+            description="Whether the retriever gives the whole list or the rest of it. Unset, it is replace, with a warning when the first embedded item is not among those fetched.",
+            examples=["append"],
+            title="Fetched Items",
+        ),
+    ] = None
+    max_concurrent_fetches: Annotated[
+        StrictInt | None,
+        Field(
+            description="How many parents' lists are fetched at once, for each partition, from 1 to 16. The records and their order stay the same.",
+            examples=[8],
+            title="Max Concurrent Fetches",
+        ),
+    ] = 1
+    on_truncation: Annotated[
+        OnTruncation | None,
+        Field(
+            description="What to do when a list is truncated and is not had whole, since there is no retriever or its fetch is short.",
+            examples=["fail"],
+            title="On Truncation",
+        ),
+    ] = OnTruncation.warn
     parameters: Annotated[
         dict[str, Any] | None,
         Field(
@@ -499,6 +548,14 @@ class TableExtractor(BaseModel):
             description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
+        ),
+    ] = None
+    on_reported_errors: Annotated[
+        OnReportedErrors | None,
+        Field(
+            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Reported Errors",
         ),
     ] = None
     json_text_paths: Annotated[
@@ -601,6 +658,14 @@ class TreeExtractor(BaseModel):
             title="On Missing Path",
         ),
     ] = None
+    on_reported_errors: Annotated[
+        OnReportedErrors | None,
+        Field(
+            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Reported Errors",
+        ),
+    ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
@@ -683,6 +748,14 @@ class DpathExtractor(BaseModel):
             description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
+        ),
+    ] = None
+    on_reported_errors: Annotated[
+        OnReportedErrors | None,
+        Field(
+            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Reported Errors",
         ),
     ] = None
     json_text_paths: Annotated[
@@ -805,6 +878,14 @@ class CombinedExtractor(BaseModel):
             title="On Missing Path",
         ),
     ] = None
+    on_reported_errors: Annotated[
+        OnReportedErrors | None,
+        Field(
+            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Reported Errors",
+        ),
+    ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
@@ -900,6 +981,14 @@ class CollectedExtractor(BaseModel):
             description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
+        ),
+    ] = None
+    on_reported_errors: Annotated[
+        OnReportedErrors | None,
+        Field(
+            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            examples=["fail"],
+            title="On Reported Errors",
         ),
     ] = None
     json_text_paths: Annotated[

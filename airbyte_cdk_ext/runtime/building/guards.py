@@ -118,7 +118,7 @@ def fetching_problems(definition: Mapping[str, Any]) -> Iterator[Problem]:
 
 def inner_option_problems(root: Node) -> Iterator[Problem]:
     branches = [node for node in root.walk() if node.type_name in extractor_types()][1:]
-    for option in ("page_items_path", "on_missing_path", "json_text_paths"):
+    for option in ("page_items_path", "on_missing_path", "on_reported_errors", "json_text_paths"):
         for branch in branches:
             if branch.definition.get(option) not in (None, root.definition.get(option)):
                 cause = f"{option} has no effect on a branch."

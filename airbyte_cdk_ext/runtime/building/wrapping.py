@@ -19,6 +19,7 @@ BUNDLED_CLASSES = (
     "PageIncrement",
     "CursorPagination",
 )
+SHARING_MARK = "airbyte_cdk_ext.share_responses"
 CLASS_PREFIX = "CdkExt"
 EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
 # These hold plain data, in which anything may look like a component.
@@ -51,9 +52,9 @@ def is_envelope(definition: Mapping[str, Json]) -> bool:
     return class_name_of(definition) in (ENVELOPE, bundled("Extractor"))
 
 
-def wrap_extractors(definition: Json) -> Json:
-    """A copy in which each outermost extractor of ours sits in an envelope."""
-    return rewritten(definition, _wrapped_field)
+def for_the_cdks_models(definition: Json) -> Json:
+    """A copy with each outermost extractor of ours in an envelope, and each requester marked."""
+    return _with_mark(rewritten(definition, _wrapped_field))
 
 
 def _wrapped_field(holder: Mapping[str, Json], field: str) -> Json:
@@ -61,7 +62,15 @@ def _wrapped_field(holder: Mapping[str, Json], field: str) -> Json:
         return holder[field]  # The factory wraps these one by one, as the CDK builds them.
     if takes_extractor(holder, field) and type_of(holder[field]) in extractor_types():
         return envelope(holder[field], ENVELOPE)
-    return None
+    return for_the_cdks_models(holder[field]) if str(field).endswith("requester") else None
+
+
+def _with_mark(definition: Json) -> Json:
+    """The CDK's model drops a field that it does not know, but keeps parameters."""
+    is_requester = isinstance(definition, MAPPINGS) and type_of(definition) == "HttpRequester"
+    if not is_requester or definition.get("share_responses") is not True:
+        return definition
+    return {**definition, PARAMETERS: {**(definition.get(PARAMETERS) or {}), SHARING_MARK: True}}
 
 
 def rewritten(definition: Json, rewrite: Rewrite) -> Json:

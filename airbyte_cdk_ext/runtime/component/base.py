@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from airbyte_cdk.sources.types import Config
 
@@ -32,7 +32,17 @@ class Component:
         context = current_context.get()
         is_named = context is not None and context.custom_class == cls.__name__
         vars(self).update(_custom_context=context if is_named else None, _path_parameters=None)
+        vars(self)["_last_assignment"] = [None]
         return self
+
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        if name != "_made":
+            self.last_assignment[0] = object()
+
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(name)
+        self.last_assignment[0] = object()
 
     def __post_init__(self, parameters: Parameters) -> None:  # type: ignore[override]
         self._path_parameters = parameters
@@ -54,6 +64,11 @@ class Component:
     def template_inputs(self) -> tuple[Config, Parameters]:
         config = getattr(self, "config", None)
         return {} if config is None else config, self._path_parameters
+
+    @property
+    def last_assignment(self) -> list[object]:
+        """Its one item is replaced whenever an attribute changes, so that a plan can tell."""
+        return cast(list[object], vars(self)["_last_assignment"])
 
     @property
     def stream_context(self) -> BuildContext:

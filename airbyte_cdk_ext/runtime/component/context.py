@@ -1,7 +1,8 @@
 """What a stream tells its components when they are built."""
 
 import logging
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -43,6 +44,37 @@ class Warnings:
         return self
 
 
+class Cleanups:
+    """What must stop when a read ends. The CDK's threads may never return to stop it themselves."""
+
+    def __init__(self) -> None:
+        self._pending: set[Callable[[], None]] = set()
+        self._is_over = False
+
+    @contextmanager
+    def until_done(self, stop: Callable[[], None]) -> Iterator[None]:
+        """Calls `stop` at the end of the block, or before, if the read is cut off."""
+        self._pending.add(stop)
+        try:
+            if self._is_over:
+                stop()
+            yield
+        finally:
+            stop()
+            self._pending.discard(stop)
+
+    @contextmanager
+    def for_a_read(self) -> Iterator[None]:
+        self._is_over = False
+        try:
+            yield
+        except BaseException:
+            self._is_over = True
+            for stop in list(self._pending):
+                stop()
+            raise
+
+
 class Role(Enum):
     """What an extractor's records are for. It sets the defaults for a page that lacks them."""
 
@@ -56,6 +88,9 @@ class Role(Enum):
 @dataclass(frozen=True)
 class BuildContext:
     warnings: Warnings = field(default_factory=Warnings)
+    cleanups: Cleanups = field(default_factory=Cleanups, kw_only=True)
+    # The stream of the catalog that this is read for, which may be as its parent.
+    catalog_stream: str | None = field(default=None, kw_only=True)
     role: Role = Role.other
     # The role that a RecordSelector built from here gives its extractor.
     selector_role: Role = Role.stream

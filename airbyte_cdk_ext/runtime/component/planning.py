@@ -91,7 +91,7 @@ class Planned(Generic[P]):
 
 
 def _views_of(root: object) -> Iterator[Iterable[object]]:
-    """The attributes of each component and decoder under this one, and the items of their lists."""
+    """What shows a change to a component or a decoder under this one, or to one of their lists."""
     pending, seen = [root], set()
     for value in pending:
         if id(value) in seen:
@@ -101,10 +101,10 @@ def _views_of(root: object) -> Iterator[Iterable[object]]:
             yield value
             pending += value
         elif isinstance(value, Component):
-            yield vars(value).values()
-            names = [each.name for each in fields(value) if each.init]
-            names += (option.kept_as for option in value.PATHS if option.kept_as)
-            pending += (getattr(value, name, None) for name in names)
+            yield value.last_assignment
+            names = {each.name: each.name for each in fields(value) if each.init}
+            names |= {option.name: option.kept_as for option in value.PATHS if option.kept_as}
+            pending += (getattr(value, name, None) for name in names.values())
         elif isinstance(value, Decoder | Parser):
             yield vars(value).values()
             pending += (each for each in vars(value).values() if not isinstance(each, list))

@@ -15,6 +15,8 @@ class ExtractorTraits(NamedTuple):
     decoders: tuple[object, ...] = ()
     # Paths that run several lists together, so that no count shows where one list ended.
     flattening: tuple[Path, ...] = ()
+    # The keys at the top of a document that it reads. None stands for the whole as a record.
+    top_keys: tuple[str | None, ...] = ()
     expands: bool = False
     # Its records are more or fewer than the items on the page, as with a tree or a collection.
     regroups: bool = False

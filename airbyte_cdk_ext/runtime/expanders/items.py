@@ -1,14 +1,19 @@
 """Where a level gets a parent's items."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
-from ...models import OnNonList
-from ..component import Warnings
+from airbyte_cdk.models import FailureType
+
+from ...models import OnNonList, OnTruncation
+from ..component import BuildContext, Warnings
 from ..paths import Location, Path
-from ..support import TEXT_HINT, Json, kind_of, looks_like_json
+from ..support import TEXT_HINT, ExtractionError, Json, kind_of, looks_like_json
 from .progress import Progress
+from .signs import SignFinder
 
 
 class Items(NamedTuple):
@@ -30,7 +35,57 @@ class EmbeddedItems:
     each_match_is_item: bool
     on_non_list: OnNonList | None
     reads_keys: bool
-    warnings: Warnings
+    on_truncation: OnTruncation
+    context: BuildContext
+
+    @property
+    def warnings(self) -> Warnings:
+        return self.context.warnings
+
+    @property
+    def fails(self) -> bool:
+        return self.on_truncation is OnTruncation.fail
+
+    @cached_property
+    def _signs(self) -> SignFinder | None:
+        takes_matches = self.each_match_is_item or self.on_non_list is OnNonList.single_item
+        is_heeded = self.on_truncation is not OnTruncation.ignore
+        return SignFinder.of(self.path, takes_matches) if is_heeded else None
+
+    def watch(self, parents: Iterable[Json], progress: Progress) -> Iterable[Json]:
+        """The same parents, looked at for signs of truncation before they are expanded."""
+        if self._signs is None:
+            return parents
+        if type(parents) is not list:
+            return chain.from_iterable(self.watch([each], progress) for each in parents)
+        seen = progress.signs[self.depth]
+        seen.parents += len(parents)
+        seen.signs.update(self._signs.raised_in(parents))
+        # A lone parent is often the envelope of the list that the paginator pages. `try` shows all.
+        if seen.signs and (seen.parents > 1 or self.context.watch):
+            signs = sorted(seen.signs)
+            for sign in signs if self.context.watch else signs[:1]:
+                key = "sign", self.path.texts, self.context.watch and sign
+                report = self.report_truncation if seen.parents > 1 else self.warnings.once
+                report(key, self._signs.describe(sign))
+            seen.signs.clear()
+        return parents
+
+    def report_truncation(
+        self, key: Hashable, message: str, failure: FailureType = FailureType.config_error
+    ) -> None:
+        if self.fails:
+            raise ExtractionError(message, failure)
+        if self.on_truncation is OnTruncation.warn:
+            self.warnings.once(key, message)
+
+    def length_in(self, parent: Json) -> int:
+        """How many items the parent embeds, with the null nodes of a Relay connection."""
+        matches = self.path.find([parent])
+        if self.each_match_is_item:
+            return len(matches) if self.path.wildcards else sum(m is not None for m in matches)
+        is_one = self.on_non_list is OnNonList.single_item
+        return sum(len(m) if isinstance(m, list) else is_one and m is not None for m in matches)
 
     def of(self, parent: Json, progress: Progress) -> Items:
         lists = self.lists_in(parent, progress)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from ...models import OnNoRecords
 from ..page import Batches
@@ -66,7 +65,8 @@ class Level:
     def expand(
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
-        return chain.from_iterable(self.expand_one(p, shared, writers, progress) for p in parents)
+        for parent in self.items.watch(parents, progress):
+            yield from self.expand_one(parent, shared, writers, progress)
 
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
         for parent in parents:
@@ -127,7 +127,7 @@ class DirectLevel(Level):
     ) -> Batches:
         result, keys, inner = progress.results[self.items.depth], self.keys, self.inner
         skips_childless = self.on_no_records is OnNoRecords.skip
-        for parent in parents:
+        for parent in self.items.watch(parents, progress):
             items = follow(parent, keys)
             if type(items) is not list or not (items or skips_childless):
                 yield from self.expand_one(parent, shared, writers, progress)
@@ -152,7 +152,7 @@ class KeyedLevel(Level):
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
         result = progress.results[self.items.depth]
-        for parent in parents:
+        for parent in self.items.watch(parents, progress):
             holder = follow(parent, self.keys) if type(parent) is dict else None
             fields, writes = (
                 inherit(self.copiers, parent, (), shared, writers) if holder else ({}, ())
@@ -171,6 +171,12 @@ class KeyedLevel(Level):
         if key_field is None or not isinstance(value_field, str | None):
             return []
         name = DEFAULT_VALUE_FIELD if value_field is None else value_field
+        if not shared:
+            return [
+                {**value, key_field: key} if type(value) is dict else {name: value, key_field: key}
+                for key, value in holder.items()
+                if value is not None
+            ]
         return [
             {**value, **shared, key_field: key}
             if type(value) is dict

@@ -9,11 +9,12 @@ from airbyte_cdk.sources.declarative.retrievers import Retriever
 from airbyte_cdk.sources.message import MessageRepository
 from airbyte_cdk.sources.types import Config
 
-from ...models import OnNonList, OnNoRecords
+from ...models import FetchedItems, OnNonList, OnNoRecords, OnTruncation
 from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
 from ..paths import Path
 from ..support import MAX_NESTING, TOO_DEEP, Json, Problem, as_member, is_overridden
 from .clashes import Claim, claims_of, clashes
+from .fetching_ahead import fetching_ahead
 from .inheritance import (
     DEFAULT_VALUE_FIELD,
     ORIGINAL_RECORD,
@@ -25,12 +26,14 @@ from .items import EmbeddedItems
 from .levels import CustomLevel, DirectLevel, ItemRules, KeyedLevel, Level
 from .parent_field_path import ParentFieldPath
 from .progress import Expansion, Progress
-from .truncation import TruncatedItems
+from .truncation import FetchedLists, Fetching, TruncatedLists
 
 _PATH = PathOption("expand_records_from_field", kept_as="_expand_path")
 _FETCHED_PATH = replace(_PATH, one_place=True)
 _FLAG = PathOption("truncation_indicator_path", one_place=True, may_miss=True)
-_NO_EXPANDER = ExtractorTraits(depth=0)
+_TOTAL = PathOption("truncation_total_path", one_place=True, may_miss=True)
+MAX_CONCURRENT_FETCHES = 16
+_NO_EXPANDER = ExtractorTraits(top_keys=(None,), depth=0)
 _ITEM_FIELDS = ("item_key_field", "item_index_field", "item_value_field")
 # What the direct way through a level supports. Json other option, when set, takes the general way.
 _DIRECT_OPTIONS = frozenset(
@@ -39,6 +42,7 @@ _DIRECT_OPTIONS = frozenset(
         "item_value_field",
         "message_repository",
         "on_non_list",
+        "on_truncation",
         "parent_fields",
         "record_expander",
         "remain_original_record",
@@ -59,6 +63,8 @@ class LevelPlace(NamedTuple):
     owns_items: bool = False
     # As the levels outside set it.
     value_field: ValueField = None
+    # No level outside can tell which parents will reach this one, so it looks ahead for itself.
+    looks_ahead: bool = True
 
 
 @dataclass
@@ -72,8 +78,13 @@ class RecordExpander(Component, Planned[Expansion | None]):
     [{'sku': 'a', 'n': 0}, {'sku': 'b', 'n': 1}]
     """
 
-    PATHS = (_PATH, _FLAG)
-    ENUMS = (("on_no_records", OnNoRecords), ("on_non_list", OnNonList))
+    PATHS = (_PATH, _FLAG, _TOTAL)
+    ENUMS = (
+        ("on_no_records", OnNoRecords),
+        ("on_non_list", OnNonList),
+        ("fetched_items", FetchedItems),
+        ("on_truncation", OnTruncation),
+    )
 
     expand_records_from_field: Segments
     config: Config
@@ -93,6 +104,10 @@ class RecordExpander(Component, Planned[Expansion | None]):
     skip_null_items: bool = field(default=False, kw_only=True)
     on_non_list: OnNonList | None = field(default=None, kw_only=True)
     each_match_is_item: bool = field(default=False, kw_only=True)
+    truncation_total_path: Segments | None = field(default=None, kw_only=True)
+    fetched_items: FetchedItems | None = field(default=None, kw_only=True)
+    on_truncation: OnTruncation = field(default=OnTruncation.warn, kw_only=True)
+    max_concurrent_fetches: int = field(default=1, kw_only=True)
 
     def expand_record(self, record: Json) -> Iterable[Json]:
         """The parent's records, lazily. They share nothing with it, and it is left unchanged."""
@@ -111,10 +126,20 @@ class RecordExpander(Component, Planned[Expansion | None]):
         path = planning.path(self, _FETCHED_PATH if fetches else _PATH)
         if not path:
             return expansion_of(self.record_expander, planning, place)
-        value_field = self._value_field(place.value_field)
-        below = LevelPlace(place.depth + 1, False, place.owns_items and not fetches, value_field)
+        level = self._level_at(path, planning, place)
+        return fetching_ahead(level, self.stream_context.cleanups) if place.looks_ahead else level
+
+    def _level_at(self, path: Path, planning: Planning, place: LevelPlace) -> Level:
+        fetches, copies = (
+            self.truncated_list_retriever is not None,
+            place.copies_items or path.descends,
+        )
+        value_field, owns_items = (
+            self._value_field(place.value_field),
+            place.owns_items and not fetches,
+        )
+        below = LevelPlace(place.depth + 1, False, owns_items, value_field, fetches or copies)
         inner = expansion_of(self.record_expander, planning, below)
-        copies = place.copies_items or path.descends
         merge, original = bool(self.merge_parent), bool(self.remain_original_record)
         parts = (
             self._items(path, place.depth, inner, planning),
@@ -140,12 +165,26 @@ class RecordExpander(Component, Planned[Expansion | None]):
     def _items(
         self, path: Path, depth: int, inner: Expansion | None, planning: Planning
     ) -> EmbeddedItems:
-        rule, reads_keys = self._non_list_rule(path), self.item_key_field is not None
-        parts = path, depth, self.each_match_is_item, rule, reads_keys, self.stream_context.warnings
-        if not self.truncation_indicator_path:
+        parts = (
+            path,
+            depth,
+            self.each_match_is_item,
+            self._non_list_rule(path),
+            self.item_key_field is not None,
+            as_member(OnTruncation, self.on_truncation or OnTruncation.warn, "on_truncation"),
+            self.stream_context,
+        )
+        flag, total = (planning.path(self, each) or None for each in (_FLAG, _TOTAL))
+        if not (flag or total):
             return EmbeddedItems(*parts)
-        retriever, is_capped = self.truncated_list_retriever, self.suppress_incomplete_fetch_warning
-        return TruncatedItems(*parts, planning.path(self, _FLAG), retriever, is_capped, inner)
+        if self.truncated_list_retriever is None:
+            return TruncatedLists(*parts, flag, total)
+        rule = self.fetched_items and as_member(FetchedItems, self.fetched_items, "fetched_items")
+        # The Builder's limit on pages is one counter, which fetches side by side would share.
+        is_capped = self.suppress_incomplete_fetch_warning
+        most = 1 if is_capped else self.max_concurrent_fetches
+        fetching = Fetching(self.truncated_list_retriever, rule, most, is_capped)
+        return FetchedLists(*parts, flag, total, fetching, inner)
 
     def _uses_only(self, supported: frozenset[str]) -> bool:
         if self.record_expander is None:
@@ -174,6 +213,7 @@ class RecordExpander(Component, Planned[Expansion | None]):
         crosses_a_list = any(position < len(path) - 1 for position in path.wildcards)
         takes_matches = self.each_match_is_item or self.on_non_list is OnNonList.single_item
         flattens = crosses_a_list and not takes_matches
+        inner = expander_traits(self.record_expander)
         own = ExtractorTraits(
             sources=((_PATH.name, path),),
             flattening=(path,) if flattens else (),
@@ -181,16 +221,16 @@ class RecordExpander(Component, Planned[Expansion | None]):
             has_value_field=self.item_value_field is not None,
             runs_other_code=self.truncated_list_retriever is not None,
         )
-        return own.merged_with_children([expander_traits(self.record_expander)])
+        return own.merged_with_children([inner])._replace(top_keys=path.names[:1] or inner.top_keys)
 
     def definition_problems(self) -> Iterator[Problem]:
         path = _PATH.as_written(self)
         if self.truncated_list_retriever is not None:
-            yield from _FETCHED_PATH.problems(self)
-            if not self.truncation_indicator_path:
-                cause = f"truncated_list_retriever needs a {_FLAG.name}."
-                remedy = "Name the flag that says a list is truncated, such as [lines, has_more]."
-                yield Problem(cause, remedy, ("truncated_list_retriever",))
+            yield from self._fetch_problems(path)
+        most = self.max_concurrent_fetches
+        if type(most) is not int or not 1 <= most <= MAX_CONCURRENT_FETCHES:
+            cause = f"max_concurrent_fetches must be from 1 to {MAX_CONCURRENT_FETCHES}."
+            yield Problem(cause, "Correct it.", ("max_concurrent_fetches",))
         if self.item_key_field is not None and path.key_position is None:
             cause = f"item_key_field needs a wildcard in {_PATH.name}, and {path} has none."
             remedy = 'Put "*" where the keys are, or use item_index_field for a position.'
@@ -198,6 +238,25 @@ class RecordExpander(Component, Planned[Expansion | None]):
         yield from clashes(self._claims(), self._claims_below())
         if self.extractor_traits().depth > MAX_NESTING:
             yield TOO_DEEP.under("record_expander")
+
+    def _fetch_problems(self, path: Path) -> Iterator[Problem]:
+        if path.descends or (path.has_star and not self.each_match_is_item):
+            cause = (
+                f"With a truncated_list_retriever, {_PATH.name} must name one place, but {path} "
+                "has a wildcard."
+            )
+            remedy = (
+                'If the matches of "*" are the items of one list, as in [edges, "*", node], set '
+                "each_match_is_item. Otherwise give each level a record_expander."
+            )
+            yield Problem(cause, remedy, (_PATH.name,))
+        elif path.has_star and self.item_key_field is not None:
+            cause = "What a truncated_list_retriever fetches has no key for item_key_field."
+            yield Problem(cause, "Use item_index_field.", ("item_key_field",))
+        if not (self.truncation_indicator_path or self.truncation_total_path):
+            cause = f"truncated_list_retriever needs a {_FLAG.name} or a {_TOTAL.name}."
+            remedy = "Name the flag that says a list is truncated, such as [lines, has_more]."
+            yield Problem(cause, remedy, ("truncated_list_retriever",))
 
     def _claims(self) -> list[Claim]:
         """The fields that this level writes."""

@@ -1,15 +1,15 @@
-"""Lists that the API embedded only in part."""
+"""Lists that the API embedded only in part, as a flag or a total in the parent says."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from airbyte_cdk import models
 from airbyte_cdk.sources.declarative.retrievers import Retriever
 from airbyte_cdk.sources.types import Record, StreamSlice
 
+from ...models import FetchedItems
 from ..paths import Path, compile_path
-from ..support import Json, counted
+from ..support import MAPPINGS, Json, copy_json, counted
 from .items import EmbeddedItems, Items
 from .progress import Expansion, Progress
 
@@ -23,65 +23,145 @@ _NOT_RECORDS = (
 
 
 @dataclass(frozen=True)
-class TruncatedItems(EmbeddedItems):
-    flag_path: Path
-    retriever: Retriever | None
-    # The Connector Builder stops after a few pages, so a short fetch means nothing there.
-    expects_short_fetch: bool
+class TruncatedLists(EmbeddedItems):
+    """With no retriever, all that can be done is to say so."""
+
+    flag_path: Path | None
+    total_path: Path | None
+
+    def watch(self, parents: Iterable[Json], progress: Progress) -> Iterable[Json]:
+        """The paths say all that a sign could."""
+        return parents
+
+    def of(self, parent: Json, progress: Progress) -> Items:
+        items = super().of(parent, progress)
+        if says := self._what_says_truncated(parent):
+            of_total = "" if (total := self._total(parent)) is None else f" of {total}"
+            self.report_truncation(
+                ("truncated", self.path.texts),
+                f"The list at {self.path} is truncated, says {says}: one parent embeds "
+                f"{counted(self.length_in(parent), 'item')}{of_total}, and the rest are not read. "
+                "Set truncated_list_retriever to fetch whole lists.",
+            )
+        return items
+
+    def _what_says_truncated(self, parent: Json) -> Path | None:
+        # Both are read, so that `try` can tell of either that it is wrong.
+        is_flagged = self.flag_path and self.flag_path.first(parent)
+        total = self._total(parent) if self.total_path else None
+        if is_flagged:
+            return self.flag_path
+        return self.total_path if total and self.length_in(parent) < total else None
+
+    def _total(self, parent: Json) -> int | None:
+        if self.total_path:
+            total = self.total_path.first(parent)
+            is_digits = isinstance(total, str) and total.strip().isdecimal() and len(total) < 100
+            return int(total) if is_digits or type(total) is int else None
+        # As in stock, a `total_count` beside the flag serves.
+        beside_flag = self.flag_path.texts[:-1] if self.flag_path else ()
+        total = compile_path((*beside_flag, "total_count"), True).first(parent)
+        return total if type(total) is int else None
+
+
+@dataclass(frozen=True)
+class Fetching:
+    retriever: Retriever
+    fetched_items: FetchedItems | None
+    most_at_once: int
+    # The Connector Builder stops after a few pages, so a fetch that lacks items means nothing.
+    is_capped: bool
+
+
+@dataclass(frozen=True)
+class FetchedLists(TruncatedLists):
+    fetching: Fetching
     inner: Expansion | None
 
     def of(self, parent: Json, progress: Progress) -> Items:
-        embedded = super().of(parent, progress)
-        items = [item for _, one_list in embedded.lists for item in one_list]
-        fetched = self.fetch(parent, len(items)) if self.flag_path.first(parent) else iter(())
-        for first in fetched:
+        lists = self.lists_in(parent, progress)
+        # The matches of a Relay path are one list, whether or not there is more of it.
+        locations, items = [at for at, _ in lists], [item for _, some in lists for item in some]
+        fetched = progress.fetches.pop(id(parent), None)
+        if fetched is None and not self.is_truncated(parent):
+            return Items(locations, [((), items)] if items else [], progress)
+        if self.inner:
+            self.inner.count(items, progress)
+        whole = self._whole(parent, items, fetched or self.read(parent), progress)
+        return Items(locations, [((), whole)], progress.uncounted())
+
+    def is_truncated(self, parent: Json) -> bool:
+        return self._what_says_truncated(parent) is not None
+
+    def read(self, parent: Json) -> Iterator[Json]:
+        stream_slice = StreamSlice(partition={"parent_record": parent}, cursor_slice={})
+        for item in self.fetching.retriever.read_records(
+            records_schema={}, stream_slice=stream_slice
+        ):
+            if isinstance(item, models.AirbyteMessage) and item.record is not None:
+                yield item.record.data
+            elif not isinstance(item, _NOT_RECORDS):
+                yield item.data if isinstance(item, Record) else item
+
+    def _whole(
+        self, parent: Json, embedded: list[Json], fetched: Iterator[Json], progress: Progress
+    ) -> Iterator[Json]:
+        appends = self.fetching.fetched_items is FetchedItems.append
+        if appends:
+            # Copies, since the steps write into records and the requests still read the parent.
+            yield from copy_json(embedded)
+        is_unsure = self.fetching.fetched_items is None and not self.fetching.is_capped
+        unseen = [item for item in embedded if item is not None][:1] if is_unsure else []
+        count = 0
+        for item in fetched:
+            count += 1
             progress.results[self.depth].found = True
-            if self.inner:
-                self.inner.count(items, progress)
-            return Items(embedded.locations, [((), chain([first], fetched))], progress.uncounted())
-        return embedded
+            if unseen and _is_same_item(unseen[0], item):
+                unseen = []
+            # A null node is no item, whether it was embedded or fetched.
+            if item is not None or not self.path.has_star:
+                yield item
+        if count and unseen:
+            self._warn_of_dropped_items()
+        if not self.fetching.is_capped:
+            self._check_length(parent, count, appends)
+        if not (count or appends):
+            yield from embedded
 
-    def fetch(self, parent: Json, embedded: int) -> Iterator[Json]:
-        """The parent's whole list, as far as it can be had. Warns when that is not far enough."""
-        total = self._total_count(parent)
-        if self.retriever is None:
-            self._warn_of_no_retriever(embedded, total)
+    def _check_length(self, parent: Json, fetched: int, appends: bool) -> None:
+        embedded, total = self.length_in(parent), self._total(parent)
+        if fetched + embedded * appends >= max(embedded, total or 0):
             return
-        fetched = 0
-        for item in _read(self.retriever, parent):
-            fetched += 1
-            yield item
-        if fetched < max(embedded, total or 0) and not self.expects_short_fetch:
-            self._warn_of_short_fetch(fetched, embedded, total)
-
-    def _total_count(self, parent: Json) -> int | None:
-        total = compile_path((*self.flag_path.texts[:-1], "total_count"), True).first(parent)
-        return total if type(total) is int else None
-
-    def _warn_of_no_retriever(self, embedded: int, total: int | None) -> None:
-        of_total = "" if total is None else f" of {total}"
-        self.warnings.once(
-            ("truncated", self.path.texts),
-            f"The list at {self.path} is truncated, says {self.flag_path}: one parent embeds "
-            f"{counted(embedded, 'item')}{of_total}, and the rest are not read. Set "
-            "truncated_list_retriever to fetch whole lists.",
+        name = "total" if self.total_path else "total_count"
+        stated = "" if total is None else f" and gives a {name} of {total}"
+        fallback = (
+            "" if fetched or appends or self.fails else " The embedded items were used instead."
         )
-
-    def _warn_of_short_fetch(self, fetched: int, embedded: int, total: int | None) -> None:
-        stated = "" if total is None else f" and gives a total_count of {total}"
-        fallback = "" if fetched else " The embedded items were used instead."
-        self.warnings.once(
+        self.report_truncation(
             ("short fetch", self.path.texts),
             f"truncated_list_retriever fetched {counted(fetched, 'item')} for {self.path}, "
             f"but the parent embeds {embedded}{stated}.{fallback} Check the retriever's request, "
             "field_path and paginator.",
+            models.FailureType.transient_error,
+        )
+
+    def _warn_of_dropped_items(self) -> None:
+        self.warnings.once(
+            ("not among the fetched", self.path.texts),
+            f"truncated_list_retriever did not fetch the first item that a parent embeds at "
+            f"{self.path}, and what it fetched replaced the embedded items. If it gives only the "
+            "rest of the list, set fetched_items to append. If it gives all, set it to replace.",
         )
 
 
-def _read(retriever: Retriever, parent: Json) -> Iterator[Json]:
-    stream_slice = StreamSlice(partition={"parent_record": parent}, cursor_slice={})
-    for item in retriever.read_records(records_schema={}, stream_slice=stream_slice):
-        if isinstance(item, models.AirbyteMessage) and item.record is not None:
-            yield item.record.data
-        elif not isinstance(item, _NOT_RECORDS):
-            yield item.data if isinstance(item, Record) else item
+def _is_same_item(embedded: Json, fetched: Json) -> bool:
+    if not (isinstance(embedded, MAPPINGS) and isinstance(fetched, MAPPINGS)):
+        return bool(embedded == fetched)
+    ours, theirs = _id_of(embedded), _id_of(fetched)
+    if ours is not None and theirs is not None:
+        return bool(ours == theirs)
+    return all(value == fetched[key] for key, value in embedded.items() if key in fetched)
+
+
+def _id_of(item: Json) -> Json:
+    return next((value for key, value in item.items() if str(key).lower() == "id"), None)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import InitVar, dataclass, field
+from itertools import chain
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
 from ..component import ExtractorTraits, PathOption, Planning, Segments, flattening
 from ..decoding.decoders import JsonDecoder
+from ..expanders.fetching_ahead import FetchingAhead
 from ..expanders.progress import Expansion, Progress
 from ..expanders.record_expander import LevelPlace, RecordExpander, expander_traits, expansion_of
 from ..page import Batches, Counts, DocumentSource, LevelCounts, Page
@@ -62,9 +64,10 @@ class DpathExtractor(BaseExtractor):
         return [_FIELD_PATH.as_written(self)]
 
     def extractor_traits(self) -> ExtractorTraits:
-        path, expander = _FIELD_PATH.as_written(self), self.record_expander
+        path, below = _FIELD_PATH.as_written(self), expander_traits(self.record_expander)
         own = ExtractorTraits((("field_path", path),), (self.decoder,), flattening(path))
-        return own.merged_with_children([expander_traits(expander)]) if expander else own
+        whole = own.merged_with_children([below]) if self.record_expander else own
+        return whole._replace(top_keys=path.names[:1] or below.top_keys)
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,9 @@ class _ExpandingReader(PathReader):
     def batches(self, page: Page, counts: LevelCounts) -> Batches:
         progress = Progress(self.expansion.paths)
         counts.levels += progress.results
-        for parents in super().batches(page, counts):
+        selected = super().batches(page, counts)
+        if isinstance(self.expansion, FetchingAhead) and not self.source.one_at_a_time:
+            selected = iter([chain.from_iterable(selected)])  # It looks past a line of JSONL.
+        for parents in selected:
             own = map(copy_json, parents) if self.copies_parents else parents
             yield from self.expansion.expand(own, {}, (), progress)

@@ -15,7 +15,16 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 
 from ..decoding.decoders import STREAMING_GUARD, streams
 from ..decoding.faults import is_success
-from ..page import Batches, Counts, CustomCounts, DocumentSource, Page, PageRules, report_misses
+from ..page import (
+    Batches,
+    Counts,
+    CustomCounts,
+    DocumentSource,
+    Page,
+    PageRules,
+    report_errors_beside_records,
+    report_misses,
+)
 from ..stages import RecordChange, RecordStage
 from ..support import MAPPINGS, DefinitionError, Json, copy_json
 
@@ -42,6 +51,10 @@ class Plan:
         page, records = Page(response, self.rules), 0
         counts, batches = self.reader.read(page)
         for batch in batches:
+            if page.reported_errors and not records:
+                batch = first_filled(iter([batch])) or []
+                if batch and counts.collected != 0 and is_success(response):
+                    report_errors_beside_records(page)
             if type(batch) is list:
                 records += len(batch)
                 yield batch
@@ -53,7 +66,7 @@ class Plan:
             deque(page.documents(self.source), maxlen=0)  # A user's extractor decodes for itself.
         page.finish(counts if self.tells_page_size else None, records + counts.dropped)
         if not counts.has_no_miss and is_success(response):
-            report_misses(page, counts)
+            report_misses(page, counts, has_records=records > 0 and counts.collected != 0)
 
 
 @dataclass(frozen=True)

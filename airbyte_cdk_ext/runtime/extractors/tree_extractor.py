@@ -63,7 +63,11 @@ class TreeExtractor(BaseExtractor):
     def extractor_traits(self) -> ExtractorTraits:
         path = _ROOTS.as_written(self)
         return ExtractorTraits(
-            (("field_path", path),), (self.decoder,), flattening(path), regroups=True
+            (("field_path", path),),
+            (self.decoder,),
+            flattening(path),
+            path.names[:1] or (None,),
+            regroups=True,
         )
 
 

@@ -1,7 +1,7 @@
 """One response: its documents, what was counted on it, and what it lacked."""
 
 from .counts import BranchCounts, Counts, CustomCounts, LevelCounts
-from .misses import report_empty_page, report_misses
+from .misses import report_empty_page, report_errors_beside_records, report_misses
 from .page import (
     Batches,
     DocumentSource,
@@ -11,4 +11,5 @@ from .page import (
     page_of,
     replace_stock_decoder,
 )
+from .reported_errors import ErrorRules, ReportedErrors
 from .template_reads import reads_more_than, reads_of

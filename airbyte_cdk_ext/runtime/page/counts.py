@@ -18,6 +18,8 @@ class Counts(ABC):
     # By their numbers, the branches that ran.
     branches: Mapping[int, "Counts"] = MappingProxyType({})
     is_union = False
+    # The records that went into a collection.
+    collected: int | None = None
     # Known without looking at each path.
     has_no_miss = False
     # Empty records that were dropped, and that stock would count.
@@ -113,8 +115,6 @@ class BranchCounts(Counts):
     """Of an extractor that runs others. A collection counts as its one, winning branch."""
 
     winner: int | None = None
-    # The records that went into a collection.
-    collected: int | None = None
     branches: dict[int, Counts]
 
     def __init__(self, is_union: bool = False) -> None:

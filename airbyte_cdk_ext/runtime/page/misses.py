@@ -3,18 +3,40 @@
 from collections.abc import Hashable
 from itertools import groupby
 
-from ...models import OnMissingPath
+from ...models import OnMissingPath, OnReportedErrors
 from ..paths import PathResult
 from ..support import spell
 from .counts import Counts
 from .page import Page
+from .reported_errors import report_errors
 
 _STOPS_NAMED = 10
 _OR_IGNORE = "or set on_missing_path to ignore if the API"
 
 
-def report_misses(page: Page, counts: Counts) -> None:
+def report_errors_beside_records(page: Page) -> None:
+    if page.reported_errors and page.reported_errors.counts_beside_records:
+        outcome = "It has records too, but some may be missing or incomplete."
+        report_errors(
+            page.reported_errors, page.rules.on_errors.with_records, outcome, page.rules.context
+        )
+
+
+def report_misses(page: Page, counts: Counts, has_records: bool) -> None:
     body, rules = page.body, page.rules
+    if (
+        page.reported_errors
+        and not has_records
+        and rules.on_errors.without is not OnReportedErrors.ignore
+    ):
+        # The errors are why the path is not there, so one message tells of both.
+        stops = _describe(_first_misses(counts)) if counts.missed else ""
+        is_fatal = stops and rules.on_missing_path is OnMissingPath.fail
+        rule = OnReportedErrors.fail if is_fatal else rules.on_errors.without
+        report_errors(
+            page.reported_errors, rule, f"It gave no record at all. {stops}".strip(), rules.context
+        )
+        return
     for key, message in body.warnings:
         page.warn(key, message)
     for part in counts.that_gave_records() if rules.under_xml else ():
@@ -45,14 +67,20 @@ def _found_nothing(page: Page, counts: Counts) -> tuple[Hashable, str] | None:
         return _unreadable(page.body.unreadable, counts)
     if not counts.missed:
         return None
-    stops = [result for part in counts.walk() if (result := part.first_miss())]
-    return _missing("A page lacks the path to its records.", stops)
+    return _missing("A page lacks the path to its records.", _first_misses(counts))
+
+
+def _first_misses(counts: Counts) -> list[PathResult]:
+    return [result for part in counts.walk() if (result := part.first_miss())]
+
+
+def _describe(stops: list[PathResult]) -> str:
+    return " ".join(result.describe_miss() for result in stops[:_STOPS_NAMED])
 
 
 def _missing(summary: str, stops: list[PathResult]) -> tuple[Hashable, str]:
-    described = " ".join(result.describe_miss() for result in stops[:_STOPS_NAMED])
     remedy = f"Correct the path, {_OR_IGNORE} leaves it out when there are none."
-    return (summary, stops[0].path), f"{summary} {described} {remedy}"
+    return (summary, stops[0].path), f"{summary} {_describe(stops)} {remedy}"
 
 
 def _unreadable(why: str, counts: Counts) -> tuple[Hashable, str]:

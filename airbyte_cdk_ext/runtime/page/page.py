@@ -27,12 +27,14 @@ from ..decoding.json_body import read_json
 from ..paths import Path, PathResult
 from ..support import DefinitionError, ExtractionError, Json, copy_json
 from .counts import Counts
+from .reported_errors import ErrorRules, ReportedErrors
 from .template_reads import parts_read
 
 # Records move in batches, so that the work per record stays in C wherever it can.
 Batches = Iterator[Iterable[Json]]
-# Runs on each batch of documents before any extractor does. It may change them.
-DocumentStage = Callable[[list[Json]], None]
+# Runs on each batch of documents before any extractor does. It may change them, and gives
+# the errors that they report, if it finds any.
+DocumentStage = Callable[[list[Json], BodyReport], ReportedErrors | None]
 # By module, so that a bundle and the installed package each keep their own.
 _ATTRIBUTE = __name__
 
@@ -44,6 +46,7 @@ class PageRules:
     context: BuildContext = field(default_factory=BuildContext)
     # As the extractor sets it. Unset, it follows from the context.
     on_missing_path: OnMissingPath | None = None
+    on_errors: ErrorRules = field(default_factory=ErrorRules)
     under_xml: bool = False
     document_stages: tuple[DocumentStage, ...] = ()
     page_items_path: Path | None = None
@@ -75,6 +78,7 @@ class Page:
     # Most pages set few of these, so the defaults live on the class.
     counts: Counts | None = None
     page_items: PathResult | None = None
+    reported_errors: ReportedErrors | None = None
     # The number of records that stock's selector would have counted.
     record_count: int | None = None
     # A copy of the parts of the body that the paginator's templates read.
@@ -160,8 +164,15 @@ class Page:
         documents = read_json(self._response, self.body)
         if templates := self.rules.context.paginator_templates:
             self.kept_for_paginator = parts_read(templates, documents[0] if documents else {})
-        is_plain = not self.rules.document_stages and self.rules.page_items_path is None
-        return (documents,) if is_plain else list(self._prepared([documents]))
+        if self.rules.page_items_path is not None:
+            return list(self._prepared([documents]))
+        self._run_stages(documents)
+        return (documents,)
+
+    def _run_stages(self, documents: list[Json]) -> None:
+        for stage in self.rules.document_stages:
+            if errors := stage(documents, self.body):
+                self.reported_errors = errors
 
     def _decode(self, source: DocumentSource) -> Iterable[list[Json]]:
         decoded = documents_of(source.decoder, self._response, self.body)
@@ -173,8 +184,7 @@ class Page:
         path = self.rules.page_items_path if self.page_items is None else None
         items = None if path is None else PathResult("page_items_path", path)
         for documents in batches:
-            for stage in self.rules.document_stages:
-                stage(documents)
+            self._run_stages(documents)
             if items is not None:
                 items.select(documents)
                 items.count += 0 if items.path else self.empty_slots(documents)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..component import PathOption, Warnings
+from ..decoding.faults import BodyReport
 from ..decoding.json_body import strict_json
 from ..paths import Path
 from ..support import Json
@@ -16,7 +17,7 @@ class JsonText:
     paths: Sequence[Path]
     warnings: Warnings
 
-    def __call__(self, documents: list[Json]) -> None:
+    def __call__(self, documents: list[Json], body: BodyReport) -> None:
         parse = strict_json
         for path in self.paths:
             # An empty path is the document itself.

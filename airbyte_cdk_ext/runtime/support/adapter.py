@@ -5,7 +5,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import copy
+from operator import attrgetter
 from types import FunctionType, SimpleNamespace
 from typing import Any, TypeVar, get_type_hints
 
@@ -125,6 +127,13 @@ def fetcher_arguments(type_name: str) -> dict[str, Json]:
     keywords = inspect.getfullargspec(StockFactory.create_simple_retriever).kwonlyargs
     needs_slicer = type_name == "SimpleRetriever" and "stream_slicer" in keywords
     return {"stream_slicer": None} if needs_slicer else {}
+
+
+def keep_more_connections(retriever: object) -> None:
+    """The CDK keeps 10 or 20 to a host. Each fetch past that would log a warning, and reconnect."""
+    with suppress(AttributeError):
+        for each in attrgetter("requester._http_client._session")(retriever).adapters.values():
+            each.init_poolmanager(each._pool_connections, 256)
 
 
 def types_from_hints(class_name: str) -> dict[str, str | None]:

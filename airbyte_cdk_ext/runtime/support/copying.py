@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
+from types import SimpleNamespace
 
 from .values import Json
 
@@ -30,23 +31,24 @@ def copier_for(value: Json) -> Callable[[], Json]:
     """Makes copies of a value as it is now. Each costs one `copy` for each container in it."""
     if type(value) in IMMUTABLE:
         return lambda: value
-    holders = [copy_json(value)]
-    # Each container below the top: its holder's number, its key there, and what copies it.
-    parts: list[tuple[int, Json, Callable[[], Json]]] = []
+    if type(value) is dict and IMMUTABLE.issuperset(map(type, value.values())):
+        return value.copy().copy
+    holders = [_shallow(value)]
+    # Each container below the top: its holder's number, its key there, and its content.
+    parts: list[tuple[int, Json, Json]] = []
     for number, holder in enumerate(holders):
         for key, child in _mutable_children(holder):
-            holders.append(child)
-            parts.append((number, key, _shallow_copier(child)))
-    copy_top = _shallow_copier(holders[0])
+            holders.append(part := _shallow(child))
+            parts.append((number, key, part))
 
     def copy() -> Json:
-        made = [copy_top()]
-        for holder, key, copy_part in parts:
-            made[holder][key] = child = copy_part()
+        made = [holders[0].copy()]
+        for holder, key, part in parts:
+            made[holder][key] = child = part.copy()
             made.append(child)
         return made[0]
 
-    return copy if parts else copy_top
+    return copy
 
 
 def with_numbers_changed(value: Json, kind: type, change: Callable[[Json], Json]) -> Json:
@@ -62,9 +64,11 @@ def with_numbers_changed(value: Json, kind: type, change: Callable[[Json], Json]
     return top[0]
 
 
-def _shallow_copier(value: Json) -> Callable[[], Json]:
-    """A value that JSON does not have, such as a Decimal or a set, is copied whole."""
-    return value.copy if type(value) is dict or type(value) is list else partial(deepcopy, value)
+def _shallow(value: Json) -> Json:
+    """Something whose `copy` gives it. A value that JSON lacks, such as a set, is copied whole."""
+    if type(value) is dict or type(value) is list:
+        return value.copy()
+    return SimpleNamespace(copy=partial(deepcopy, deepcopy(value)))
 
 
 def _mutable_children(holder: Json) -> list[tuple[Json, Json]]:

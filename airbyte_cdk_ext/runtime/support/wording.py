@@ -24,8 +24,8 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length] + "..."
 
 
-def quote(name: object) -> str:
-    text = shortened(str(name), _LONGEST_NAME)
+def quote(name: object, length: int = _LONGEST_NAME) -> str:
+    text = shortened(str(name), length)
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 

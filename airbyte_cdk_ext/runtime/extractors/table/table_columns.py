@@ -35,7 +35,7 @@ class TableColumns(Component):
 
     def given_group(self) -> Group:
         """As much of the group as is known without a table, or the whole config."""
-        return Group(self._given_names(), record_path=_TARGET.as_written(self))
+        return Group(self._given_names(), _VALUES.as_written(self), _TARGET.as_written(self))
 
     def group(self, planning: Planning, tables_config: Config) -> Group:
         names, values, target = (planning.path(self, each, tables_config) for each in self.PATHS)

@@ -86,8 +86,12 @@ class TableExtractor(BaseExtractor):
         tables, rows = _TABLES.as_written(self), _ROWS.as_written(self)
         several = (tables,) if tables.wildcards else flattening(rows)
         sources = ("field_path", tables), ("rows_path", rows)
+        keys: tuple[str | None, ...] = (tables.names + rows.names)[:1]
+        if not keys and self.table_layout is TableLayout.columns:
+            columns = (each.given_group().values_path for each in self.table_columns or ())
+            keys = tuple(key for path in columns for key in path.names[:1]) or (None,)
         return ExtractorTraits(
-            sources, (self.decoder,), several, reads_columns=bool(self.table_columns)
+            sources, (self.decoder,), several, keys, reads_columns=bool(self.table_columns)
         )
 
     def record_roots(self) -> list[Path]:

@@ -1,0 +1,102 @@
+"""Fetches that run ahead on threads of their own, and are taken in the order they were added."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from time import monotonic
+
+from airbyte_cdk.models import FailureType
+
+from ..support import ExtractionError, Json
+
+# A fetch that is this far ahead of its reader waits.
+_MOST_ITEMS_HELD = 500
+# A request cannot be interrupted. Past this many seconds, its thread is left to end by itself.
+_LONGEST_WAIT_AT_THE_END = 10
+
+
+class _Fetch:
+    def __init__(self, read: Callable[[], Iterable[Json]]) -> None:
+        self.read = read
+        self.items: list[Json] = []
+        self.is_done = False
+        self.error: BaseException | None = None
+
+
+class FetchPool:
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._changed = threading.Condition()
+        self._waiting: deque[_Fetch] = deque()
+        self._threads: list[threading.Thread] = []
+        # Fetches under way, and fetches that have been started and not yet taken to their end.
+        self._running = self._open = 0
+        self._is_closed = False
+
+    @property
+    def has_enough(self) -> bool:
+        """One more would only wait."""
+        return bool(self._waiting) and self._open + len(self._waiting) >= 2 * self._size
+
+    def add(self, read: Callable[[], Iterable[Json]]) -> Iterator[Json]:
+        """What `read` gives, and then its error if it fails."""
+        fetch = _Fetch(read)
+        with self._changed:
+            self._waiting.append(fetch)
+            self._start_more()
+        return self._items_of(fetch)
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+        deadline = monotonic() + _LONGEST_WAIT_AT_THE_END
+        for thread in self._threads:
+            # The garbage collector may close a reader on any thread, one of these too.
+            if thread is not threading.current_thread():
+                thread.join(max(0, deadline - monotonic()))
+
+    def _start_more(self) -> None:
+        """Twice the size may be open, so that one slow fetch does not leave the others idle."""
+        while self._waiting and self._running < self._size and self._open < 2 * self._size:
+            if self._is_closed:
+                return
+            self._running, self._open = self._running + 1, self._open + 1
+            fetch = self._waiting.popleft()
+            thread = threading.Thread(target=self._run, args=[fetch], name="fetch", daemon=True)
+            thread.start()
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+
+    def _run(self, fetch: _Fetch) -> None:
+        try:
+            for item in fetch.read():
+                with self._changed:
+                    fetch.items.append(item)
+                    self._changed.notify_all()
+                    while len(fetch.items) >= _MOST_ITEMS_HELD and not self._is_closed:
+                        self._changed.wait()
+                    if self._is_closed:
+                        return
+        except BaseException as error:
+            fetch.error = error
+        with self._changed:
+            fetch.is_done, self._running = True, self._running - 1
+            self._start_more()
+            self._changed.notify_all()
+
+    def _items_of(self, fetch: _Fetch) -> Iterator[Json]:
+        is_done = False
+        while not is_done:
+            with self._changed:
+                self._changed.wait_for(lambda: fetch.items or fetch.is_done or self._is_closed)
+                if self._is_closed:
+                    message = "The read was stopped while lists were being fetched."
+                    raise ExtractionError(message, FailureType.transient_error)
+                items, fetch.items, is_done = fetch.items, [], fetch.is_done
+                if is_done:
+                    self._open -= 1
+                    self._start_more()
+                self._changed.notify_all()
+            yield from items
+        if fetch.error is not None:
+            raise fetch.error
