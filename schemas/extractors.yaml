@@ -361,7 +361,7 @@ definitions:
         title: Field Path
         description: >-
           Where the table is; a wildcard selects several. When this and rows_path are both empty,
-          the elements of a top-level array, or the lines of JSONL, are the rows.
+          the elements of a top-level array, or the lines of JSONL or CSV, are the rows.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -403,6 +403,17 @@ definitions:
           $ref: "#/definitions/ParentFieldPath"
         examples:
           - [{ parent_path: [currency], record_path: [currency] }]
+      header_contains:
+        title: Header Contains
+        description: >-
+          Names that the header row holds. The first row with all of them is the header, and the
+          rows above it are passed over. It needs the rows layout, and no table_columns.
+        type: array
+        minItems: 1
+        items:
+          type: [string, integer]
+        examples:
+          - [day, clicks]
       on_repeated_name:
         title: On Repeated Name
         description: What to do when two columns have the same name.
@@ -527,7 +538,7 @@ definitions:
 
   CollectedExtractor:
     title: Collected Extractor
-    description: Gathers a page's records into one record. A page with none gives none.
+    description: Gathers a page's records into one record.
     type: object
     required: [type, extractor]
     properties:
@@ -564,6 +575,18 @@ definitions:
         interpolation_context: [config]
         examples:
           - [name]
+      allow_repeated_keys:
+        title: Allow Repeated Keys
+        description: The last record of a key wins with no warning.
+        type: boolean
+        default: false
+        examples: [true]
+      emit_empty_collection:
+        title: Emit Empty Collection
+        description: A page with no records gives its record all the same, with [] or {} in it.
+        type: boolean
+        default: false
+        examples: [true]
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
@@ -667,12 +690,33 @@ definitions:
         title: Record Path
         description: >-
           The one place for it to go. An empty path lays an object over the record, and leaves any
-          other value where it was.
+          other value where it was. After a source_path with a wildcard or a glob it may end in "*",
+          and each match then goes to the key that the first wildcard matched.
         type: array
         items: *segment
         interpolation_context: [config]
         examples:
           - [code]
+      pair_name_path:
+        title: Pair Name Path
+        description: >-
+          Reads the source as a list of name/value pairs, and moves the object that they make. This
+          is the one place of the name in a pair. The last of a name wins, and an entry with no name
+          is left out; either gives a warning.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [name]
+      pair_value_path:
+        title: Pair Value Path
+        description: The one place of the value in a pair, which gives null where it is absent.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        default: []
+        examples:
+          - [value]
       keep_source:
         title: Keep Source
         description: Copies the value instead of moving it.

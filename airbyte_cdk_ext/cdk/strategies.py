@@ -9,7 +9,7 @@ from airbyte_cdk.sources.declarative.requesters.paginators import DefaultPaginat
 from ..runtime.building import guards
 from ..runtime.building.wrapping import bundled
 from ..runtime.paging import counting_strategies, cursor_strategy
-from ..runtime.paging.history import check_later_page
+from ..runtime.paging.history import check_page
 from ..runtime.support import Json, adapter
 from . import versions
 
@@ -43,7 +43,7 @@ def our_strategy(strategy: Any) -> Any:
 
 
 def our_paginator(paginator: Any) -> Any:
-    """Our strategies notice an empty later page. Above a user's, the paginator must."""
+    """Our strategies notice what is wrong with a later page. Above a user's, the paginator must."""
     ours = counting_strategies.OffsetIncrement, counting_strategies.PageIncrement
     notices = isinstance(versions.strategy_of(paginator), (*ours, cursor_strategy.CursorPagination))
     if notices or type(paginator) is not DefaultPaginator:
@@ -55,5 +55,5 @@ class _WatchfulPaginator(DefaultPaginator):
     @versions.with_signature_of(DefaultPaginator.next_page_token)
     def next_page_token(self, response: requests.Response, *args: Any, **kwargs: Any) -> Json:
         token = args[2] if len(args) > 2 else kwargs.get("last_page_token_value")
-        check_later_page(response, token, self.pagination_strategy.initial_token)
+        check_page(self.pagination_strategy, response, token)
         return super().next_page_token(response, *args, **kwargs)

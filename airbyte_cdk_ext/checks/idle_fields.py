@@ -37,6 +37,7 @@ _STRAY_DECODER = Problem(
     is_about_name=True,
 )
 _NEEDS = {
+    "allow_repeated_keys": "collect_key_path",
     "fetched_items": "truncated_list_retriever",
     "max_concurrent_fetches": "truncated_list_retriever",
 }

@@ -36,7 +36,8 @@ def first_documents(path: str, body: bytes, decoder: Decoder) -> list[Json]:
         kept = list(islice(documents, _DOCUMENTS_KEPT))
         deque(documents, maxlen=0)
     except ExtractionError as error:
-        raise files.FileError(name, f"{error} Save it again.") from None
+        remedy = "" if "too deeply" in str(error) else " Save it again."
+        raise files.FileError(name, f"{error}{remedy}") from None
     except Exception as error:
         # Only its type, since a decoder's own text may quote the body.
         cause = f"The stream's decoder cannot read the file ({type(error).__name__})."

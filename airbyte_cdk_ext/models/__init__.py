@@ -181,11 +181,27 @@ class FieldMove(BaseModel):
     record_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="The one place for it to go. An empty path lays an object over the record, and leaves any other value where it was.",
+            description='The one place for it to go. An empty path lays an object over the record, and leaves any other value where it was. After a source_path with a wildcard or a glob it may end in "*", and each match then goes to the key that the first wildcard matched.',
             examples=[["code"]],
             title="Record Path",
         ),
     ]
+    pair_name_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="Reads the source as a list of name/value pairs, and moves the object that they make. This is the one place of the name in a pair. The last of a name wins, and an entry with no name is left out; either gives a warning.",
+            examples=[["name"]],
+            title="Pair Name Path",
+        ),
+    ] = None
+    pair_value_path: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="The one place of the value in a pair, which gives null where it is absent.",
+            examples=[["value"]],
+            title="Pair Value Path",
+        ),
+    ] = []
     keep_source: Annotated[
         bool | None,
         Field(
@@ -489,7 +505,7 @@ class TableExtractor(BaseModel):
     field_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="Where the table is; a wildcard selects several. When this and rows_path are both empty, the elements of a top-level array, or the lines of JSONL, are the rows.",
+            description="Where the table is; a wildcard selects several. When this and rows_path are both empty, the elements of a top-level array, or the lines of JSONL or CSV, are the rows.",
             examples=[["reports", "*"]],
             title="Field Path",
         ),
@@ -524,6 +540,15 @@ class TableExtractor(BaseModel):
             description="Values to copy from the table onto each record.",
             examples=[[{"parent_path": ["currency"], "record_path": ["currency"]}]],
             title="Parent Fields",
+        ),
+    ] = None
+    header_contains: Annotated[
+        list[StrictStr | StrictInt] | None,
+        Field(
+            description="Names that the header row holds. The first row with all of them is the header, and the rows above it are passed over. It needs the rows layout, and no table_columns.",
+            examples=[["day", "clicks"]],
+            min_length=1,
+            title="Header Contains",
         ),
     ] = None
     on_repeated_name: Annotated[
@@ -967,6 +992,22 @@ class CollectedExtractor(BaseModel):
             title="Collect Key Path",
         ),
     ] = None
+    allow_repeated_keys: Annotated[
+        bool | None,
+        Field(
+            description="The last record of a key wins with no warning.",
+            examples=[True],
+            title="Allow Repeated Keys",
+        ),
+    ] = False
+    emit_empty_collection: Annotated[
+        bool | None,
+        Field(
+            description="A page with no records gives its record all the same, with [] or {} in it.",
+            examples=[True],
+            title="Emit Empty Collection",
+        ),
+    ] = False
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(

@@ -109,7 +109,7 @@ def _children(value: Json) -> Iterable[tuple[Json, Json]]:
 
 
 def _delete(holder: Json, key: Json) -> None:
-    """Only a list's last item is removed. Json other becomes null, so that no index shifts."""
+    """Only a list's last item is removed. Any other becomes null, so that no index shifts."""
     if type(holder) is dict:
         holder.pop(key, None)
     elif type(holder) is list and key < len(holder):

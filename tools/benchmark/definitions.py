@@ -83,6 +83,13 @@ EACH_MATCH = at(
 )
 TABLE = {"type": "TableExtractor"}
 NUMBERED_NAMES = {**TABLE, "on_repeated_name": "number"}
+TITLED = {**TABLE, "header_contains": ["column_0"]}
+_PAIR = {"pair_name_path": ["name"], "pair_value_path": ["value"]}
+PAIRS = at("data", field_moves=[{"source_path": ["props"], "record_path": [], **_PAIR}])
+BAG = at(
+    "data", field_moves=[{"source_path": ["props", "*", "value"], "record_path": ["props", "*"]}]
+)
+PREFIXED = at("data", field_moves=[{"source_path": ["cf_*"], "record_path": ["custom", "*"]}])
 TRANSFORMATIONS = [
     {
         "type": "AddFields",

@@ -1,5 +1,7 @@
 """What a careful author would write by hand. Each may write into the document that it parsed."""
 
+import csv
+import io
 from typing import Any
 
 import orjson
@@ -122,3 +124,32 @@ def numbered_names(body: bytes) -> Any:
     header, *rows = orjson.loads(body)
     names = [f"{name}_2" if name in header[:n] else name for n, name in enumerate(header)]
     return [dict(zip(names, row)) for row in rows]  # noqa: B905
+
+
+def pairs(body: bytes) -> Any:
+    records = orjson.loads(body)["data"]
+    for record in records:
+        for pair in record.pop("props"):
+            record.setdefault(pair["name"], pair["value"])
+    return records
+
+
+def bag(body: bytes) -> Any:
+    records = orjson.loads(body)["data"]
+    for record in records:
+        record["props"] = {name: each["value"] for name, each in record["props"].items()}
+    return records
+
+
+def prefixed(body: bytes) -> Any:
+    records = orjson.loads(body)["data"]
+    for record in records:
+        names = [name for name in record if name.startswith("cf_")]
+        record["custom"] = {name: record.pop(name) for name in names}
+    return records
+
+
+def csv_table(body: bytes) -> Any:
+    rows = csv.reader(io.TextIOWrapper(io.BytesIO(body), "utf-8"))
+    names = next(row for row in rows if "column_0" in row)
+    return [dict(zip(names, row)) for row in rows if row]  # noqa: B905

@@ -26,6 +26,7 @@ class Work:
     in_stock: bool = True
     # A peer that runs in between empties the processor's caches, which swamps a small page.
     has_peers: bool = True
+    decoder: str | None = None
 
 
 only_ours = partial(Work, target=1.5, in_stock=False)
@@ -61,12 +62,18 @@ WORKS = (
     only_ours("CollectedExtractor", definitions.COLLECTED, pages.small_records, floors.collected),
     only_ours("json_text_paths", definitions.JSON_TEXT, pages.lines_as_text, floors.json_text),
     only_ours("each_match_is_item", definitions.EACH_MATCH, pages.days, floors.each_match),
+    only_ours("Name/value pairs", definitions.PAIRS, pages.with_pairs, floors.pairs),
+    only_ours("A bag of values", definitions.BAG, pages.with_bag, floors.bag),
+    only_ours("Prefixed fields", definitions.PREFIXED, pages.with_prefixes, floors.prefixed),
+    only_ours(
+        "Table, CSV", definitions.TITLED, pages.titled_csv, floors.csv_table, decoder="CsvDecoder"
+    ),
 )
 
 
 def measure(work: Work, seconds: float) -> dict[str, float]:
     body, key = work.body(), work.floor.__name__
-    contenders = {"ours": run_of_ours(work.definition, body)}
+    contenders = {"ours": run_of_ours(work.definition, body, work.decoder)}
     contenders["floor"] = partial(work.floor, body)
     if work.in_stock:
         model = getattr(cdk_models, work.definition["type"])
@@ -90,11 +97,20 @@ def row(work: Work, times: dict[str, float]) -> Row:
     return Row(cells, ratios["ours"] <= work.target and is_ahead)
 
 
-def run_of_ours(definition: pages.Json, body: bytes) -> Callable[[], Any]:
-    model = getattr(models, definition["type"])
-    return _run(ModelToComponentFactory(), model, definition, body)
+def run_of_ours(
+    definition: pages.Json, body: bytes, decoder: str | None = None
+) -> Callable[[], Any]:
+    model, factory = getattr(models, definition["type"]), ModelToComponentFactory()
+    more = {"decoder": offline.build_decoder(factory, {"type": decoder}, {})} if decoder else {}
+    return _run(factory, model, definition, body, **more)
 
 
-def _run(factory: Any, model: Any, definition: pages.Json, body: bytes) -> Callable[[], Any]:
-    extractor, response = factory.create_component(model, definition, {}), offline.response_of(body)
+def _run(
+    factory: Any, model: Any, definition: pages.Json, body: bytes, **more: Any
+) -> Callable[[], Any]:
+    extractor, response = (
+        factory.create_component(model, definition, {}, **more),
+        offline.response_of(body),
+    )
+    assert response.content  # Buffered, so that a streaming decoder can read it again.
     return lambda: list(extractor.extract_records(response))

@@ -1,5 +1,6 @@
 """Realistic pages, the same on every run."""
 
+from collections.abc import Callable
 from typing import Any
 
 import orjson
@@ -140,3 +141,32 @@ def days(count: int = 1000) -> bytes:
 def repeated_header(rows: int = 10_000) -> bytes:
     names = [f"column_{n % 5}" for n in range(10)]
     return orjson.dumps([names, *(list(scalars(n, 10).values()) for n in range(rows))])
+
+
+def _each_with(more: Callable[[Json], Json]) -> bytes:
+    """1,000 small records, each with 10 custom fields in this form."""
+    custom = ({f"cf_{name}": value for name, value in scalars(n, 10).items()} for n in range(1000))
+    return orjson.dumps({"data": [child(n) | more(each) for n, each in enumerate(custom)]})
+
+
+def with_pairs() -> bytes:
+    return _each_with(
+        lambda fields: {"props": [{"name": k, "value": v} for k, v in fields.items()]}
+    )
+
+
+def with_bag() -> bytes:
+    return _each_with(lambda fields: {"props": {k: {"value": v} for k, v in fields.items()}})
+
+
+def with_prefixes() -> bytes:
+    return _each_with(dict)
+
+
+def titled_csv(rows: int = 10_000) -> bytes:
+    lines = [
+        "Report",
+        ",".join(COLUMNS),
+        *(",".join(map(str, scalars(n, 10).values())) for n in range(rows)),
+    ]
+    return "".join(f"{line}\n" for line in lines).encode()

@@ -247,3 +247,12 @@ def test_neither_an_input_nor_a_handwritten_file_is_overwritten():
     assert "would be lost" in invoke("bundle", "manifest.yaml", "--output", "out").err
     assert (Path("manifest.yaml").read_text(), written()) == (text, {"components.py": b"mine = 1"})
     assert "cannot be written" in invoke("bundle", "manifest.yaml", "--output", "manifest.yaml").err
+
+
+def test_what_a_bundle_does_not_share_is_reported():
+    fetching = {"truncated_list_retriever": retriever(at()), "truncation_total_path": ["n"]}
+    whole = simple(at(expand=expander("kids", max_concurrent_fetches=2, **fetching)))
+    whole["streams"][0]["retriever"]["requester"]["share_responses"] = True
+    outcome = bundle(whole)
+    assert ("ignores share_responses" in outcome.err, "API budget" in outcome.err) == (True, True)
+    assert outcome.status == 0

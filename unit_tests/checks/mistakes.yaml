@@ -374,3 +374,63 @@
     field_path: [!!timestamp y]
   says: |
     m.yaml:14:24: error: The file is not valid YAML: this value is not a valid timestamp; if it is text, use quotes and no tag.
+
+- name: options that need another
+  extractor: |
+    type: CollectedExtractor
+    record_path: [all]
+    allow_repeated_keys: true
+    extractor:
+      type: DpathExtractor
+      field_path: [data]
+      record_expander:
+        expand_records_from_field: [kids]
+        fetched_items: append
+        max_concurrent_fetches: 4
+  says: |
+    m.yaml:15:32: warning: allow_repeated_keys has no effect without collect_key_path. Add that, or remove this.
+    m.yaml:21:30: warning: fetched_items has no effect without truncated_list_retriever. Add that, or remove this.
+    m.yaml:22:39: warning: max_concurrent_fetches has no effect without truncated_list_retriever. Add that, or remove this.
+
+- name: too many fetches at once
+  extractor: |
+    type: DpathExtractor
+    field_path: [data]
+    record_expander: {expand_records_from_field: [kids], max_concurrent_fetches: 17}
+  says: |
+    m.yaml:15:88: error: max_concurrent_fetches: 17 is greater than the maximum of 16. Correct it.
+
+- name: a header that nothing reads, and a value with no name
+  extractor: |
+    type: TableExtractor
+    table_layout: columns
+    header_contains: [day]
+    field_moves:
+      - {source_path: [a], record_path: [], pair_value_path: [v]}
+  says: |
+    m.yaml:15:11: error: header_contains has no effect with table_columns, or in the columns layout. Remove one of them.
+    m.yaml:17:51: error: pair_value_path has no effect without pair_name_path. Say where a pair has its name.
+
+- name: options that a streaming decoder makes idle, and one out of place
+  extractor: |
+    type: DpathExtractor
+    field_path: []
+    on_reported_errors: fail
+  retriever: |
+    decoder: {type: JsonlDecoder}
+    share_responses: true
+    requester: {type: HttpRequester, url: x, share_responses: true, share_response: 1}
+  says: |
+    m.yaml:15:31: warning: on_reported_errors has no effect under JsonlDecoder. Remove it.
+    m.yaml:17:7: warning: share_responses has no effect on a SimpleRetriever. It belongs on a HttpRequester. Check its indentation.
+    m.yaml:18:48: warning: share_responses has no effect under JsonlDecoder, which streams. Remove it.
+    m.yaml:18:71: warning: HttpRequester has no field "share_response". Did you mean "share_responses"?
+
+- name: share_responses is true or false
+  extractor: |
+    type: DpathExtractor
+    field_path: []
+  retriever: |
+    requester: {type: HttpRequester, url: x, share_responses: always}
+  says: |
+    m.yaml:15:65: error: share_responses is a string, not true or false. Give true or false.

@@ -83,7 +83,9 @@ def test_nested_expanders_equal_json_normalize(ivrs):
 
 @st.composite
 def records(draw):
-    names = draw(st.lists(st.text("ab1*", max_size=3), min_size=1, max_size=4, unique=True))
+    names = draw(
+        st.lists(st.text("ab1*", max_size=3), min_size=1, max_size=4, unique=True).filter(any)
+    )
     cells = SCALARS | st.lists(SCALARS, max_size=2) | ROUTES
     return names, draw(st.lists(st.fixed_dictionaries(dict.fromkeys(names, cells)), max_size=4))
 

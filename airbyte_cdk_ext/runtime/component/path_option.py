@@ -22,6 +22,8 @@ class PathOption:
     # Wildcards are refused, and a glob is a plain key.
     one_place: bool = False
     may_be_empty: bool = True
+    # One place, and then a key that the data names.
+    may_end_in_star: bool = False
     # The field holds several paths.
     is_list: bool = False
     # A sync lets it find nothing, since optional fields are common. `try` says when it does.
@@ -49,7 +51,8 @@ class PathOption:
             path = self.compile(segments, *component.template_inputs(), is_lenient=True)
             if not path and not self.may_be_empty:
                 yield self._problem("cannot be empty.", "Name at least one key.")
-            if path.has_star or path.descends:
+            place = path.part(0, -1) if self.may_end_in_star and path.ends_in_star else path
+            if place.has_star or place.descends:
                 cause = f"must name one place, but {path} has a wildcard."
                 yield self._problem(cause, "Replace * or ** with a key or an index.")
 

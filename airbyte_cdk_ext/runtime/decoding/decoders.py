@@ -48,23 +48,29 @@ class _CheckedDecoder(stock.Decoder):
     on_read: OnRead
 
     @abstractmethod
-    def documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json] | None:
+    def documents(
+        self, response: requests.Response, report: BodyReport, csv_as_files: bool
+    ) -> Iterable[Json] | None:
         """None when its parser is not one that we know."""
 
     def decode(self, response: requests.Response) -> Generator[Json, None, None]:
         report = BodyReport()
-        yield from self.checked_documents(response, report)
+        yield from self.checked_documents(response, report, False)
         self.on_read(response, report)
 
-    def checked_documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json]:
+    def checked_documents(
+        self, response: requests.Response, report: BodyReport, csv_as_files: bool
+    ) -> Iterable[Json]:
         name, ours = type(self).__name__, ("on_read", "streams_in_production", "decode")
         is_known = is_success(response) and may_decode_for(self, name, ours)
-        documents = self.documents(response, report) if is_known else None
+        documents = self.documents(response, report, csv_as_files) if is_known else None
         return super().decode(response) if documents is None else documents  # type: ignore[safe-super]
 
 
 class XmlDecoder(_CheckedDecoder, stock.XmlDecoder):
-    def documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json]:
+    def documents(
+        self, response: requests.Response, report: BodyReport, csv_as_files: bool
+    ) -> Iterable[Json]:
         return [read_xml(response, report)]
 
 
@@ -72,14 +78,18 @@ class CompositeRawDecoder(_CheckedDecoder, stock.CompositeRawDecoder):
     # True also where the Connector Builder buffers it.
     streams_in_production: bool
 
-    def documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json] | None:
-        read = reader_for(adapter.parser_for(self, response))
+    def documents(
+        self, response: requests.Response, report: BodyReport, csv_as_files: bool
+    ) -> Iterable[Json] | None:
+        read = reader_for(adapter.parser_for(self, response), csv_as_files)
         return read and _streamed(read, response, report)
 
 
 class ZipfileDecoder(_CheckedDecoder, stock.ZipfileDecoder):
-    def documents(self, response: requests.Response, report: BodyReport) -> Iterable[Json] | None:
-        read = reader_for(self.parser)
+    def documents(
+        self, response: requests.Response, report: BodyReport, csv_as_files: bool
+    ) -> Iterable[Json] | None:
+        read = reader_for(self.parser, csv_as_files)
         return read and _unzipped(read, response.content, report)
 
 
@@ -114,10 +124,11 @@ def our_version_of(decoder: Decoder, on_read: OnRead, streams_in_production: boo
 
 
 def documents_of(
-    decoder: Decoder, response: requests.Response, report: BodyReport
+    decoder: Decoder, response: requests.Response, report: BodyReport, csv_as_files: bool = False
 ) -> Iterable[Json]:
+    """With `csv_as_files`, a file of CSV is one document, a CsvFile, to be read before the next."""
     if isinstance(decoder, _CheckedDecoder) and "decode" not in vars(decoder):
-        return decoder.checked_documents(response, report)
+        return decoder.checked_documents(response, report, csv_as_files)
     return decoder.decode(response)
 
 

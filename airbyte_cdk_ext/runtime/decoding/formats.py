@@ -1,22 +1,22 @@
 """The formats that the CDK's parsers read from a stream of bytes, each with its faults noticed."""
 
 import codecs
-import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import composite_raw_decoder as stock
 
-from ..support import ExtractionError, Json, adapter, counted, quote, with_numbers_changed
+from ..support import Json, counted, with_numbers_changed
 from ..support.known_code import may_decode_for
 from .byte_streams import plain_bytes
+from .csv_body import CsvFile
 from .faults import BodyReport, cut_short, is_html, malformed
-from .json_body import ends_early, json_value, note_failure
+from .json_body import encoding_of, ends_early, json_value, note_failure, refuse_if_too_deep
 
 Documents = Iterator[Json]
 # Takes stock's parser for its settings, the bytes, the charset that was named, and the faults.
@@ -24,17 +24,24 @@ Format = Callable[[Any, io.BufferedReader, str | None, BodyReport], Documents]
 FileReader = Callable[[Any, str | None, BodyReport], Documents]
 
 
-def reader_for(parser: Any) -> FileReader | None:
+def reader_for(parser: Any, csv_as_files: bool) -> FileReader | None:
     """None for a parser that we do not know. Gzip is told by the bytes, whatever holds it."""
     while type(parser) is stock.GzipParser and may_decode_for(parser, "GzipParser"):
         parser = parser.inner_parser
     name = type(parser).__name__
     is_stocks = name in _FORMATS and type(parser).__module__ == stock.__name__
-    return (
-        partial(_read, _FORMATS[name], parser)
-        if is_stocks and may_decode_for(parser, name)
-        else None
+    if not (is_stocks and may_decode_for(parser, name)):
+        return None
+    return partial(
+        _read, _csv_file if csv_as_files and name == "CsvParser" else _FORMATS[name], parser
     )
+
+
+def reads_csv(decoder: object) -> bool:
+    parser = getattr(decoder, "parser", None)
+    while isinstance(parser, stock.GzipParser):
+        parser = parser.inner_parser
+    return isinstance(parser, stock.CsvParser)
 
 
 def _read(
@@ -52,6 +59,7 @@ def _json(
     parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
 ) -> Documents:
     content = data.read()
+    charset = encoding_of(content, charset)
     try:
         value = json_value(content, charset)
     except (ValueError, RecursionError) as error:
@@ -74,6 +82,7 @@ def _json_lines(
         try:
             value = json_value(line, charset)
         except (ValueError, RecursionError) as error:
+            refuse_if_too_deep(error)
             if ends_early(line, charset):
                 unfinished = number
             elif isinstance(error, UnicodeDecodeError):
@@ -91,7 +100,8 @@ def _json_items(
 ) -> Documents:
     import ijson  # Only the CDKs that have this decoder install it.
 
-    start, count = data.peek(1).lstrip()[:1], 0
+    charset = encoding_of(data.peek(1), charset)
+    start, count = data.peek(1).lstrip(b"\xff\xfe\0 \t\r\n")[:1], 0
     utf8 = data if charset in (None, "utf-8") else codecs.EncodedFile(data, "utf-8", charset)
     try:
         # Asked for floats, ijson refuses an integer past 64 bits.
@@ -107,61 +117,19 @@ def _json_items(
             raise malformed(f"its JSON fails after {counted(count, 'item')}") from None
 
 
-class _Lines:
-    """Notes when it runs out. A CSV reader asks past the last line only inside an open quote."""
-
-    def __init__(self, text: Iterator[str]) -> None:
-        self.text, self.has_ended = text, False
-
-    def __iter__(self) -> Iterator[str]:
-        yield from self.text
-        self.has_ended = True
+def _csv_file(
+    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
+) -> Iterator[CsvFile]:
+    if is_html(data.peek(1)):
+        report.note_unreadable("CSV", "it is an HTML page")
+    else:
+        yield CsvFile(parser, data, report)
 
 
 def _csv(
     parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
 ) -> Documents:
-    if is_html(data.peek(1)):
-        report.note_unreadable("CSV", "it is an HTML page")
-        return
-    lines = _Lines(io.TextIOWrapper(data, parser.encoding or "utf-8"))
-    reader = csv.DictReader(iter(lines), delimiter=adapter.csv_delimiter(parser))
-    try:
-        yield from _csv_rows(reader, lines, parser.set_values_to_none, report)
-    except UnicodeDecodeError as error:
-        where = f"after line {reader.line_num}"
-        if error.reason == "unexpected end of data":
-            raise cut_short(f"its CSV ends inside a character, {where}") from None
-        raise malformed(f"its CSV is not {error.encoding.upper()}, {where}") from None
-    except csv.Error as error:
-        # In a long body, an open quote meets the limit on a field's size before the end.
-        if "field limit" in str(error) and not any('"' in x.replace('""', "") for x in lines.text):
-            raise _open_quote(reader.line_num) from None
-        raise malformed(f"its CSV fails after line {reader.line_num} ({error})") from None
-
-
-def _csv_rows(reader: Any, lines: _Lines, nulls: list[str] | None, report: BodyReport) -> Documents:
-    names = Counter(reader.fieldnames or ())
-    if names and lines.has_ended:
-        raise _open_quote(0)
-    if repeated := [name for name, count in names.items() if count > 1]:
-        report.warn(
-            "repeated column",
-            f"The CSV header repeats the name {quote(repeated[0])}, so only the last such column "
-            "is kept. Ask the API for columns with names of their own.",
-        )
-    last_whole_line = reader.line_num
-    for row in reader:
-        if lines.has_ended:
-            raise _open_quote(last_whole_line)
-        last_whole_line = reader.line_num
-        yield (
-            {name: None if cell in nulls else cell for name, cell in row.items()} if nulls else row
-        )
-
-
-def _open_quote(last_whole_line: int) -> ExtractionError:
-    return cut_short(f"a quote in the CSV row from line {last_whole_line + 1} never closes")
+    return chain.from_iterable(file.records() for file in _csv_file(parser, data, charset, report))
 
 
 _FORMATS: dict[str, Format] = {

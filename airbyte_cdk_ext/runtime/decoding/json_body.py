@@ -10,8 +10,9 @@ from functools import partial
 import orjson
 import pydantic_core
 import requests
+from airbyte_cdk.models import FailureType
 
-from ..support import Json, adapter
+from ..support import ExtractionError, Json, adapter
 from .faults import BodyReport, cut_short, is_success, named_charset
 
 _WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
@@ -45,7 +46,7 @@ def read_json(response: requests.Response, report: BodyReport) -> list[Json]:
     try:
         value = strict_json(content)
     except (ValueError, RecursionError):
-        charset, value = named_charset(response), None
+        charset, value = encoding_of(content, named_charset(response)), None
         try:
             value = _from_text(text := _text_of(content, charset))
             # Paginators that we did not build read the same response, and take only bare UTF-8.
@@ -54,6 +55,10 @@ def read_json(response: requests.Response, report: BodyReport) -> list[Json]:
             note_failure(content, charset, error, report, can_be_cut=is_success(response))
     report.is_json, report.is_array = True, type(value) is list
     return value if type(value) is list else [value] if value else []
+
+
+def encoding_of(content: bytes, charset: str | None) -> str:
+    return json.detect_encoding(content) if charset in (None, "utf-8") else str(charset)
 
 
 def json_value(content: bytes, charset: str | None) -> Json:
@@ -68,7 +73,9 @@ def _text_of(content: bytes, charset: str | None) -> str:
     with suppress(UnicodeDecodeError):
         if 0 not in content[:2]:
             return content.decode("utf-8-sig")
-    return content.decode("utf-8-sig" if charset in (None, "utf-8") else str(charset))
+    return content.decode("utf-8-sig" if charset in (None, "utf-8") else str(charset)).removeprefix(
+        "\ufeff"
+    )
 
 
 def _from_text(text: str) -> Json:
@@ -84,12 +91,20 @@ def _from_text(text: str) -> Json:
 def note_failure(
     content: bytes, charset: str | None, error: Exception, report: BodyReport, can_be_cut: bool
 ) -> None:
-    """Raises for a body that was cut short. An empty one has nothing wrong with it."""
+    """Raises for a body that was cut short or is too deep. An empty one is not at fault."""
     start = content.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
+    if can_be_cut:
+        refuse_if_too_deep(error)
     if can_be_cut and ends_early(content, charset):
         raise cut_short(f"its JSON ends early, after {len(content)} bytes") from None
     if start:
         report.note_unreadable("JSON", _why_unreadable(start, error))
+
+
+def refuse_if_too_deep(error: Exception) -> None:
+    if isinstance(error, RecursionError) or isinstance(error.__context__, RecursionError):
+        message = "The response is nested too deeply to read: JSON may have about 1,000 levels."
+        raise ExtractionError(message, FailureType.system_error) from None
 
 
 def ends_early(content: bytes, charset: str | None) -> bool:
@@ -121,8 +136,6 @@ def _failed_at_the_end(error: json.JSONDecodeError) -> bool:
 def _why_unreadable(start: bytes, error: Exception) -> str:
     if start == b"<":
         return "it looks like HTML or XML"
-    if isinstance(error, RecursionError) or isinstance(error.__context__, RecursionError):
-        return "it is nested too deeply"
     if isinstance(error, json.JSONDecodeError):
         return f"{error.msg.lower()}, line {error.lineno}, column {error.colno}"
     if isinstance(error, UnicodeDecodeError):

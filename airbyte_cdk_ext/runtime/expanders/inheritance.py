@@ -144,10 +144,12 @@ def _merge_parent(parent: Json, lists_at: Sequence[Location], shared: Fields) ->
 
 def _share_field(source: Path, target: Path) -> ParentCopier:
     name, write_copies = target.texts[0], _write_field(source, target)
+    key = source.direct_keys[0] if source.direct_keys and source.is_one_plain_key else None
 
     def share(parent: Json, lists_at: Sequence[Location], shared: Fields) -> Writer | None:
-        # Json other value only holds the field's place in the record's order.
-        shared[name] = value = source.first(parent)
+        # A list or an object only holds the field's place in the record's order.
+        value = parent.get(key) if key and type(parent) is dict else source.first(parent)
+        shared[name] = value
         return None if type(value) in IMMUTABLE else write_copies(parent, lists_at, shared)
 
     return share

@@ -60,7 +60,8 @@ class EmbeddedItems:
             return chain.from_iterable(self.watch([each], progress) for each in parents)
         seen = progress.signs[self.depth]
         seen.parents += len(parents)
-        seen.signs.update(self._signs.raised_in(parents))
+        if raised := self._signs.raised_in(parents):
+            seen.signs.update(raised)
         # A lone parent is often the envelope of the list that the paginator pages. `try` shows all.
         if seen.signs and (seen.parents > 1 or self.context.watch):
             signs = sorted(seen.signs)

@@ -116,7 +116,7 @@ class Level:
 
 @dataclass(frozen=True)
 class DirectLevel(Level):
-    """The usual case, a list under plain keys. Json other parent goes the general way."""
+    """The usual case, a list under plain keys. Any other parent goes the general way."""
 
     keys: tuple[str, ...]
     # Nothing else will read the items, so they may become the records.

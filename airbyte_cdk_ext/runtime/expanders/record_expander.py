@@ -35,7 +35,7 @@ _TOTAL = PathOption("truncation_total_path", one_place=True, may_miss=True)
 MAX_CONCURRENT_FETCHES = 16
 _NO_EXPANDER = ExtractorTraits(top_keys=(None,), depth=0)
 _ITEM_FIELDS = ("item_key_field", "item_index_field", "item_value_field")
-# What the direct way through a level supports. Json other option, when set, takes the general way.
+# What the direct way through a level supports. Any other option, when set, takes the general way.
 _DIRECT_OPTIONS = frozenset(
     {
         "build_context",

@@ -1,6 +1,6 @@
 """The conventions by which an API says that a list has more items than it embeds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class SignFinder:
     list_path: Path
     holder_path: Path
     list_key: str
+    odata_link: str
     # A holder with none of these keys has no sign.
     telling_keys: frozenset[str]
 
@@ -55,14 +56,19 @@ class SignFinder:
         if position < 0 or position in path.wildcards or path.descends:
             return None
         key = path.names[position]
-        keys = {_ODATA_LINK.format(key)}.union(_FIRST_KEYS if position else ())
-        return cls(path, path.part(0, position), key, frozenset(keys))
+        link = _ODATA_LINK.format(key)
+        return cls(path, path.part(0, position), key, link, _FIRST_KEYS | {link})
 
-    def raised_in(self, parents: Iterable[Json]) -> Iterator[Sign]:
-        for holder in self.holder_path.find(list(parents)):
-            if type(holder) is dict and not holder.keys().isdisjoint(self.telling_keys):
-                signs = signs_in(holder, self.list_key, bool(self.holder_path))
-                yield from (sign for sign in signs if sign.is_raised)
+    def raised_in(self, parents: list[Json]) -> list[Sign]:
+        raised, is_inside = [], bool(self.holder_path.matchers)
+        # Without an object round it, a list has only OData's link, and one key is quick to try.
+        link = None if is_inside else self.odata_link
+        for holder in self.holder_path.find(parents) if is_inside else parents:
+            if type(holder) is dict and (
+                link in holder if link else not holder.keys().isdisjoint(self.telling_keys)
+            ):
+                raised += [s for s in signs_in(holder, self.list_key, is_inside) if s.is_raised]
+        return raised
 
     def describe(self, sign: Sign) -> str:
         path = spell((*self.holder_path.labels, *sign.keys))

@@ -8,10 +8,19 @@ from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from ..component import ExtractorTraits, PathOption, Planning, Segments, Warnings
-from ..page import Batches, BranchCounts, Counts, Page
+from ..page import Batches, BranchCounts, Counts, DocumentSource, Page
 from ..paths import Parameters, Path, write_field
 from ..stages.candidate_index import key_text
-from ..support import MAX_NESTING, TOO_DEEP, Json, JsonObject, Problem, adapter, counted
+from ..support import (
+    MAX_NESTING,
+    TOO_DEEP,
+    ExtractionError,
+    Json,
+    JsonObject,
+    Problem,
+    adapter,
+    counted,
+)
 from .base import BaseExtractor, reader_of, traits_of
 from .plan import Reader
 from .wrapper import WrapperExtractor, with_stream_decoder
@@ -33,6 +42,8 @@ class CollectedExtractor(WrapperExtractor):
     extractor: RecordExtractor
     record_path: Segments = ()
     collect_key_path: Segments | None = None
+    allow_repeated_keys: bool = False
+    emit_empty_collection: bool = False
     parameters: InitVar[Parameters] = None
 
     def __post_init__(self, parameters: Parameters) -> None:
@@ -60,6 +71,9 @@ class CollectedExtractor(WrapperExtractor):
             reader_of(self.extractor, planning),
             planning.path(self, _TARGET),
             None if self.collect_key_path is None else planning.path(self, _KEY),
+            self.allow_repeated_keys,
+            self.emit_empty_collection,
+            DocumentSource(self.page_decoder(), planning) if planning.follows_documents else None,
             self.stream_context.warnings,
         )
 
@@ -69,21 +83,26 @@ class _CollectingReader:
     reader: Reader
     target: Path
     key_path: Path | None
+    allows_repeats: bool
+    emits_empty: bool
+    # Set when a lookup round it needs the document that the collection comes from.
+    source: DocumentSource | None
     warnings: Warnings
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
         counts = BranchCounts()
         counts.winner, (counts.branches[0], batches) = 0, self.reader.read(page)
-        return counts, self._collected(batches, counts)
+        return counts, self._collected(page, batches, counts)
 
     def is_present(self, page: Page, skip_empty: bool) -> bool:
         return self.reader.is_present(page, skip_empty)
 
-    def _collected(self, batches: Batches, counts: BranchCounts) -> Batches:
-        records = list(chain.from_iterable(batches))
+    def _collected(self, page: Page, batches: Batches, counts: BranchCounts) -> Batches:
+        found = chain.from_iterable(batches)
+        records = list(_of_one_document(found, page, self.source) if self.source else found)
         counts.collected = len(records)
         collection = records if self.key_path is None else self._by_key(records, self.key_path)
-        if collection:
+        if collection or (self.emits_empty and not records):
             record: JsonObject = {}
             if self.target:
                 write_field(record, self.target, collection)
@@ -97,7 +116,8 @@ class _CollectingReader:
             by_key.pop(None, None)
             keyless = keys.count(None)
             self._warn_of_losses(keyless, "without that key")
-            self._warn_of_losses(len(keys) - len(by_key) - keyless, "whose key a later one repeats")
+            repeats = 0 if self.allows_repeats else len(keys) - len(by_key) - keyless
+            self._warn_of_losses(repeats, "whose key a later one repeats")
         return by_key
 
     def _warn_of_losses(self, count: int, which: str) -> None:
@@ -108,3 +128,17 @@ class _CollectingReader:
                 "Choose a key that every record has for its own, or collect them as a list with "
                 "record_path alone.",
             )
+
+
+def _of_one_document(records: Iterator[Json], page: Page, source: DocumentSource) -> Iterator[Json]:
+    documents: list[Json] = []
+    for record in records:
+        documents = documents or [page.current_document(source)]
+        if page.current_document(source) is not documents[0]:
+            raise ExtractionError(
+                "lookups cannot join a collection whose records come from several documents, as "
+                "those of a top-level array or of JSONL do. Put them on the extractor inside the "
+                "CollectedExtractor."
+            )
+        yield record
+    page.return_to(documents)

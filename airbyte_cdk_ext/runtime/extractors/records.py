@@ -17,7 +17,7 @@ from .base import BaseExtractor, is_ours, traits_of
 def counted_records(
     extractor: RecordExtractor, response: requests.Response, warnings: Warnings
 ) -> Iterator[Json]:
-    """Json extractor's records. Once they are all read, the response's page holds their count."""
+    """Any extractor's records. Once they are all read, the response's page holds their count."""
     if is_ours(extractor):
         return chain(extractor.extract_records(response), _count_for_stock(response))
     return chain(_custom_records(extractor, response, warnings), _count_for_stock(response))
@@ -34,7 +34,7 @@ def _custom_records(
 ) -> Iterator[Json]:
     counts = CustomCounts()
     yield from counts.counting(extractor.extract_records(response))
-    # What one of ours found for a subclass holds. Json other may have used ours in any way.
+    # What one of ours found for a subclass holds. Any other may have used ours in any way.
     inner = page_of(response)
     if isinstance(extractor, BaseExtractor) and inner.record_count is not None:
         inner.recount(inner.counts or counts, counts.innermost)

@@ -20,6 +20,8 @@ class Counts(ABC):
     is_union = False
     # The records that went into a collection.
     collected: int | None = None
+    # The names in a table's header row.
+    header: frozenset[str] | None = None
     # Known without looking at each path.
     has_no_miss = False
     # Empty records that were dropped, and that stock would count.
@@ -48,6 +50,10 @@ class Counts(ABC):
 
     def has_only_nulls(self) -> bool:
         return False
+
+    def rows_selected_by(self, items: PathResult) -> int | None:
+        """The number of a table's rows without its header, if those are what was selected."""
+        return None
 
     def walk(self) -> Iterator["Counts"]:
         yield self

@@ -61,7 +61,7 @@ class PageRules:
 class DocumentSource:
     """How a reader gets a page's documents, and whether it may change them."""
 
-    def __init__(self, decoder: Decoder, planning: Planning) -> None:
+    def __init__(self, decoder: Decoder, planning: Planning, csv_as_files: bool = False) -> None:
         # Building checks this too, but a decoder may be replaced afterwards.
         if planning.is_read_again and streams(decoder):
             raise DefinitionError(STREAMING_GUARD)
@@ -70,7 +70,8 @@ class DocumentSource:
         self.is_fresh = decodes_afresh(decoder)
         self.may_be_changed = self.is_fresh and not planning.keeps_documents_whole
         # An archive may unpack to more than memory holds, so each reader unpacks it anew.
-        self.is_kept = planning.is_read_again and not isinstance(decoder, ZipfileDecoder)
+        is_read_anew = csv_as_files or isinstance(decoder, ZipfileDecoder)
+        self.is_kept, self.csv_as_files = planning.is_read_again and not is_read_anew, csv_as_files
         self.one_at_a_time = planning.follows_documents
 
 
@@ -95,7 +96,7 @@ class Page:
     def documents(self, source: DocumentSource) -> Iterable[list[Json]]:
         """The decoded documents, in batches. A stream gives them one at a time."""
         key = None if source.is_plain_json else id(source.decoder)
-        batches = self._kept.get(key)
+        batches = None if source.csv_as_files else self._kept.get(key)
         if batches is None:
             if key is None:
                 batches = self._kept[key] = self._decode_json()
@@ -110,6 +111,10 @@ class Page:
         if not self._current and not streams(source.decoder):
             next(iter(self.documents(source)), None)
         return next(iter(self._current), None)
+
+    def return_to(self, documents: list[Json]) -> None:
+        """For a record that comes out after later documents have been read."""
+        self._current = documents or self._current
 
     def records_of(self, extractor: RecordExtractor, *, peek: bool = False) -> Iterable[Json]:
         """Runs a user's extractor once, however often its records are looked at beforehand."""
@@ -128,6 +133,10 @@ class Page:
     def finish(self, counts: Counts | None, record_count: int | None) -> None:
         """Lets go of the documents, and stays on the response for the paginator."""
         self.counts, self.record_count = counts, record_count
+        items = self.page_items
+        for part in counts.that_gave_records() if counts and items else ():
+            if items and (rows := part.rows_selected_by(items)) is not None:
+                items.count, items.selected_a_lone_object = rows, False
         if not self.body.is_json:
             self.body.digest = self.body.digest or page_of(self._response).body.digest
         # Tests of connectors pass None for the response, next to a stub decoder.
@@ -175,7 +184,7 @@ class Page:
                 self.reported_errors = errors
 
     def _decode(self, source: DocumentSource) -> Iterable[list[Json]]:
-        decoded = documents_of(source.decoder, self._response, self.body)
+        decoded = documents_of(source.decoder, self._response, self.body, source.csv_as_files)
         if self.rules.document_stages and not source.is_fresh:
             decoded = map(copy_json, decoded)
         return self._prepared([document] for document in decoded)

@@ -19,7 +19,7 @@ from ..page import Page, page_of
 from ..support import DefinitionError, Json, Problem, adapter
 from .count_warnings import warn_and_summarize, warn_of_page_items
 from .cursor_strategy import paginators_decoder
-from .history import PreviousPage, check_later_page, remember, take_previous
+from .history import PreviousPage, check_page, remember, take_previous
 
 UNION_GUARD = Problem(
     headline='CombinedExtractor mode "union" is not supported with an OffsetIncrement paginator.',
@@ -47,7 +47,7 @@ class _CountingStrategy(PaginationStrategy):
                 response, size, last_record, last_page_token_value, **newer
             )
 
-        check_later_page(response, last_page_token_value, self.initial_token)
+        check_page(self, response, last_page_token_value)
         page = page_of(response)
         if page.counts is None:
             return stock_token(last_page_size)

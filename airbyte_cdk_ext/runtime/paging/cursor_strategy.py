@@ -14,11 +14,12 @@ from airbyte_cdk.sources.types import Config, Record, StreamSlice
 
 from ..component import Warnings
 from ..decoding.decoders import is_plain_json, unwrapped
-from ..page import page_of, reads_more_than, replace_stock_decoder
+from ..page import Page, page_of, reads_more_than, replace_stock_decoder
 from ..paths import rendered_text
+from ..stages.json_text import JsonText
 from ..support import MAPPINGS, ExtractionError, Json, adapter
-from ..support.known_code import is_known, may_replace
-from .history import PreviousPage, check_later_page, digest_of, remember, take_previous
+from ..support.known_code import may_replace
+from .history import PreviousPage, check_page, digest_of, remember, take_previous
 
 _LONGEST_POLL = 3600
 
@@ -34,10 +35,10 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         page_size_override: int | None = None,
         stream_slice: StreamSlice | None = None,
     ) -> Json:
-        check_later_page(response, last_page_token_value, self.initial_token)
+        check_page(self, response, last_page_token_value)
         given = adapter.given(page_size_override=page_size_override, stream_slice=stream_slice)
         stock: Any = super()
-        if is_known("CursorPagination"):
+        if adapter.has_cursor_templates(self):
             stock = adapter.stock_cursor_strategy(self, _TokenAsSent, self._decoder_for(response))
         token = stock.next_page_token(
             response, last_page_size, last_record, last_page_token_value, **given
@@ -51,22 +52,29 @@ class CursorPagination(strategies.CursorPaginationStrategy):
 
     def _decoder_for(self, response: requests.Response) -> "Decoder | _Decoded":
         templates = texts_of(*adapter.cursor_templates(self))
-        if self.decoder.is_stream_response() or not may_replace("CursorPagination"):
-            return self.decoder
-        if not any("response" in text for text in templates):
-            return _Decoded({})
         page = page_of(response)
-        is_for_these = page.rules.context.paginator_templates == templates
-        is_json = is_for_these and is_plain_json(unwrapped(self.decoder))
-        if is_json and page.kept_for_paginator is not None:
-            return _Decoded(page.kept_for_paginator)
+        stages = page.rules.document_stages
+        if self.decoder.is_stream_response():
+            return self.decoder
+        if texts := next((stage for stage in stages if isinstance(stage, JsonText)), None):
+            return _Decoded(texts.for_templates(next(self.decoder.decode(response), {}), templates))
+        if may_replace("CursorPagination"):
+            if not any("response" in text for text in templates):
+                return _Decoded({})
+            is_for_these = page.rules.context.paginator_templates == templates
+            if (
+                is_for_these
+                and page.kept_for_paginator is not None
+                and is_plain_json(unwrapped(self.decoder))
+            ):
+                return _Decoded(page.kept_for_paginator)
         return _Decoded(next(self.decoder.decode(response), {}))
 
     def _repeated(
         self, previous: PreviousPage, response: requests.Response, records: int
     ) -> PreviousPage:
         """Paging ends, unless a job is being polled."""
-        if records or _has_items(response) or not self._says_it_is_not_done(response):
+        if _has_items(page_of(response), records) or not self._says_it_is_not_done(response):
             page_of(response).warn(
                 "repeated token",
                 "Paging stopped because the cursor's token repeats, on a page that is the same as "
@@ -89,11 +97,12 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         return any(reads_more_than(condition, value) for condition in stop)
 
 
-def _has_items(response: requests.Response) -> bool:
+def _has_items(page: Page, records: int) -> bool:
     """Filtered ones too, but not a lone object, which is most likely the job's status."""
-    page = page_of(response)
-    levels = page.counts.levels if page.counts else ()
-    return bool(page.record_count) and not any(each.selected_a_lone_object for each in levels)
+    if page.counts is None or page.counts.collected == 0:
+        return page.counts is None and records > 0
+    is_status = any(each.selected_a_lone_object for each in page.counts.levels)
+    return bool(records if is_status else page.record_count)
 
 
 def texts_of(*templates: object) -> tuple[str, ...]:

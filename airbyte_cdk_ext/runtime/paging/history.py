@@ -9,8 +9,11 @@ import zlib
 from typing import NamedTuple
 
 import requests
+from airbyte_cdk.sources.declarative.requesters.paginators.strategies.pagination_strategy import (
+    PaginationStrategy,
+)
 
-from ..page import page_of, report_empty_page
+from ..page import Page, page_of, report_empty_page
 from ..support import Json, adapter
 
 
@@ -25,7 +28,7 @@ class PreviousPage(NamedTuple):
     repeats_since: float | None = None
 
 
-# By the id of a strategy, its last page.
+# By the id of a strategy: its last page, and the header of its first.
 _this_thread = threading.local()
 
 
@@ -48,9 +51,26 @@ def digest_of(response: requests.Response) -> tuple[int, int] | None:
     return (len(body), zlib.crc32(body)) if isinstance(body, bytes) else None
 
 
-def check_later_page(response: requests.Response, token: Json, initial_token: Json) -> None:
-    if token is None or token == initial_token or response.status_code != 200:
-        return
+def check_page(strategy: PaginationStrategy, response: requests.Response, token: Json) -> None:
+    """For what is wrong only on a page after the first. `token` is the one that asked for it."""
+    page, is_first = page_of(response), token is None or token == strategy.initial_token
+    _check_header(page, f"header of {id(strategy)}", is_first)
     is_buffered = adapter.is_buffered(response)
-    if not response.content if is_buffered else digest_of(response) == (0, 0):
-        report_empty_page(page_of(response))
+    is_empty = not response.content if is_buffered else page.body.digest == (0, 0)
+    if is_empty and not is_first and response.status_code == 200:
+        report_empty_page(page)
+
+
+def _check_header(page: Page, key: str, is_first: bool) -> None:
+    if is_first:
+        vars(_this_thread).pop(key, None)
+    headers = (part.header for part in page.counts.that_gave_records()) if page.counts else ()
+    header = next(filter(None, headers), None)
+    if header and vars(_this_thread).setdefault(key, header) != header:
+        # They may be a record's values, so the names are not shown.
+        page.warn(
+            "other header",
+            "A later page's table starts with other names than the first page's. If only the first "
+            "page has a header row, a row was just taken for one: name the columns with "
+            "column_names in table_columns, and filter the header out.",
+        )

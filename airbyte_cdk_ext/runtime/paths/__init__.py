@@ -1,6 +1,6 @@
 """Compiled paths: the only code that walks a document."""
 
-from .editing import remove, without, write_field, writer_for
+from .editing import cannot_write, remove, without, write_field, writer_for
 from .overlap import overlaps_a_later_group
 from .path import Location, Path, compile_path, follow
 from .results import PathResult, Stop

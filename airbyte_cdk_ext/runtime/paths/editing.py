@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequenc
 
 from ..support import MAPPINGS, ExtractionError, Json, kind_of
 from .path import Location, Path
-from .segments import SegmentMatcher
+from .segments import ONLY_CHILD, SegmentMatcher
 
 
 def write_field(record: MutableMapping[Json, Json], path: Path, value: Json) -> None:
@@ -13,7 +13,9 @@ def write_field(record: MutableMapping[Json, Json], path: Path, value: Json) -> 
     for matcher in path.matchers[:-1]:
         key = _key_to_write(holder, matcher, path)
         child = holder[key] if isinstance(holder, list) else holder.get(key, {})
-        holder[key] = child = _shallow(child)
+        if child is None and value is None:
+            return  # A null on the way says as much already.
+        holder[key] = child = {} if child is None else _shallow(child)
         holder = child
     holder[_key_to_write(holder, path.matchers[-1], path)] = value
 
@@ -37,7 +39,7 @@ def without(document: Mapping[Json, Json], locations: Iterable[Location]) -> dic
     doomed = []
     for location in locations:
         holder: Json = root
-        for key in location[:-1]:
+        for key in (key for key in location[:-1] if key is not ONLY_CHILD):
             if id(holder[key]) not in copied:
                 holder[key] = _shallow(holder[key])
                 copied.add(id(holder[key]))
@@ -58,9 +60,13 @@ def _key_to_write(holder: Json, matcher: SegmentMatcher, path: Path) -> Json:
         return matcher.text if matcher.text in holder else matcher.name
     for index in matcher.keys(holder):
         return index
-    raise ExtractionError(
-        f"record_path {path} cannot be written: the record holds {kind_of(holder)} on the way, not "
-        "an object. Choose a record_path that the records leave free."
+    raise cannot_write(path, holder)
+
+
+def cannot_write(path: Path, in_the_way: Json) -> ExtractionError:
+    return ExtractionError(
+        f"record_path {path} cannot be written: the record holds {kind_of(in_the_way)} on the way, "
+        "not an object. Choose a record_path that the records leave free."
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ..support import Json, spell
-from .segments import Descent, Star, matcher_for
+from .segments import ONLY_CHILD, Descent, SegmentMatcher, Star, XmlStar, matcher_for
 
 Location = tuple[Json, ...]
 _EVERY_CHILD = Star("*")
@@ -12,15 +12,15 @@ _EVERY_CHILD = Star("*")
 
 class Path:
     def __init__(
-        self, texts: tuple[str, ...], one_place: bool, labels: tuple[str, ...], under_xml: bool
+        self, matchers: tuple[SegmentMatcher, ...], labels: tuple[str, ...], under_xml: bool
     ) -> None:
-        self.texts = texts
+        self.matchers = matchers
+        self.texts = texts = tuple(matcher.text for matcher in matchers)
         # For messages. What a template takes from the config may be a secret.
         self.labels = labels or texts
         # XML has no lists: an only child decodes as an object.
         self.under_xml = under_xml
-        self.matchers = tuple(matcher_for(text, one_place=one_place) for text in texts)
-        self.has_star = any(type(matcher) is Star for matcher in self.matchers)
+        self.has_star = any(matcher.is_star for matcher in matchers)
         # Only `**` can match one value inside another.
         self.descends = any(type(matcher) is Descent for matcher in self.matchers)
         self.wildcards = tuple(n for n, matcher in enumerate(self.matchers) if matcher.is_wildcard)
@@ -38,6 +38,7 @@ class Path:
         self.keys_to_last_star = texts[:-1] if is_keyed else None
         globs = [n for n, matcher in enumerate(self.matchers) if matcher.may_match_several]
         self.key_position = max(self.wildcards or globs, default=None)
+        self.first_wildcard = min(self.wildcards or globs, default=0)
 
     def __str__(self) -> str:
         return spell(self.labels)
@@ -46,7 +47,11 @@ class Path:
         return len(self.matchers)
 
     def part(self, start: int, end: int | None = None) -> "Path":
-        return compile_path(self.texts[start:end], False, self.labels[start:end], self.under_xml)
+        return Path(self.matchers[start:end], self.labels[start:end], self.under_xml)
+
+    @property
+    def ends_in_star(self) -> bool:
+        return bool(self.matchers) and self.matchers[-1].is_star
 
     @property
     def ends_in_wildcard(self) -> bool:
@@ -71,7 +76,9 @@ class Path:
             return list(self._descend(document))
         found: list[tuple[Location, Json]] = [((), document)]
         for matcher in self.matchers:
-            found = [((*at, key), value[key]) for at, value in found for key in matcher.keys(value)]
+            found = [
+                ((*at, k), child) for at, value in found for k, child in matcher.children(value)
+            ]
         return found
 
     def slots(self, documents: list[Json]) -> list[tuple[Json, Json]]:
@@ -108,9 +115,9 @@ class Path:
     def is_present(self, documents: list[Json]) -> bool:
         """Whether the path leads to something other than null, even to an empty list."""
         length = len(self)
-        while length and type(self.matchers[length - 1]) is Star:
+        while length and self.matchers[length - 1].is_star:
             length -= 1
-        matches = self.part(0, length).find(documents)
+        matches = (self if length == len(self) else self.part(0, length)).find(documents)
         return not self.matchers or any(match is not None for match in matches)
 
     def wildcard_key(self, location: Location) -> Json:
@@ -120,7 +127,8 @@ class Path:
             return None
         if type(self.matchers[position]) is Descent and len(location) < len(self):
             return None
-        return location[position - len(self)]
+        key = location[position - len(self)]
+        return 0 if key is ONLY_CHILD else key
 
     def entries(self, value: Json) -> Json:
         """The value at the path; past a wildcard, one entry per element, null where it ends."""
@@ -158,6 +166,13 @@ class Path:
 
     def _advance(self, container: Json, positions: set[int]) -> list[tuple[Json, set[int]]]:
         reached: dict[Json, set[int]] = {}
+        for position, matcher in enumerate(self.matchers):
+            if (
+                position in positions
+                and type(matcher) is XmlStar
+                and matcher.is_only_child(container)
+            ):
+                positions = self._skipping(positions - {position} | {position + 1})
         for position in positions - {len(self)}:
             matcher = self.matchers[position]
             for key in matcher.keys(container):
@@ -180,7 +195,13 @@ def compile_path(
     labels: tuple[str, ...] = (),
     under_xml: bool = False,
 ) -> Path:
-    return Path(texts, one_place, labels, under_xml)
+    matchers: tuple[SegmentMatcher, ...] = ()
+    for text in reversed(texts):
+        matcher = matcher_for(text, one_place=one_place)
+        if under_xml and matcher.is_star and matchers:
+            matcher = XmlStar(text, Path(matchers, (), under_xml).find)
+        matchers = (matcher, *matchers)
+    return Path(matchers, labels, under_xml)
 
 
 def follow(value: Json, keys: tuple[Json, ...]) -> Json:

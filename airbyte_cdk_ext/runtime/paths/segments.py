@@ -3,7 +3,8 @@
 import ast
 import fnmatch
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 from ..support import MAPPINGS, SEQUENCES, Json
 
@@ -13,13 +14,15 @@ _GLOB = re.compile(r"[*?\[]")
 class SegmentMatcher:
     """A named segment. A key spelled exactly like it wins; else it means what it does in stock."""
 
+    is_star = False
+
     def __init__(self, text: str, *, allow_glob: bool = True) -> None:
         meaning = stock_meaning(text)
         self.text = text
         self.name = meaning if isinstance(meaning, str) else text
         self.index = _as_index(meaning)
         is_glob = allow_glob and isinstance(meaning, str) and _GLOB.search(meaning)
-        self._glob = re.compile(fnmatch.translate(meaning)).match if is_glob else None
+        self._glob = _glob_test(meaning) if is_glob else None
         self.may_match_several = bool(is_glob)
         # Written to match several, unlike `filter[status]`, which is most likely a key.
         self.is_wildcard = self.may_match_several and "*" in text
@@ -31,6 +34,9 @@ class SegmentMatcher:
         if isinstance(container, MAPPINGS):
             return (self.text,) if self.text in container else self._other_keys(container)
         return self._indexes(len(container)) if isinstance(container, SEQUENCES) else ()
+
+    def children(self, container: Json) -> list[tuple[Json, Json]]:
+        return [(key, container[key]) for key in self.keys(container)]
 
     def values(self, containers: Iterable[Json]) -> list[Json]:
         text, found = self.text, []
@@ -60,21 +66,29 @@ class SegmentMatcher:
 
     def _other_keys(self, mapping: Mapping[Json, Json]) -> Iterable[Json]:
         if self._glob:
-            return [key for key in mapping if self._glob(str(key))]
+            return list(filter(self._glob, mapping))
         if self.name in mapping:
             return (self.name,)
         return (self.index,) if self.index is not None and self.index in mapping else ()
 
     def _indexes(self, length: int) -> Iterable[int]:
         if self._glob:
-            return [index for index in range(length) if self._glob(str(index))]
+            return list(filter(self._glob, range(length)))
         if self.index is not None and -length <= self.index < length:
             return (self.index % length,)
         return ()
 
 
+def _glob_test(glob: str) -> Callable[[Json], bool]:
+    """Records mostly have the same keys, so its answers are kept."""
+    pattern = re.compile(fnmatch.translate(glob))
+    return lru_cache(maxsize=4096)(lambda key: bool(pattern.match(str(key))))
+
+
 class Star(SegmentMatcher):
     """`*`: every child."""
+
+    is_star = True
 
     def keys(self, container: Json) -> Iterable[Json]:
         if isinstance(container, SEQUENCES):
@@ -100,6 +114,37 @@ class Star(SegmentMatcher):
 
 class Descent(Star):
     """`**`: any number of levels, none included."""
+
+    is_star = False
+
+
+class _OnlyChild(int):
+    """The index of an object that is taken as a list of one. It is no key of anything."""
+
+
+ONLY_CHILD = _OnlyChild(0)
+
+
+class XmlStar(Star):
+    """A `*` with segments after it, where an only child decodes as an object."""
+
+    def __init__(self, text: str, find_rest: Callable[[list[Json]], list[Json]]) -> None:
+        super().__init__(text)
+        self._find_rest = find_rest
+
+    def is_only_child(self, value: Json) -> bool:
+        is_element = isinstance(value, MAPPINGS) and value
+        return bool(is_element) and not self._find_rest(list(value.values()))
+
+    def children(self, container: Json) -> list[tuple[Json, Json]]:
+        return (
+            [(ONLY_CHILD, container)]
+            if self.is_only_child(container)
+            else super().children(container)
+        )
+
+    def values(self, containers: Iterable[Json]) -> list[Json]:
+        return super().values([each] if self.is_only_child(each) else each for each in containers)
 
 
 def matcher_for(text: str, *, one_place: bool) -> SegmentMatcher:

@@ -1,5 +1,6 @@
 """One value that moves within a record."""
 
+from collections.abc import Iterator
 from dataclasses import InitVar, dataclass, field, replace
 from functools import partial
 
@@ -7,11 +8,14 @@ from airbyte_cdk.sources.types import Config
 
 from ..component import Component, PathOption, Planning, Segments
 from ..paths import Parameters, Path, follow, remove, write_field, writer_for
-from ..support import MAPPINGS, JsonObject, copy_json
+from ..support import MAPPINGS, JsonObject, Problem, copy_json
 from . import RecordChange, RecordStage
+from .data_names import KeyedMove, Pairs, PairsMove
 
 _SOURCE = PathOption("source_path", may_miss=True)
-_TARGET = PathOption("record_path", one_place=True)
+_TARGET = PathOption("record_path", one_place=True, may_end_in_star=True)
+_PAIR_NAME = PathOption("pair_name_path", one_place=True, may_be_empty=False, may_miss=True)
+_PAIR_VALUE = PathOption("pair_value_path", one_place=True, may_miss=True)
 
 
 @dataclass(kw_only=True)
@@ -26,13 +30,25 @@ class FieldMove(Component):
     [{'item': {}, 'code': '1.10'}]
     """
 
-    PATHS = (_SOURCE, _TARGET)
+    PATHS = (_SOURCE, _TARGET, _PAIR_NAME, _PAIR_VALUE)
 
     source_path: Segments
     record_path: Segments
     keep_source: bool = False
+    pair_name_path: Segments | None = None
+    pair_value_path: Segments = ()
     config: Config = field(default_factory=dict)
     parameters: InitVar[Parameters] = None
+
+    def definition_problems(self) -> Iterator[Problem]:
+        if _TARGET.as_written(self).ends_in_star and _SOURCE.as_written(self).key_position is None:
+            cause = (
+                'record_path ends in "*", but source_path has no wildcard or glob to name the key.'
+            )
+            yield Problem(cause, "Give it one, or name one place.", ("record_path",))
+        if self.pair_value_path and self.pair_name_path is None:
+            cause = "pair_value_path has no effect without pair_name_path."
+            yield Problem(cause, "Say where a pair has its name.", ("pair_value_path",))
 
     def __str__(self) -> str:
         verb = "copy" if self.keep_source else "move"
@@ -46,13 +62,25 @@ class FieldMove(Component):
         return self.stage(Planning())(None)
 
     def stage(self, planning: Planning) -> RecordStage:
-        # Without a wildcard it names one place, so that a key such as `a[b]` is no glob.
-        is_one_place = not _SOURCE.as_written(self).wildcards
-        source = planning.path(self, replace(_SOURCE, one_place=is_one_place))
-        target = planning.path(self, _TARGET)
-        move = (_move if target else _lay_over) if source else _nest_whole
-        change = partial(move, source, target, self.keep_source)
+        change = self._change(planning)
         return lambda document: change
+
+    def _change(self, planning: Planning) -> RecordChange:
+        target, warnings = planning.path(self, _TARGET), self.stream_context.warnings
+        # Unless it is meant to match several, a key such as `a[b]` is no glob.
+        is_one_place = not (_SOURCE.as_written(self).wildcards or target.ends_in_star)
+        source = planning.path(self, replace(_SOURCE, one_place=is_one_place))
+        pairs = None
+        if self.pair_name_path is not None:
+            pairs = Pairs(
+                planning.path(self, _PAIR_NAME), planning.path(self, _PAIR_VALUE), warnings
+            )
+        if target.ends_in_star:
+            return KeyedMove(source, target.part(0, -1), self.keep_source, warnings, pairs)
+        if pairs:
+            return PairsMove(source, target, self.keep_source, warnings, pairs)
+        move = (_move if target else _lay_over) if source else _nest_whole
+        return partial(move, source, target, self.keep_source)
 
 
 def _move(source: Path, target: Path, keeps: bool, records: list[JsonObject]) -> None:

@@ -110,6 +110,10 @@ def offset_page_size(strategy: strategies.OffsetIncrement, document: object) -> 
     return template.eval(strategy.config, response=document) if template else None
 
 
+def has_cursor_templates(strategy: Cursors) -> bool:
+    return vars(strategy).keys() >= {"_cursor_value", "_stop_condition"}
+
+
 def cursor_templates(strategy: Cursors) -> tuple[object, object]:
     """The cursor's value, and the stop condition or None."""
     return strategy._cursor_value, strategy._stop_condition

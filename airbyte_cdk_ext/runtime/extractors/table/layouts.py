@@ -33,6 +33,17 @@ class Group:
     is_single: bool = False
     # Where the table holds the names, if they are not given.
     names_path: Path | None = None
+    is_from_header: bool = False
+
+    @property
+    def is_by_position(self) -> bool:
+        path = self.values_path
+        return path.matchers[0].index is not None if path else not self.is_single
+
+    @property
+    def header_hint(self) -> str:
+        hint = " If a title stands above the header, set header_contains."
+        return hint if self.is_from_header else ""
 
     def places(self) -> list[tuple[str, ...]]:
         """Where in the record each column goes."""
@@ -49,6 +60,7 @@ class Grid:
             raise ExtractionError(
                 f"The table repeats the column name {quote(name)}, so one column would be lost. "
                 "Set on_repeated_name to number, or name the columns in table_columns."
+                + groups[0].header_hint
             )
         self._groups = groups
         self._under_xml = under_xml
@@ -106,6 +118,7 @@ class Grid:
             raise ExtractionError(
                 f"{holder} has {counted(len(found), noun)}{at}, but there are only "
                 f"{counted(len(group.names), 'column name')}. Name every column in table_columns."
+                + group.header_hint
             )
         return found + [None] * (len(group.names) - len(found))
 

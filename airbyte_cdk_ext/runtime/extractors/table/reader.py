@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, count, islice
+from operator import itemgetter, length_hint
 from typing import cast
 
+from ...decoding.csv_body import CsvFile
 from ...expanders.inheritance import ParentCopier, attach, inherit
-from ...page import Batches, Counts, LevelCounts, Page
+from ...page import Batches, Counts, Page
 from ...paths import Path, PathResult, Stop, compile_path, overlaps_a_later_group
 from ...support import Json, copy_json
 from ..dpath_extractor import PathReader
 from . import layouts
+from .headers import MissingHeader, TableCounts, rows_up_to_header
 from .layouts import Group
 
 
@@ -23,6 +26,7 @@ class TableReader(PathReader):
     # None in the columns layout.
     rows_path: Path | None
     groups: Sequence[Group]
+    header_contains: Sequence[str]
     copiers: Sequence[ParentCopier]
     numbers_repeats: bool
 
@@ -45,12 +49,15 @@ class _Reading:
         rows_field = "rows_path" if self._by_rows else "table_columns"
         self._rows = PathResult(rows_field, plan.rows_path or compile_path(()))
         self._values = [PathResult("values_path", group.values_path) for group in plan.groups]
-        self.counts = LevelCounts([self._tables, self._rows])
+        self.counts = TableCounts([self._tables, self._rows])
         self.counts.columns = self._columns = list(self._values)
 
     def batches(self, page: Page) -> Batches:
         batches, is_json = page.documents(self._plan.source), self._plan.source.is_plain_json
         is_whole_body = not self._tables.path and not self._rows.path
+        if self._plan.source.csv_as_files:
+            yield from self._read_csv(chain.from_iterable(batches))
+            return
         if is_whole_body and is_json and page.body.is_array:
             elements = list(chain.from_iterable(batches))
             is_one_table = self._by_rows or all(isinstance(each, list) for each in elements)
@@ -66,11 +73,26 @@ class _Reading:
                 own = copy_json(table) if self._tables.path.descends else table
                 yield from self._read_table(own)
 
-    def _read_lines(self, lines: Iterator[Json]) -> Batches:
+    def _read_csv(self, files: Iterator[Json]) -> Batches:
+        for file in files:
+            if isinstance(file, CsvFile):
+                rows = (
+                    row for row in file.rows() if len(row) > 1 or (row and not row[0].isspace())
+                )
+                yield from self._read_lines(rows, file)
+            else:
+                # A parser that we do not know has made records. These are the lines that it read.
+                records = chain([file], files)
+                names = [name for name in file if name is not None]
+                rows = ([*map(each.get, names), *each.get(None, ())] for each in records)
+                yield from self._read_lines(chain([names], rows))
+
+    def _read_lines(self, lines: Iterator[Json], file: CsvFile | None = None) -> Batches:
         """The lines of a stream are rows. Only the first is at hand for the table's own paths."""
-        self._tables.count = 1
+        self._tables.count += 1
         if table := list(islice(lines, 1)):
-            yield from self._with_parent_fields(table, self._from_rows(table, chain(table, lines)))
+            records = self._from_rows(table, chain(table, lines), file)
+            yield from self._with_parent_fields(table, records)
 
     def _read_table(self, table: Json) -> Batches:
         if not self._by_rows:
@@ -92,30 +114,53 @@ class _Reading:
             matches = list(chain.from_iterable(lists))
         return [copy_json(row) for row in matches] if path.descends else matches
 
-    def _from_rows(self, table: Json, rows: Iterable[Json]) -> Iterator[Json]:
-        has_header = not self._groups
+    def _from_rows(
+        self, table: Json, rows: Iterable[Json], file: CsvFile | None = None
+    ) -> Iterator[Json]:
+        remaining = iter(rows)
+        groups = self._named_groups(table) if self._groups else self._header_in(remaining, file)
         if isinstance(rows, list):
-            self._rows.count += len(rows) - has_header
-            remaining = iter(rows)
+            self._rows.count += length_hint(remaining)
         else:
-            remaining = self._counted(rows, has_header)
-        if has_header:
-            names = layouts.as_names(next(remaining, None), "The first row", self._under_xml)
-            return layouts.Grid(
-                [Group(names)], self._under_xml, self._plan.numbers_repeats
-            ).by_rows(remaining)
-        if not (groups := self._named_groups(table)):
+            remaining = self._counted(remaining)
+        if file:
+            remaining = self._cells_of(remaining, table[0], file)
+        if not groups:
             return filter(lambda row: False, remaining)  # Streamed rows are counted as they pass.
+        grid = layouts.Grid(groups, self._under_xml, self._plan.numbers_repeats)
         return self._unshared(
-            layouts.Grid(groups, self._under_xml, self._plan.numbers_repeats).by_rows(
-                self._with_paths_tried(remaining)
-            )
+            grid.by_rows(self._with_paths_tried(remaining) if self._groups else remaining)
         )
 
-    def _counted(self, rows: Iterable[Json], has_header: bool) -> Iterator[Json]:
-        for number, row in enumerate(rows):
-            self._rows.count += number >= has_header
-            yield row
+    def _header_in(self, rows: Iterator[Json], file: CsvFile | None) -> list[Group]:
+        """Takes the rows up to the header."""
+        wanted = self._plan.header_contains
+        taken, header, has_rows = rows_up_to_header(rows, wanted)
+        self.counts.header_rows += taken
+        if header is None:
+            self._columns += [MissingHeader(wanted, self._rows.path)] * has_rows
+            return []
+        names = layouts.as_names(header, "The first row", self._under_xml)
+        if file and not wanted:
+            file.check_header(names)
+        self.counts.header = self.counts.header or frozenset(names)
+        return [Group(names, is_from_header=not wanted)]
+
+    def _counted(self, rows: Iterator[Json]) -> Iterator[Json]:
+        numbers = count()
+        yield from map(itemgetter(0), zip(rows, numbers, strict=False))
+        self._rows.count += next(numbers)
+
+    def _cells_of(self, rows: Iterator[Json], first: list[str], file: CsvFile) -> Iterator[Json]:
+        if self._groups:
+            file.check_delimiter(first)
+        if nulls := file.nulls:
+            rows = ([None if cell in nulls else cell for cell in row] for row in rows)
+        # A segment such as 2024, past the row's end and in the first line, is a column's name.
+        starts = (group.values_path.matchers[0] for group in self._groups if group.values_path)
+        if any(each.text in first and abs(each.index or 0) >= len(first) for each in starts):
+            return (dict(zip(first, row, strict=False)) for row in islice(rows, 1, None))
+        return rows
 
     def _with_paths_tried(self, rows: Iterator[Json]) -> Iterator[Json]:
         """The rows. Each values_path is tried on them until it matches, as a rule at once."""
@@ -137,10 +182,10 @@ class _Reading:
             self._rows.found |= bool(lists)
             self._rows.stop = None if lists else Stop(0, table, table, "no key holds a list; ")
             groups, table = [Group(list(lists))], list(lists.values())
-        count, records = layouts.Grid(
+        length, records = layouts.Grid(
             groups, self._under_xml, self._plan.numbers_repeats
         ).by_columns(table)
-        self._rows.count += count
+        self._rows.count += length
         return self._unshared(records)
 
     def _named_groups(self, table: Json) -> list[Group]:

@@ -9,6 +9,7 @@ from airbyte_cdk.sources.types import Config
 from ....models import OnRepeatedName, TableLayout
 from ...component import ExtractorTraits, PathOption, Planning, Segments, flattening
 from ...decoding.decoders import JsonDecoder
+from ...decoding.formats import reads_csv
 from ...expanders.inheritance import parent_copiers
 from ...expanders.parent_field_path import ParentFieldPath
 from ...page import DocumentSource
@@ -44,6 +45,7 @@ class TableExtractor(BaseExtractor):
     table_columns: Sequence[TableColumns] | None = None
     parent_fields: Sequence[ParentFieldPath] | None = None
     on_repeated_name: OnRepeatedName = OnRepeatedName.fail
+    header_contains: Sequence[str | int] | None = None
     config: Config = field(default_factory=dict)
     parameters: InitVar[Parameters] = None
     decoder: Decoder = field(default_factory=lambda: JsonDecoder(parameters={}))
@@ -52,6 +54,14 @@ class TableExtractor(BaseExtractor):
         if self.rows_path and self.table_layout is TableLayout.columns:
             cause = "rows_path has no meaning when table_layout is columns."
             yield Problem(cause, "Point field_path at the columns instead.", ("rows_path",))
+        at = ("header_contains",)
+        if isinstance(self.header_contains, str) or self.header_contains in ([], ()):
+            yield Problem("header_contains is a list of names.", "Name at least one column.", at)
+        elif self.header_contains and (
+            self.table_columns or self.table_layout is TableLayout.columns
+        ):
+            cause = "header_contains has no effect with table_columns, or in the columns layout."
+            yield Problem(cause, "Remove one of them.", at)
         if self.on_repeated_name is OnRepeatedName.fail:
             yield from self._repeated_name_problems()
 
@@ -72,12 +82,19 @@ class TableExtractor(BaseExtractor):
 
     def own_reader(self, planning: Planning) -> Reader:
         tables, rows = planning.path(self, _TABLES), planning.path(self, _ROWS)
+        by_rows = self.table_layout is TableLayout.rows
+        groups = [columns.group(planning, self.config) for columns in self.table_columns or ()]
+        # Columns that are read by name need the decoder's own records, and not its lines.
+        by_position = (
+            by_rows and not (tables or rows) and all(each.is_by_position for each in groups)
+        )
         return TableReader(
             compile_path(tables.texts + rows.texts, under_xml=planning.under_xml),
-            DocumentSource(self.decoder, planning),
+            DocumentSource(self.decoder, planning, by_position and reads_csv(self.decoder)),
             tables,
-            rows if self.table_layout is TableLayout.rows else None,
-            [columns.group(planning, self.config) for columns in self.table_columns or ()],
+            rows if by_rows else None,
+            groups,
+            [str(name) for name in self.header_contains or ()],
             parent_copiers(self.parent_fields, planning),
             numbers_repeats=self.on_repeated_name is OnRepeatedName.number,
         )
@@ -91,7 +108,11 @@ class TableExtractor(BaseExtractor):
             columns = (each.given_group().values_path for each in self.table_columns or ())
             keys = tuple(key for path in columns for key in path.names[:1]) or (None,)
         return ExtractorTraits(
-            sources, (self.decoder,), several, keys, reads_columns=bool(self.table_columns)
+            sources,
+            (self.decoder,),
+            several,
+            keys,
+            reads_columns=bool(self.table_columns or self.header_contains),
         )
 
     def record_roots(self) -> list[Path]:
