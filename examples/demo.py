@@ -1,47 +1,34 @@
-"""Sync each example through the command line, and show what went in and what came out."""
+"""A first connector, then each example, through the command line: what went in and came out."""
 
 import json
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
 import yaml
 from rich.console import Console
 from rich.pretty import Pretty
 
 from airbyte_cdk_ext.cli.records import show_table
+from airbyte_cdk_ext.runtime.support import counted
 from examples import api
 
 MANIFESTS = sorted(Path(__file__).parent.glob("*.yaml"))
 console = Console(highlight=False, markup=False)
 
 
-def sync(manifest: Path, base_url: str, state: list[Any] | None = None) -> list[dict[str, Any]]:
-    """The protocol messages of one `read`."""
+def sync(manifest: Path, base_url: str, earlier_output: str | None = None) -> str:
+    """The output of one `read`."""
     with tempfile.TemporaryDirectory() as folder:
-        output = output_of(["read", *input_flags(manifest, base_url, Path(folder), state)])
-    return [json.loads(line) for line in output.splitlines()]
-
-
-def input_flags(
-    manifest: Path, base_url: str, folder: Path, state: list[Any] | None = None
-) -> list[str]:
-    """Writes the files that `read` needs, and gives the flags that name them."""
-    name = stream_of(manifest)["name"]
-    stream = {"name": name, "json_schema": {}, "supported_sync_modes": ["incremental"]}
-    configured = {"stream": stream, "sync_mode": "incremental", "destination_sync_mode": "append"}
-    inputs = {
-        "config": {"base_url": base_url},
-        "catalog": {"streams": [configured]},
-        "state": state or [],
-    }
-    flags = ["--manifest-path", str(manifest)]
-    for name, content in inputs.items():
-        (folder / name).write_text(json.dumps(content))
-        flags += [f"--{name}", str(folder / name)]
-    return flags
+        config, state = Path(folder, "config.json"), Path(folder, "output.jsonl")
+        config.write_text(json.dumps({"base_url": base_url}))
+        state.write_text(earlier_output or "[]", "utf-8")
+        flags = ["--manifest-path", manifest, "--config", config, "--state", state]
+        return output_of(["read", *map(str, flags)])
 
 
 def output_of(arguments: list[str]) -> str:
@@ -53,31 +40,56 @@ def stream_of(manifest: Path) -> Any:
     return yaml.safe_load(manifest.read_bytes())["streams"][0]
 
 
-def records_in(messages: list[dict[str, Any]]) -> list[Any]:
-    return [message["record"]["data"] for message in messages if message["type"] == "RECORD"]
+def records_in(output: str) -> dict[str, list[Any]]:
+    """By stream."""
+    records = defaultdict(list)
+    for message in map(json.loads, output.splitlines()):
+        if message["type"] == "RECORD":
+            records[message["record"]["stream"]].append(message["record"]["data"])
+    return dict(sorted(records.items()))
+
+
+def show_records(output: str) -> None:
+    for stream, records in records_in(output).items():
+        console.print(f"\n{stream}: {counted(len(records), 'record')}", style="bold")
+        show_table(records, console)
+
+
+def show_first_connector(server: api.Api) -> None:
+    url = f"{server.url}/orders"
+    console.rule("From one response to a connector")
+    with tempfile.TemporaryDirectory() as folder, urlopen(url) as answer:
+        response, manifest = Path(folder, "response.json"), str(Path(folder, "manifest.yaml"))
+        console.print(f"$ curl -s {url} > response.json", style="bold")
+        response.write_bytes(answer.read())
+        console.print(Pretty(server.answers[-1]))
+        console.print(
+            f"\n$ airbyte-cdk-ext suggest response.json --url {url} > manifest.yaml", style="bold"
+        )
+        Path(manifest).write_text(output_of(["suggest", str(response), "--url", url]), "utf-8")
+        console.print("\n$ airbyte-cdk-ext read --manifest-path manifest.yaml", style="bold")
+        show_records(output_of(["read", "--manifest-path", manifest]))
+    console.print()
 
 
 def show(manifest: Path, server: api.Api) -> None:
     server.answers.clear()
-    messages = sync(manifest, server.url)
+    output = sync(manifest, server.url)
     console.rule(f"examples/{manifest.name}")
-    console.print("The API's first response", style="bold")
+    console.print(f"The first of the API's {len(server.answers)} responses", style="bold")
     console.print(Pretty(server.answers[0], max_length=4))
-    console.print("\nThe extractor", style="bold")
+    console.print("\nThe first stream's extractor", style="bold")
     extractor = stream_of(manifest)["retriever"]["record_selector"]["extractor"]
-    console.print(yaml.safe_dump(extractor, sort_keys=False, default_flow_style=None))
-    records = records_in(messages)
-    console.print(f"{len(records)} records, from {len(server.answers)} responses", style="bold")
-    show_table(records, console)
+    console.print(yaml.safe_dump(extractor, sort_keys=False, default_flow_style=None), end="")
+    show_records(output)
     if "incremental_sync" in stream_of(manifest):
-        state = [message["state"] for message in messages if message["type"] == "STATE"][-1]
-        cursor = json.dumps(state["stream"]["stream_state"])
-        console.print(f"\nA second run, from the state {cursor}", style="bold")
-        show_table(records_in(sync(manifest, server.url, [state])), console)
+        console.print("\nA second run, from the first one's output", style="bold")
+        show_records(sync(manifest, server.url, output))
     console.print()
 
 
 if __name__ == "__main__":
     with api.running() as example_api:
+        show_first_connector(example_api)
         for each in MANIFESTS:
             show(each, example_api)

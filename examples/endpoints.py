@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from examples import shop
+
 Json = dict[str, Any]
 
 PRODUCTS = ("Seats", "Storage", "Support", "Training")
@@ -153,8 +155,17 @@ def forum_comments(query: Json) -> Json:
     return {"threads": threads[int(query.get("offset", 0)) :][:2]}
 
 
+def orders(query: Json) -> Json:
+    vat, deposit = {"title": "VAT", "rate": 0.2}, {"title": "Deposit", "rate": 0.01}
+    cup, pot = {"id": 11, "sku": "cup", "taxes": [vat]}, {"id": 12, "sku": "pot", "taxes": []}
+    jar = {"id": 13, "sku": "jar", "taxes": [vat, deposit]}
+    return {"orders": [{"id": 1, "lines": [cup, pot]}, {"id": 2, "lines": [jar]}]}
+
+
 # Each takes the request's query parameters and JSON body, as one mapping.
 ROUTES: dict[str, Callable[[Json], Json]] = {
+    "/orders": orders,
+    "/shop/graphql": shop.answer,
     "/stripe/v1/events": stripe_events,
     **{
         f"/stripe/v1/invoices/{invoice}/lines": partial(_stripe_page, lines)

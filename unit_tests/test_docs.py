@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote, urlencode
 
 import pytest
 import yaml
@@ -20,6 +21,7 @@ import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.testing import read_stream
 from examples import api
+from unit_tests import loopback
 from unit_tests.commands import invoke, run_forked
 from unit_tests.helpers import (
     ROOT,
@@ -62,6 +64,8 @@ RECIPES = [
     for number, block in enumerate(BLOCKS)
     if block.language == "yaml" and block not in RETRIEVERS + INCREMENTAL
 ]
+# Their first block has several responses, each under a comment that gives its request.
+CONVERSATIONS = [recipe for recipe in RECIPES if recipe[0].language == "jsonc"]
 PROGRAMS = [block for block in BLOCKS if block.language == "python"]
 TRANSCRIPTS = [block for block in BLOCKS if block.language == "console"]
 
@@ -78,13 +82,46 @@ def test_no_example_goes_unrun():
     assert [b.place for b in BLOCKS if b not in run and b.language not in NOT_RUN] == []
 
 
-@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe[1].place)
+@pytest.mark.parametrize(
+    "recipe", [r for r in RECIPES if r not in CONVERSATIONS], ids=lambda recipe: recipe[1].place
+)
 def test_a_recipe_is_valid_and_gives_its_records_without_a_warning(recipe, folder):
     response, extractor, records = (block.text for block in recipe)
     on_the_retriever = re.match(r"(?:# On the retriever: (.*))?", extractor)[1] or "{}"
     whole = simple(yaml.safe_load(extractor), **yaml.safe_load(on_the_retriever))
     got = read(whole, [response])
     assert ([*map(json.dumps, got.records)], got.warnings) == (records.splitlines(), [])
+    (folder / "m.yaml").write_text(json.dumps(whole))
+    assert invoke("validate", "--strict", "m.yaml").status == 0
+
+
+def exchanges_in(block):
+    return re.findall(r"^// GET (.*)\n((?:[^/].*\n)+)", block.text, re.MULTILINE)
+
+
+def manifest_round(fields, path):
+    """The fields are an extractor's, a retriever's or a manifest's."""
+    if "streams" in fields:
+        return manifest(**fields, check={"type": "CheckStream", "stream_names": ["orders"]})
+    return (
+        simple(fields, path=path)
+        if "type" in fields
+        else manifest(stream(retriever(at()) | fields))
+    )
+
+
+@pytest.mark.parametrize("recipe", CONVERSATIONS, ids=lambda recipe: recipe[1].place)
+def test_a_recipe_makes_just_its_requests_and_gives_its_records(recipe, folder):
+    requests, bodies = map(list, zip(*exchanges_in(recipe[0]), strict=True))
+    whole = manifest_round(yaml.safe_load(recipe[1].text), requests[0])
+
+    def answer(call):
+        return bodies.pop(0).replace("https://api.test", f"http://{call.headers['Host']}")
+
+    got, server = loopback.sync(whole, answer)
+    records = [json.dumps(r) for s in whole["streams"] for r in got.records[s["name"]]]
+    assert (records, got.warnings, got.errors) == (recipe[2].text.splitlines(), [], {})
+    assert [f"{c.path}?{unquote(urlencode(c.query))}".rstrip("?") for c in server.calls] == requests
     (folder / "m.yaml").write_text(json.dumps(whole))
     assert invoke("validate", "--strict", "m.yaml").status == 0
 

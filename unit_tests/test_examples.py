@@ -43,6 +43,10 @@ EXPECTED = {
     ),
     "github_reviews": (4, {"id": "R8_3", "state": "APPROVED", "pull_request_number": 8}),
     "monday_items": (5, {"id": "104", "name": "Order lunch", "state": "active"}),
+    "shop_orders": (
+        9,
+        {"id": "line_4_1", "sku": "pot", "order_id": "order_4", "order_updated": "2024-03-04"},
+    ),
     "stripe_invoice_lines": (
         9,
         {
@@ -73,8 +77,9 @@ def _without_a_new_interpreter(monkeypatch):
 @pytest.mark.parametrize("manifest", demo.MANIFESTS, ids=lambda path: path.stem)
 def test_an_example_gives_its_records_without_a_warning(manifest):
     with api.running() as server:
-        messages = demo.sync(manifest, server.url)
-    records = demo.records_in(messages)
+        output = demo.sync(manifest, server.url)
+    messages = map(json.loads, output.splitlines())
+    records = demo.records_in(output)[demo.stream_of(manifest)["name"]]
     assert (len(records), records[-1]) == EXPECTED[manifest.stem]
     assert {each["log"]["level"] for each in messages if "log" in each} == {"INFO"}
     assert invoke("validate", "--strict", manifest).status == 0
@@ -88,6 +93,21 @@ def test_the_saved_response_is_the_apis():
 
 def test_the_demo_shows_what_went_in_and_what_came_out():
     with api.running() as server, demo.console.capture() as shown:
+        demo.show_first_connector(server)
         demo.show(ROOT / "examples/stripe_invoice_lines.yaml", server)
-    parts = ("evt_1", "expand_records_from_field", "9 records", "il_43", "A second run")
+    parts = (
+        "orders_lines_taxes: 3 records",
+        "evt_1",
+        "expand_records_from_field",
+        "9 records",
+        "il_43",
+        "A second run",
+    )
     assert [part for part in parts if part not in shown.get()] == []
+
+
+def test_the_shops_three_streams_share_their_pages():
+    with api.running() as server:
+        demo.sync(ROOT / "examples/shop_orders.yaml", server.url)
+    kinds = [next(iter(answer["data"] or ["throttled"])) for answer in server.answers]
+    assert sorted(kinds) == ["order", "order", "orders", "orders", "throttled"]

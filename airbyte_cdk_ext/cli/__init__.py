@@ -34,7 +34,7 @@ def _protocol_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="airbyte-cdk-ext")
 def main() -> None:
-    """Try, check, run and bundle Airbyte manifests on fast, lossless extractors."""
+    """Write, try, check, run and bundle Airbyte manifests on fast, lossless extractors."""
 
 
 @main.command()
@@ -61,13 +61,32 @@ def discover(**options: Any) -> None:
 
 
 @main.command()
-@_required_config
-@click.option("--catalog", metavar="FILE", required=True, help="JSON catalog of streams to read.")
-@click.option("--state", metavar="FILE", help="JSON state to resume from.")
+@click.option("--config", metavar="FILE", help="JSON config, if the spec requires any.")
+@click.option(
+    "--stream", "streams", metavar="NAME", multiple=True, help="Repeatable. Default: all."
+)
+@click.option("--catalog", metavar="FILE", help="JSON catalog, in place of --stream.")
+@click.option("--state", metavar="FILE", help="JSON state, or the output of an earlier read.")
 @_protocol_options
 def read(**options: Any) -> None:
     """Sync streams, as Airbyte protocol messages."""
+    if options["streams"] and options["catalog"]:
+        raise click.UsageError("Give --stream or --catalog, not both.")
     _run("protocol", "read", **options)
+
+
+@main.command()
+@click.argument("response")
+@click.option("--url", metavar="URL", help="Where the response came from.")
+@click.option("--decoder", metavar="TYPE", help="Such as XmlDecoder. Default: by file extension.")
+@click.option("--output", metavar="FILE", help="For the manifest. Default: standard output.")
+def suggest(**options: Any) -> None:
+    """Write a manifest for a saved response, with a stream for each list in it.
+
+    RESPONSE is a file, or - for standard input. The streams and what is left to do go to standard
+    error. Makes no request.
+    """
+    _run("suggest", **options)
 
 
 @main.command()
@@ -87,6 +106,7 @@ def validate(**options: Any) -> None:
 @click.argument("response")
 @click.option("--stream", metavar="NAME", help="Needed when there are several.")
 @click.option("--steps", is_flag=True, help="Also filter, transform and normalise the records.")
+@click.option("--schema", is_flag=True, help="Print the records' JSON schema, in place of them.")
 @click.option("--decoder", metavar="TYPE", help="For a bare extractor, such as XmlDecoder.")
 @_config
 @_components

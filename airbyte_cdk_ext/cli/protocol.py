@@ -4,7 +4,7 @@ import argparse
 import gc
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from os.path import isfile
 from typing import Any
 
@@ -30,13 +30,16 @@ class _Source(ConcurrentDeclarativeSource):
 
     def __init__(self, file: ManifestFile, paths: argparse.Namespace) -> None:
         self._has_spec = bool(file.manifest.get("spec"))
-        self._given_config = files.read_config(paths.config) if paths.config else None
+        self._given_config = files.read_config(paths.config) if paths.config else {}
+        if paths.command == "read" and not paths.config:
+            protocol_inputs.require_no_config(file.manifest)
         hide_secrets_of(file.manifest, self._given_config)
         self._catalog: Any = protocol_inputs.read_catalog(paths.catalog) if paths.catalog else None
+        self._chosen_streams = paths.streams
         self._state = protocol_inputs.read_state(paths.state) if paths.state else []
         super().__init__(
             catalog=self._catalog,
-            config=self._given_config or {},
+            config=self._given_config,
             state=self._state,
             source_config=file.manifest,
             config_path=paths.config if paths.config and isfile(paths.config) else None,
@@ -45,13 +48,20 @@ class _Source(ConcurrentDeclarativeSource):
 
     def read_config(self, config_path: str) -> Any:  # type: ignore[override]
         # A config migration may have rewritten a file by now. A pipe cannot be read again.
-        return files.read_config(config_path) if isfile(config_path) else self._given_config
+        is_file = config_path and isfile(config_path)
+        return files.read_config(config_path) if is_file else self._given_config
 
     def read_catalog(self, catalog_path: str) -> Any:  # type: ignore[override]
         return self._catalog
 
     def read_state(self, state_path: str) -> Any:  # type: ignore[override]
         return self._state
+
+    def read(
+        self, logger: logging.Logger, config: Mapping[str, Any], catalog: Any, state: Any = None
+    ) -> Iterator[models.AirbyteMessage]:
+        catalog = catalog or protocol_inputs.catalog_of(self.streams(config), self._chosen_streams)
+        return super().read(logger, config, catalog, state)
 
     def spec(self, logger: logging.Logger) -> models.ConnectorSpecification:
         if self._has_spec:
@@ -80,12 +90,16 @@ def run(
     manifest_path: str | None,
     components_path: str | None,
     debug: bool,
+    streams: Sequence[str] = (),
     **paths: str | None,
 ) -> int:
     # The platform's way to ask for it, which older CDKs do not know.
     debug = debug or os.environ.get("LOG_LEVEL", "").lower() == "debug"
     arguments = argparse.Namespace(
-        command=command, debug=debug, **{"config": None, "catalog": None, "state": None, **paths}
+        command=command,
+        debug=debug,
+        streams=streams,
+        **{"config": None, "catalog": None, "state": None, **paths},
     )
     reporter = protocol_errors.Reporter(debug)
     try:

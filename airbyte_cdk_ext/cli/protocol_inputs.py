@@ -1,10 +1,17 @@
-"""The catalog and the state that `read` is given."""
+"""The config, the catalog and the state that `read` is given, or does without."""
 
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from airbyte_cdk import models
 
 from ..manifest import files
+from ..manifest.schema_errors import suggest
+from ..runtime.paths import follow
+from ..runtime.support import Json, JsonObject, quote, spell
 
 _CATALOG = (
     '{"streams": [{"stream": {"name": "...", "json_schema": {}, "supported_sync_modes": '
@@ -13,6 +20,32 @@ _CATALOG = (
 _STATE = (
     '[{"type": "STREAM", "stream": {"stream_descriptor": {"name": "..."}, "stream_state": {...}}}]'
 )
+_MESSAGE = re.compile(r'^\{"type": ?"(?:LOG|TRACE|RECORD|STATE)".*', re.MULTILINE)
+# A stream without a cursor ends with one of these, and must be read afresh the next time.
+_NO_CURSOR = re.compile("__ab_no_cursor_state_message|__ab_full_refresh_sync_complete")
+
+
+def require_no_config(manifest: JsonObject) -> None:
+    if required := follow(manifest, ("spec", "connection_specification", "required")):
+        raise files.FileError(
+            "--config", f"Name a config file: the spec requires {spell(required)}."
+        )
+
+
+def catalog_of(streams: Sequence[Any], chosen: Sequence[str]) -> models.ConfiguredAirbyteCatalog:
+    """Of the chosen streams, or else of all. Those that have a cursor are incremental."""
+    by_name, configured = {stream.name: stream for stream in streams}, []
+    for name in dict.fromkeys(chosen or by_name):
+        if name not in by_name:
+            cause = f"The manifest has no stream {quote(name)}. {suggest(name, by_name)}"
+            raise files.FileError("--stream", cause)
+        modes = models.SyncMode
+        mode = modes.incremental if by_name[name].cursor_field else modes.full_refresh
+        stream = models.AirbyteStream(name, {}, [mode])
+        configured.append(
+            models.ConfiguredAirbyteStream(stream, mode, models.DestinationSyncMode.append)
+        )
+    return models.ConfiguredAirbyteCatalog(configured)
 
 
 def read_catalog(path: str) -> models.ConfiguredAirbyteCatalog:
@@ -27,8 +60,9 @@ def read_catalog(path: str) -> models.ConfiguredAirbyteCatalog:
 
 
 def read_state(path: str) -> list[models.AirbyteStateMessage]:
-    document = files.read_json(path) or []
-    cause = f"The file is not a list of stream states, which reads {_STATE}."
+    text = files.as_text(files.read_bytes(path, files.MAX_DATA_BYTES), path)
+    document = _last_states(text) if _MESSAGE.search(text) else files.as_json(text, path) or []
+    cause = f"The file is not the output of a read, nor a list of stream states: {_STATE}."
     try:
         states = [models.AirbyteStateMessageSerializer.load(each) for each in document]
     except Exception as error:
@@ -36,3 +70,14 @@ def read_state(path: str) -> list[models.AirbyteStateMessage]:
     if not all(state.stream or state.global_ or state.data for state in states):
         raise files.FileError(path, cause)
     return states
+
+
+def _last_states(output: str) -> list[Json]:
+    last: dict[str, JsonObject] = {}
+    for line in _MESSAGE.finditer(output):
+        # A read that was stopped may have left half a line. The state before it is still good.
+        with suppress(ValueError, LookupError, TypeError):
+            if '"STATE"' in line[0][:20]:
+                state = json.loads(line[0])["state"]
+                last[state["stream"]["stream_descriptor"]["name"]] = state
+    return [state for state in last.values() if not _NO_CURSOR.search(str(state))]

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from ..manifest import files
 from ..runtime.support import Json, counted
+from ..suggest.schemas import schema_of
 from .terminal import inert
 
 _ROWS = 30
@@ -32,6 +33,14 @@ def show(records: Sequence[Json], source: str) -> None:
         cause = "A record is nested too deeply to print, and a sync could not send it either."
         raise files.FileError(source, f"{cause} For a tree, use a TreeExtractor.") from None
     sys.stdout.flush()
+
+
+def show_schema(records: Sequence[Json], source: str) -> None:
+    try:
+        schema = schema_of(dict(record) for record in records if isinstance(record, Mapping))
+    except RecursionError:
+        raise files.FileError(source, "The records are nested too deeply to describe.") from None
+    print(json.dumps(schema, indent=2), flush=True)
 
 
 def show_table(records: Sequence[Json], console: Console) -> None:

@@ -9,7 +9,7 @@ from airbyte_cdk.sources.declarative.decoders import Decoder
 
 from ..cdk.offline import response_of
 from ..manifest import files
-from ..runtime.decoding.decoders import documents_of, is_plain_json
+from ..runtime.decoding.decoders import documents_of, is_plain_json, is_xml
 from ..runtime.decoding.faults import BodyReport
 from ..runtime.decoding.json_body import read_json
 from ..runtime.support import ExtractionError, Json
@@ -29,11 +29,24 @@ def read_body(path: str, decoder: Mapping[str, Json]) -> bytes:
 
 
 def first_documents(path: str, body: bytes, decoder: Decoder) -> list[Json]:
+    return _decoded(path, body, decoder, _DOCUMENTS_KEPT)[0]
+
+
+def whole(path: str, body: bytes, decoder: Decoder) -> Json:
+    """The body's one document, or else the list of them."""
+    documents, report = _decoded(path, body, decoder, None)
+    is_one = len(documents) == 1 and not report.is_array and (report.is_json or is_xml(decoder))
+    return documents[0] if is_one else documents
+
+
+def _decoded(
+    path: str, body: bytes, decoder: Decoder, most: int | None
+) -> tuple[list[Json], BodyReport]:
     """Decodes the whole body, to refuse one that the decoder cannot read to its end."""
     name, faults = files.name_of(path), BodyReport()
     try:
         documents = iter(_documents(body, decoder, faults))
-        kept = list(islice(documents, _DOCUMENTS_KEPT))
+        kept = list(islice(documents, most))
         deque(documents, maxlen=0)
     except ExtractionError as error:
         remedy = "" if "too deeply" in str(error) else " Save it again."
@@ -43,11 +56,11 @@ def first_documents(path: str, body: bytes, decoder: Decoder) -> list[Json]:
         cause = f"The stream's decoder cannot read the file ({type(error).__name__})."
         raise files.FileError(name, f"{cause} It may be cut short.") from error
     if faults.unreadable:
-        remedy = "Check the stream's decoder, or --decoder for a bare extractor."
+        remedy = "Check the decoder: a stream has its own, and otherwise --decoder names one."
         raise files.FileError(name, f"The file {faults.unreadable}. {remedy}")
     if faults.skipped_lines:
         raise files.FileError(name, f"Line {faults.first_skipped_line} is not JSON.")
-    return kept
+    return kept, faults
 
 
 def _documents(body: bytes, decoder: Decoder, faults: BodyReport) -> Iterable[Json]:

@@ -13,7 +13,7 @@ from ..manifest import files
 from ..manifest.schema_errors import node_problems
 from ..runtime.building.builder import Builder, Unbuilt, build_nested, is_fetcher
 from ..runtime.building.definitions import Node
-from ..runtime.component import BuildContext, Warnings
+from ..runtime.component import BuildContext, KeptWarnings
 from ..runtime.extractors.records import (
     counted_records,
     makes_an_object,
@@ -24,19 +24,10 @@ from ..runtime.page import Counts, Page, page_of
 from ..runtime.paging.count_warnings import warn_of_page_items
 from ..runtime.paths import Path, PathResult
 from ..runtime.support import Json, JsonObject, counted
+from . import primary_key, saved_response, trace
 from . import records as output
-from . import saved_response, trace
 from .stream_steps import StreamSteps
 from .terminal import say
-
-
-class _KeptWarnings(Warnings):
-    def __init__(self) -> None:
-        super().__init__()
-        self.kept: list[str] = []
-
-    def emit(self, message: str) -> None:
-        self.kept.append(message)
 
 
 class _CountingFetcher(Unbuilt):
@@ -71,7 +62,7 @@ class Trial:
     ) -> None:
         self._factory, self._slot, self._config = factory, slot, config
         self._decoder = build_decoder(factory, slot.decoder, config)
-        self._warnings, self._fetcher = _KeptWarnings(), _CountingFetcher()
+        self._warnings, self._fetcher = KeptWarnings(), _CountingFetcher()
         self._watched: dict[tuple[str, Path], PathResult] = {}
         context = BuildContext(self._warnings, watch=self._watch)
         builder = Builder(config, context, self._decoder, self._build_other, node_problems)
@@ -81,7 +72,7 @@ class Trial:
         )
         self._warnings.kept.clear()  # Those of building were shown with their places.
 
-    def run(self, path: str, steps: StreamSteps | None) -> None:
+    def run(self, path: str, steps: StreamSteps | None, key: Json, shows_schema: bool) -> None:
         body = saved_response.read_body(path, self._slot.decoder)
         documents = saved_response.first_documents(path, body, self._decoder)
         response = response_of(body)
@@ -91,7 +82,8 @@ class Trial:
         extracted = list(without_nulls(found, self._extractor, self._warnings))
         notes = [*self._unmatched_paths(page, counts), *self._notes_on(extracted, bool(steps))]
         records = steps.run(extracted) if steps else extracted
-        output.show(records, files.name_of(path))
+        (output.show_schema if shows_schema else output.show)(records, files.name_of(path))
+        notes += primary_key.problems(key, records)
         lines = list(trace.describe(self._extractor, counts, documents, suggests=not extracted))
         lines += steps.describe(len(extracted), len(records)) if steps else ()
         count = trace.page_count(page, self._slot.paging(self._config), len(records))

@@ -34,6 +34,7 @@ def run(
     components_path: str | None,
     decoder: str | None,
     steps: bool,
+    schema: bool,
 ) -> int:
     # The CDK logs to standard output, which is for records.
     logging.getLogger().handlers = [logging.NullHandler()]
@@ -42,7 +43,7 @@ def run(
         values = None if config is None else files.read_config(config)
         hide_secrets_of(file.manifest, values)
         load_components(components_path)
-        return _try(file, response, stream, values, steps)
+        return _try(file, response, stream, values, steps, schema)
     except BrokenPipeError:
         raise
     except files.FileError as error:
@@ -64,7 +65,12 @@ def _load(path: str, decoder: str | None) -> ManifestFile:
 
 
 def _try(
-    file: ManifestFile, response: str, stream: str | None, config: Config | None, steps: bool
+    file: ManifestFile,
+    response: str,
+    stream: str | None,
+    config: Config | None,
+    steps: bool,
+    schema: bool,
 ) -> int:
     manifest = resolved(file)
     place = _choose(extractor_places(manifest), stream, file)
@@ -81,7 +87,11 @@ def _try(
             return 1
         raise
     its_stream = mapping_at(manifest, place[: place.index("retriever")])
-    trial.run(response, StreamSteps(factory, its_stream, config or {}) if steps else None)
+    # A transformation may be what writes the key.
+    key = its_stream.get("primary_key") if steps or not its_stream.get("transformations") else None
+    trial.run(
+        response, StreamSteps(factory, its_stream, config or {}) if steps else None, key, schema
+    )
     return int(has_errors)
 
 

@@ -51,7 +51,10 @@ def as_text(content: bytes, path: str) -> str:
 
 
 def read_json(path: str) -> Json:
-    text = as_text(read_bytes(path, MAX_DATA_BYTES), path)
+    return as_json(as_text(read_bytes(path, MAX_DATA_BYTES), path), path)
+
+
+def as_json(text: str, path: str) -> Json:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

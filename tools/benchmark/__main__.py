@@ -1,31 +1,26 @@
-"""Measure our extractors against stock, a hand-written loop, pandas and glom."""
+"""Measure our extractors against stock, dlt, a hand-written loop, pandas and glom."""
 
 import argparse
 import logging
 import sys
-from collections.abc import Iterator
 
-from tools.benchmark import fleet, growth, memory, one_page, report, syncs
-from tools.benchmark.timing import Row
+from tools.benchmark import fleet, growth, memory, one_page, report, syncs, waiting
+
+# The parts whose tables are in the docs.
+_DOCUMENTED = ("waiting", "fleet")
 
 
 def main() -> int:
-    page_times: dict[str, dict[str, float]] = {}
-
-    def page_rows(seconds: float) -> Iterator[Row]:
-        for work in one_page.WORKS:
-            page_times[work.title] = one_page.measure(work, seconds)
-            yield one_page.row(work, page_times[work.title])
-
     parts = {
+        "waiting": waiting.rows,
         "fleet": fleet.rows,
-        "page": page_rows,
+        "page": one_page.rows,
         "sync": syncs.sync_rows,
         "build": syncs.build_rows,
         "scaling": growth.page_rows,
         "manifest": growth.manifest_rows,
         "memory": memory.sync_rows,
-        "jsonl": memory.jsonl_rows,
+        "streaming": memory.streaming_rows,
     }
     parser = argparse.ArgumentParser(prog="bin/benchmark", description=__doc__)
     choice = parser.add_mutually_exclusive_group()
@@ -35,13 +30,13 @@ def main() -> int:
     arguments = parser.parse_args()
     logging.disable(logging.CRITICAL)
     tables, all_met = [], True
-    for name in arguments.only:
+    for name in _DOCUMENTED if arguments.write else arguments.only:
         rows = list(parts[name](arguments.seconds))
         tables.append(report.table(rows))
         all_met &= all(row.met for row in rows)
         print(tables[-1], flush=True)
     if arguments.write:
-        report.write(tables, page_times)
+        report.write(tables)
     return int(not all_met)
 
 

@@ -1,6 +1,6 @@
 """One page, from its bytes to a list of records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -69,6 +69,10 @@ WORKS = (
         "Table, CSV", definitions.TITLED, pages.titled_csv, floors.csv_table, decoder="CsvDecoder"
     ),
 )
+
+
+def rows(seconds: float) -> Iterator[Row]:
+    return (row(work, measure(work, seconds)) for work in WORKS)
 
 
 def measure(work: Work, seconds: float) -> dict[str, float]:

@@ -68,13 +68,20 @@ def test_every_case_that_builds():
         cases.check(case, *outcome)
 
 
+def input_flags(path, server):
+    """For the first stream."""
+    catalog = (ROOT / "examples/catalog.json").read_text()
+    Path("catalog.json").write_text(catalog.replace("invoice_lines", demo.stream_of(path)["name"]))
+    Path("config.json").write_text(json.dumps({"base_url": server.url}))
+    return "--manifest-path", path, "--config", "config.json", "--catalog", "catalog.json"
+
+
 def test_the_examples_where_our_package_cannot_be_imported():
     syncs, expected = [], []
     for path in demo.MANIFESTS:
         name = demo.stream_of(path)["name"]
         with api.running() as server:
-            arguments = ("read", *demo.input_flags(path, server.url, Path.cwd()))
-            expected.append(demo.records_in(map(json.loads, fork(*arguments).out.splitlines())))
+            expected.append(demo.records_in(fork("read", *input_flags(path, server)).out)[name])
         syncs.append((made(path.read_text())[0], {"base_url": server.url}, name, server.answers))
     big = {"n": 2**70}
     syncs.append((made(simple(at()))[0], {}, "items", [big]))
@@ -89,12 +96,12 @@ def test_stocks_own_command_loads_the_file_beside_the_manifest():
     Path("sitecustomize.py").write_text("import sys; sys.modules['airbyte_cdk_ext'] = None")
     command = [Path(sys.executable).with_name("source-declarative-manifest"), "read"]
     with api.running() as server:
-        flags = demo.input_flags(Path("out/manifest.yaml"), server.url, Path.cwd())
+        flags = input_flags(Path("out/manifest.yaml"), server)
         environment = os.environ | {"PYTHONPATH": "."}
         outcome = spawn(
             *flags, "--components-path", "out/components.py", command=command, env=environment
         )
-    assert len(demo.records_in(map(json.loads, outcome.out.splitlines()))) == 9
+    assert len(demo.records_in(outcome.out)["invoice_lines"]) == 9
 
 
 def test_a_substreams_parents():

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import jsonschema
@@ -62,6 +63,41 @@ def test_read_resumes_from_its_state():
     assert [record["data"]["id"] for record in messages(second, "record")] == ["il_50", "il_51"]
 
 
+SHOP = ("read", "--manifest-path", ROOT / "examples/shop_orders.yaml", "--config", "config.json")
+
+
+def counts_in(outcome):
+    assert outcome.status == 0
+    return Counter(record["stream"] for record in messages(outcome, "record"))
+
+
+def test_read_takes_every_stream_or_those_named():
+    assert counts_in(fork(*SHOP)) == {"orders": 4, "lines": 9, "refunds": 3}
+    chosen = fork(*SHOP, "--stream", "refunds", "--stream", "orders")
+    assert counts_in(chosen) == {"orders": 4, "refunds": 3}
+    (error,) = errors(fork(*SHOP, "--stream", "line"))
+    assert 'no stream "line". Did you mean "lines"?' in error["message"]
+    assert "requires [base_url]" in errors(fork(*SHOP[:3]))[0]["message"]
+    assert invoke(*SHOP, "--stream", "a", "--catalog", "catalog.json").status == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_read_resumes_from_its_own_output_even_if_that_was_cut(encoding):
+    output = fork(*SHOP).out + '{"type":"STATE","state":{"type":"STR'
+    Path("out.jsonl").write_text(output, encoding, newline="\r\n")
+    assert counts_in(fork(*SHOP, "--state", "out.jsonl")) == {"orders": 1, "lines": 2, "refunds": 1}
+
+
+def test_a_stream_without_a_cursor_is_read_afresh_and_needs_no_config(server):
+    whole = simple(at("orders"))
+    whole["streams"][0]["retriever"]["requester"] |= {"url_base": server.url, "path": "/orders"}
+    Path("m.yaml").write_text(json.dumps(whole))
+    Path("out.jsonl").write_text(fork("read", "--manifest-path", "m.yaml").out)
+    assert counts_in(fork("read", "--manifest-path", "m.yaml", "--state", "out.jsonl")) == {
+        "items": 2
+    }
+
+
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
@@ -75,7 +111,7 @@ def test_read_resumes_from_its_state():
         ("config.json", "{", "config.json:1:2: The file is not valid JSON"),
         ("config.json", "{}", "Config validation error: 'base_url' is a required property"),
         ("catalog.json", '{"streams": [{}]}', "catalog.json: The file is not a configured catalog"),
-        ("state.json", '{"items": {}}', "state.json: The file is not a list of stream states"),
+        ("state.json", '{"items": {}}', "state.json: The file is not the output of a read"),
     ],
     ids=lambda value: str(value)[:12],
 )

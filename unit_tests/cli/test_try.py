@@ -299,3 +299,36 @@ def test_a_record_too_deep_to_print_names_the_file_and_the_cause():
         assert outcome.out.count("{") == 1020
     else:
         assert outcome.err.startswith("page.json: error: A record is nested too deeply")
+
+
+def test_the_schema_takes_the_place_of_the_records():
+    body = {"data": [{"a": 1, "b": None, "c": [{"d": "x"}]}, {"a": "one", "c": None}]}
+    inner = {"type": ["object", "null"], "properties": {"d": {"type": ["string", "null"]}}}
+    assert json.loads(attempt(simple(at("data")), body, "--schema").out)["properties"] == {
+        "a": {"type": ["number", "string", "null"]},
+        "b": {},
+        "c": {"type": ["array", "null"], "items": inner},
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "warnings"),
+    [
+        ("id", ["is missing or null in 1 of 4 records", "repeats in 1 of 4 records"]),
+        (["id", "n"], ["is missing or null in 1 of 4 records"]),
+        ([["n"], ["of", "id"]], ["is missing or null in 3 of 4 records"]),
+        (["n"], []),
+        ([], []),
+    ],
+)
+def test_a_primary_key_that_would_lose_records_is_reported(key, warnings):
+    body = [{"id": 1, "n": 1, "of": {"id": 1}}, {"id": 1, "n": 2}, {"id": 2, "n": 3}, {"n": 4}]
+    said = attempt(manifest(stream(retriever(at()), primary_key=key)), body).err
+    assert re.findall(r"warning: The primary_key \[.*?\] (.*?)\.", said) == warnings
+
+
+def test_a_key_that_a_transformation_writes_is_checked_after_it():
+    added = {"type": "AddFields", "fields": [{"path": ["key"], "value": "same"}]}
+    whole = manifest(stream(retriever(at()), primary_key="key", transformations=[added]))
+    assert "primary_key" not in attempt(whole, [{"a": 1}, {"a": 2}]).err
+    assert "repeats in 1 of 2" in attempt(whole, [{"a": 1}, {"a": 2}], "--steps").err

@@ -4,6 +4,7 @@ from .base import Component
 from .context import (
     BuildContext,
     Cleanups,
+    KeptWarnings,
     Role,
     Warnings,
     context_for_custom_class,

@@ -44,6 +44,17 @@ class Warnings:
         return self
 
 
+class KeptWarnings(Warnings):
+    """For a command, which shows them itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kept: list[str] = []
+
+    def emit(self, message: str) -> None:
+        self.kept.append(message)
+
+
 class Cleanups:
     """What must stop when a read ends. The CDK's threads may never return to stop it themselves."""
 

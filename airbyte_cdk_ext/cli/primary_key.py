@@ -1,0 +1,25 @@
+"""Whether a stream's primary key tells its records apart."""
+
+from collections.abc import Iterator, Sequence
+
+from ..runtime.paths import follow
+from ..runtime.support import Json, counted, spell
+
+
+def problems(primary_key: Json, records: Sequence[Json]) -> Iterator[str]:
+    """The key is one name, a list of names, or a list of paths, as in the CDK."""
+    parts = [primary_key] if isinstance(primary_key, str) else primary_key or ()
+    paths = [(part,) if isinstance(part, str) else tuple(part) for part in parts if part]
+    if not paths:
+        return
+    keys = [[follow(record, path) for path in paths] for record in records]
+    whole = [repr(key) for key in keys if None not in key]
+    name = f"The primary_key {spell('.'.join(map(str, path)) for path in paths)}"
+    of_all = f"of {counted(len(records), 'record')}"
+    if missing := len(keys) - len(whole):
+        yield f"{name} is missing or null in {missing} {of_all}."
+    if repeats := len(whole) - len(set(whole)):
+        yield (
+            f"{name} repeats in {repeats} {of_all}. A destination that keeps one record for each "
+            f"key would keep {len(set(whole))} of those {len(whole)}."
+        )

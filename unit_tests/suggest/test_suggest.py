@@ -1,0 +1,165 @@
+"""`suggest`, judged by what the manifest that it writes gives on the same response."""
+
+import gzip
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from airbyte_cdk_ext.testing import read_stream
+from unit_tests.commands import invoke
+from unit_tests.helpers import on_the_newest_cdk
+from unit_tests.test_docs import RECIPES, exchanges_in
+
+SAMPLES = yaml.safe_load(Path(__file__).with_name("responses.yaml").read_bytes())
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def suggest(body, *flags, extension="json"):
+    body = body if isinstance(body, str | bytes) else json.dumps(body)
+    path = Path(f"response.{extension}")
+    path.write_bytes(body if isinstance(body, bytes) else body.encode())
+    return invoke("suggest", path, "--url", "https://api.test/v1/items", *flags)
+
+
+def synced(body, extension="json"):
+    """What was said, and each stream's key and records. They must fit the schema and the key."""
+    outcome = suggest(body, "--output", "m.yaml", extension=extension)
+    assert outcome.status == 0, outcome.err
+    assert (checked := invoke("validate", "--strict", "m.yaml")).status == 0, checked
+    manifest, streams = yaml.safe_load(Path("m.yaml").read_bytes()), {}
+    for stream in manifest["streams"]:
+        name, key = stream["name"], stream.get("primary_key", [])
+        records, schema = read_stream("m.yaml", name, [body]).records, manifest["schemas"][name]
+        for record in records:
+            jsonschema.validate(record, schema)
+            assert {each for each in record if each[:1] != "$"} <= set(schema["properties"])
+        assert not key or len({repr([r[part] for part in key]) for r in records}) == len(records)
+        streams[name] = key, records
+    return outcome.err, streams
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample["name"])
+def test_a_shape(sample):
+    said, streams = synced(sample["response"], sample.get("extension", "json"))
+    assert {n: [len(records), *key] for n, (key, records) in streams.items()} == sample["streams"]
+    every = [record for _, records in streams.values() for record in records]
+    assert [each for each in sample.get("records", []) if each not in every] == []
+    assert [words for words in sample.get("says", []) if words not in said] == []
+    text = Path("m.yaml").read_text("utf-8")
+    assert [words for words in sample.get("has", []) if words not in text] == []
+    assert [words for words in sample.get("lacks", []) if words in text + said] == []
+    to_do = said.partition("Left to do:\n")[2].partition("\n\n")[0].splitlines()
+    comments = " ".join(re.findall(r"^ *# (.*)", text, re.MULTILINE))
+    assert [f"- {each.strip()}" for each in comments.split("TODO:")[1:]] == to_do
+
+
+@on_the_newest_cdk
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe[1].place)
+def test_the_response_of_a_recipe(recipe):
+    response, _, records = recipe
+    if not records.text:
+        assert "is empty" in suggest(response.text).err
+        return
+    bodies = [body for _, body in exchanges_in(response) if '"errors"' not in body]
+    _, streams = synced(bodies[0] if bodies else response.text, response.language)
+    assert all(records for _, records in streams.values())
+
+
+KEYS = st.sampled_from(
+    [
+        "id",
+        "a",
+        "b",
+        "data",
+        "edges",
+        "node",
+        "name",
+        "value",
+        "7",
+        "2031-03-04",
+        "*",
+        "{{ x }}",
+        "",
+    ]
+)
+DOCUMENTS = st.recursive(
+    st.just("text") | st.none() | st.integers(0, 2),
+    lambda inner: (
+        st.dictionaries(KEYS, inner, max_size=3)
+        | st.lists(inner, max_size=3)
+        | st.lists(st.dictionaries(KEYS, inner, max_size=3), max_size=3)
+    ),
+    max_leaves=12,
+)
+
+
+def with_distinct_texts(value):
+    first, *others = json.dumps(value).split('"text"')
+    return json.loads(first + "".join(f'"secret{n}"{rest}' for n, rest in enumerate(others)))
+
+
+@on_the_newest_cdk
+@settings(max_examples=30, phases=[Phase.generate])  # Each example is several syncs.
+@given(st.lists(st.dictionaries(KEYS, DOCUMENTS, min_size=1, max_size=3), min_size=1, max_size=3))
+def test_every_value_under_the_records_reaches_a_stream_and_none_the_manifest(records):
+    records = with_distinct_texts(records)
+    said, streams = synced({"things": records})
+    reached = json.dumps([each for _, each in streams.values()])
+    assert [t for t in re.findall(r'"secret\d+"', json.dumps(records)) if t not in reached] == []
+    assert "secret" not in (Path("m.yaml").read_text("utf-8") + said)
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ("", "It is empty"),
+        ({"data": [], "total": 0}, "Its list at [data] is empty"),
+        ({"data": None, "errors": [{"message": "No."}]}, "It reports an error"),
+        ({"errors": [{"id": 1, "title": "No."}]}, "It reports an error"),
+        ({"error": {"details": [{"reason": "No."}]}}, "It reports an error"),
+        ({"ok": True}, "field_path: []"),
+        ("7", "It is a number"),
+        ("<html></html>", "looks like HTML"),
+        ('{"data": [{"id": 1}', "cut short"),
+        ('[{"a": ' + "[" * 900 + "]" * 900 + "}]", "too deeply"),
+    ],
+)
+def test_a_response_with_nothing_to_read_says_why(body, why):
+    outcome = suggest(body, "--output", "m.yaml")
+    assert (outcome.status, why in outcome.err, Path("m.yaml").exists()) == (1, True, False)
+
+
+def test_past_fifty_streams_the_shallowest_stay():
+    wide = {f"list_{chr(97 + n // 9)}{'x' * (n % 9)}": [{"deep": [{"a": n}]}] for n in range(48)}
+    outcome = suggest([{"id": 1, **wide}])
+    names = [stream["name"] for stream in yaml.safe_load(outcome.out)["streams"]]
+    assert (len(names), sum(name.endswith("deep") for name in names)) == (50, 1)
+    assert "Left out 47 lists, past 50 streams: [list_ax, deep], " in outcome.err
+
+
+def test_a_chain_of_lists_ends_where_a_manifest_must():
+    body = {"id": 0}
+    for letter in "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ":
+        body = {"id": letter, f"x{letter}": 1, letter: [body]}
+    assert suggest(body, "--output", "m.yaml").status == 0
+    assert invoke("validate", "--strict", "m.yaml").status == 0
+
+
+def test_the_same_text_comes_of_a_response_however_it_was_saved():
+    text = json.dumps(SAMPLES[0]["response"], indent=1)
+    saved = [text, "\ufeff" + text.replace("\n", "\r\n"), text.encode("utf-16")]
+    assert len({suggest(each).out for each in saved}) == 1
+    assert "GzipDecoder" in suggest(gzip.compress(b"id\n1"), extension="csv.gz").out
+    assert "XmlDecoder" in suggest('<a id="1"/>', "--decoder", "XmlDecoder").out
+
+
+def test_the_url_stays_text_and_the_response_is_not_overwritten():
+    assert "/%7B%7B%20x%20%7D%7D" in suggest([{"id": 1}], "--url", "https://api.test/{{ x }}").out
+    assert suggest([{"id": 1}], "--output", "response.json").status == 1
+    assert Path("response.json").read_text() == '[{"id": 1}]'
