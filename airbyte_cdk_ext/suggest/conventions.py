@@ -9,6 +9,7 @@ from ..runtime.support import Json, JsonObject
 Keys = tuple[str, ...]
 
 _ID_WORDS = ("id", "uuid", "guid", "gid", "uid", "sid")
+_KEY_WORDS = ("key", "slug", "sha", "number")
 # Keys that say only that records lie below.
 _WRAPPERS = re.compile(
     r"data|d|edges|nodes?|results?|items|records|rows|values?|list|embedded|response|content"
@@ -58,9 +59,15 @@ def is_scalar(value: Json) -> bool:
 
 def id_keys(keys: Iterable[str], noun: str = "") -> Iterator[str]:
     """Those that name an object's own id, the likeliest first."""
-    plain = {words_of(key): key for key in keys if re.fullmatch(r"[@_]?[\w -]+", key)}
+    plain = {words_of(key): key for key in keys if re.fullmatch(r"[@_]?(\w+:)?[\w -]+", key)}
     plain |= {"id": "id"} if "id" in keys else {}
     return (plain[word] for word in (*_ID_WORDS, f"{noun}_id") if word in plain)
+
+
+def likely_keys(keys: list[str]) -> list[str]:
+    """Those that often stand in for an id, as a first field such as order_id does."""
+    first = [key for key in keys[:1] if key.isidentifier() and words_of(key).endswith("_id")]
+    return first + [key for key in keys if key.lower() in _KEY_WORDS]
 
 
 def has_id(value: JsonObject) -> bool:

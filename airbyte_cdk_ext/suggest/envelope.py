@@ -46,8 +46,11 @@ def speaks_of_pages(values: list[tuple[Keys, Json]]) -> bool:
 
 
 def is_graphql(response: Json) -> bool:
-    is_reply = type(response) is dict and {"data", "errors", "extensions"}.issuperset(response)
-    return is_reply and type(response.get("data")) is dict and not has_id(response["data"])
+    """Its `data` is an object, whose keys are the fields that a query named."""
+    if type(response) is not dict or not {"data", "errors", "extensions"}.issuperset(response):
+        return False
+    data = response.get("data")
+    return type(data) is dict and not has_id(data) and all(map(str.isidentifier, data))
 
 
 def reports_errors(response: Json) -> bool:

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 
 from ..runtime.paths import follow
 from ..runtime.support import Json
-from .conventions import Keys, id_keys, is_date, singular, telling_words, unused, words_of
+from .conventions import (
+    Keys,
+    id_keys,
+    is_date,
+    likely_keys,
+    singular,
+    telling_words,
+    unused,
+    words_of,
+)
 from .discovery import Found
 from .listing import Listing
 
@@ -105,15 +114,12 @@ def _can_be_counted(listing: Listing, is_root: bool) -> bool:
 
 def _own_id(listing: Listing, noun: str, is_root: bool) -> str | None:
     fields = listing.fields
-    # With no telling name for the list, a first field such as order_id is the likeliest.
-    first = [key for key in list(fields)[:1] if is_root and key.isidentifier()]
-    first = [
-        key for key in first if words_of(key).endswith("_id") and is_key([(key,)], listing.items)
-    ]
-    for field in (*id_keys(fields, noun), *first):
+    for field in id_keys(fields, noun):
         if any(_as_id(follow(item, fields[field])) for item in listing.items):
             return field
-    return None
+    # A position would start again on each page, so here a likely key is the better guess.
+    likely = likely_keys(list(fields)) if is_root and not listing.is_one_per_label else ()
+    return next((field for field in likely if is_key([fields[field]], listing.items)), None)
 
 
 def _label_names(listing: Listing, noun: str, has_id: bool) -> tuple[str, ...]:

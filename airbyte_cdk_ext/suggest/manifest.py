@@ -38,7 +38,7 @@ def suggest(sample: Sample, response: Json, url: str | None) -> Suggestion:
     pages = envelope.hint_of_pages(outside, streams[0].record_count)
     if not pages and envelope.speaks_of_pages(outside):
         notes.append("This response is a last page. With more records, it will need a paginator.")
-    is_graphql = envelope.is_graphql(response)
+    is_graphql = sample.format == "JsonDecoder" and envelope.is_graphql(response)
     if envelope.reports_errors(response):
         notes.append("The response reports errors beside its records.")
     retriever: dict[Json, Json] = {
@@ -103,7 +103,7 @@ def _requester(url: str | None, readers: int, streams: bool, is_graphql: bool) -
         )
     if is_graphql:
         requester |= _to_do(
-            "For GraphQL, set http_method to POST, and the query in request_body_json."
+            "If this is GraphQL, set http_method to POST, and the query in request_body_json."
         )
     secret = " Move any secret in the url to the config." if re.search("[?@]", address) else ""
     return requester | _to_do(f"Add an authenticator, if the API needs one.{secret}")

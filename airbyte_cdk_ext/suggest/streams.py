@@ -8,7 +8,7 @@ from ..runtime.component import KeptWarnings
 from ..runtime.paths import follow
 from ..runtime.support import DefinitionError, ExtractionError, Json, JsonObject, counted, spell
 from . import json_api
-from .conventions import Keys, id_keys, keys_of, objects_in
+from .conventions import Keys, id_keys, is_date, keys_of, objects_in
 from .discovery import Found, discover
 from .extractors import extractor_for, truncation_paths
 from .links import Link, is_key, links_of
@@ -46,7 +46,7 @@ class Reading:
 def read_csv(sample: Sample, name: str) -> Reading:
     extractor = {"type": "TableExtractor", **header_of_csv(sample.first_rows())}
     records = list(sample.records(extractor, warnings := KeptWarnings()))
-    stream = Stream(name, extractor, _id_column(records), schema_of(records), len(records))
+    stream = Stream(name, extractor, _key_column(records), schema_of(records), len(records))
     return Reading([stream] if records else [], warnings.kept)
 
 
@@ -83,7 +83,7 @@ def _checked(
     if not len(objects_in(records)) == len(records) == len(found.listing.items):
         return None
     link, listing = links[found], found.listing
-    key = link.primary_key if listing.table is None else _id_column(records)
+    key = link.primary_key if listing.table is None else _key_column(records)
     # The lists inside have streams of their own, or names that are data.
     inner = defaultdict(list)
     for keys in (listing.in_record(each.spot.keys) for each in found.inner):
@@ -99,8 +99,16 @@ def _checked(
     )
 
 
-def _id_column(records: list[Json]) -> tuple[str, ...]:
-    return next(((k,) for k in id_keys(keys_of(records[:1])) if is_key([(k,)], records)), ())
+def _key_column(records: list[Json]) -> tuple[str, ...]:
+    """An id, or the dates of a series of numbers."""
+    names = keys_of(records[:1])
+    rows = (list(record.values()) for record in records)
+    is_series = all(
+        is_date(str(first)) and not any(type(cell) is str for cell in others)
+        for first, *others in filter(None, rows)
+    )
+    choices = [*id_keys(names), *names[:is_series]]
+    return next(((name,) for name in choices if is_key([(name,)], records)), ())
 
 
 def _emptied(record: JsonObject, places: dict[str, list[Keys]]) -> JsonObject:

@@ -198,6 +198,14 @@
   streams: {hourly: [2]}
   records: [{time: "10:00", celsius: null}]
 
+- name: a series by date
+  response: {columns: [day, views], rows: [["2031-03-04", 4], ["2031-03-05", 4]]}
+  streams: {records: [2, day]}
+
+- name: records with a key and no id
+  response: [{key: A-1, links: [{to: b}]}, {key: A-2, links: [{to: b}]}]
+  streams: {records: [2, key], records_links: [2, record_id, link_position]}
+
 - name: XML in which every list has one item
   extension: xml
   response: <orders><order id="7"><lines><line><sku>a</sku></line></lines><to><town>b</town></to></order></orders>
