@@ -84,6 +84,8 @@ def test_a_parser_that_has_changed_still_gives_a_table(monkeypatch):
         (at(), "Report\nid,n\n1,a", ["Line 2", "header_contains"]),
         (at(), "\nid,n\n1,a", ["Line 2", "header_contains"]),
         (at(), "Report,\nid,n\n1,a", ["header_contains"]),
+        (at(), "Who,,Cost\nid,n,c\n1,a,2", ["without a name", "header_contains"]),
+        (table(), "id, n\n1, a", ["a space after each separator"]),
         (at(), "id\tn\n1\ta", ["a tab", "delimiter"]),
         (table(), "id|n\n1|a", ["a bar", "delimiter"]),
         (table(), "Report,\nid,n\n1,a", ["header_contains"]),
@@ -107,6 +109,7 @@ def test_csv_that_is_misread_says_so(extractor, body, words):
     ("extractor", "decoder", "body", "said"),
     [
         (table(), CSV, "Report\nid,n", "set header_contains"),
+        (table(), CSV, "id;n\n1;2,5", "delimiter"),
         (table(), CSV, 'id\n"1', "cut short"),
         (table(), ZIP, zipped(gzip.compress(b"id\n" + b"1\n" * 99_999)[:-9]), "cut short"),
         (table(header_contains=["no"], on_missing_path="fail"), CSV, "id\n1", "No row has"),

@@ -68,9 +68,13 @@ class CsvFile:
 
     def check_header(self, names: list[str]) -> None:
         self.check_delimiter(names)
-        if len(names) > 1 and not any(names[1:]):
-            message = "The first line of the CSV names no column after its first."
+        # An unnamed first column is a row's index, and an unnamed last one a trailing separator.
+        if len(names) > 1 and not (any(names[1:]) and all(names[1:-1])):
+            message = "The first line of the CSV leaves columns without a name."
             self._report.warn("title", f"{message} {_UNDER_A_TITLE}")
+        elif len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
+            message = "The CSV has a space after each separator, which stays in names and values."
+            self._report.warn("spaces", message)
 
     def check_delimiter(self, row: list[str]) -> None:
         if len(row) == 1 and (found := [sign for sign in _SEPARATORS if sign in row[0]]):

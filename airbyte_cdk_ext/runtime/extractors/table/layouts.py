@@ -43,6 +43,10 @@ class Group:
     @property
     def header_hint(self) -> str:
         hint = " If a title stands above the header, set header_contains."
+        if len(self.names) == 1 and any(sign in self.names[0] for sign in ";\t|"):
+            hint = (
+                " If the columns of CSV have another separator, set the decoder's delimiter." + hint
+            )
         return hint if self.is_from_header else ""
 
     def places(self) -> list[tuple[str, ...]]:
@@ -115,8 +119,9 @@ class Grid:
         at = f" at values_path {group.values_path}" if group.values_path else ""
         found = as_list(value, f"{holder}{at}", self._under_xml)
         if len(found) > len(group.names):
+            verb = "is" if len(group.names) == 1 else "are"
             raise ExtractionError(
-                f"{holder} has {counted(len(found), noun)}{at}, but there are only "
+                f"{holder} has {counted(len(found), noun)}{at}, but there {verb} only "
                 f"{counted(len(group.names), 'column name')}. Name every column in table_columns."
                 + group.header_hint
             )
