@@ -33,10 +33,10 @@ def singular(word: str) -> str:
 
 
 def telling_words(keys: Keys) -> list[str]:
-    """Without wrappers, and without the `order` of `orders/order`."""
-    words = [word for word in map(words_of, keys) if word]
-    kept = (w for before, w in zip(["", *words], words, strict=False) if w != singular(before))
-    return [word for word in kept if not _WRAPPERS.fullmatch(word)]
+    """Without wrappers, and without the `order` of `orders/order` or of `order/orders`."""
+    words = [word for word in map(words_of, keys) if word and not _WRAPPERS.fullmatch(word)]
+    singulars = {singular(word) for word in words if singular(word) != word}
+    return [word for word in words if word not in singulars]
 
 
 def unused(names: Sequence[str], taken: Collection[str]) -> str:

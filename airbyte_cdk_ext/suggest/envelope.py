@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from ..runtime.decoding.faults import BodyReport
 from ..runtime.stages.reported_errors import JsonErrors, soap_fault
@@ -11,15 +12,17 @@ from .conventions import Keys, has_id, words_of
 _MORE = re.compile(r"(^|_)(next|more|cursor|continuation|after|scroll|offset|page_token)(_|$)")
 _TOTAL = re.compile(r"(^|_)(total|count)(_|$)")
 _PAGES = re.compile(r"(^|_)(pages|page_count|last_page)$")
+_MOST_UNREAD = 5
 
 
 def values_outside(response: Json, places: list[Keys]) -> list[tuple[Keys, Json]]:
     """Every value of the envelope but its objects, the shallowest first."""
-    pending, taken = [((), response)], set(places)
+    pending: list[tuple[Keys, Json]] = [((), response)]
+    taken = set(places)
     values: list[tuple[Keys, Json]] = []
     for keys, value in pending:
         if keys not in taken and type(value) is dict:
-            pending += (((*keys, key), each) for key, each in value.items())  # type: ignore[misc]
+            pending += (((*keys, key), each) for key, each in value.items())
         elif keys and keys not in taken:
             values.append((keys, value))
     return values
@@ -34,15 +37,19 @@ def hint_of_pages(values: list[tuple[Keys, Json]], record_count: int) -> Keys | 
     hints = [keys for keys, value in flags or more if value]
     for keys, words, value in named:
         number = int(value) if re.fullmatch(r"[0-9]{1,18}", str(value)) else 0
-        if number > (
-            1 if _PAGES.search(words) else record_count if _TOTAL.search(words) else number
-        ):
+        if number > 1 if _PAGES.search(words) else _TOTAL.search(words) and number > record_count:
             hints.append(keys)
     return hints[0] if hints else None
 
 
-def speaks_of_pages(values: list[tuple[Keys, Json]]) -> bool:
-    return any(_MORE.search(words_of(keys[-1])) for keys, _ in values)
+def notes_on(
+    response: Json, values: list[tuple[Keys, Json]], has_more_pages: bool
+) -> Iterator[str]:
+    yield from islice(_unread(values), _MOST_UNREAD)
+    if not has_more_pages and any(_MORE.search(words_of(keys[-1])) for keys, _ in values):
+        yield "This response is a last page. With more records, it will need a paginator."
+    if reports_errors(response):
+        yield "The response reports errors beside its records."
 
 
 def is_graphql(response: Json) -> bool:
@@ -58,7 +65,7 @@ def reports_errors(response: Json) -> bool:
     return any(rule([response], BodyReport()) for rule in rules)
 
 
-def unread(values: list[tuple[Keys, Json]]) -> Iterator[str]:
+def _unread(values: list[tuple[Keys, Json]]) -> Iterator[str]:
     for keys, value in values:
         if type(value) is list and keys != ("errors",):
             why = "holds no objects" if value else "is empty here"

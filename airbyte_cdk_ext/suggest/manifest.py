@@ -7,14 +7,13 @@ from urllib.parse import quote, urlsplit
 from ..runtime.decoding.decoders import streams as is_streaming
 from ..runtime.support import Json, JsonObject, spell
 from . import envelope
-from .conventions import telling_words
+from .conventions import Keys, telling_words
 from .sample import Sample
 from .streams import Reading, Stream, read_csv, read_document
 from .yaml_text import Comment, to_yaml
 
 _OLDEST_CDK = "6.61.6"
 _NO_URL = "https://api.invalid/"
-_NOTES_OF_A_KIND = 5
 
 
 class NothingToRead(Exception):
@@ -34,21 +33,10 @@ def suggest(sample: Sample, response: Json, url: str | None) -> Suggestion:
     """`response` is the decoded body: a list, if it has several documents."""
     reading = _read(sample, response, url)
     streams, outside = reading.streams, envelope.values_outside(response, reading.places)
-    notes = [*reading.notes, *list(envelope.unread(outside))[:_NOTES_OF_A_KIND]]
     pages = envelope.hint_of_pages(outside, streams[0].record_count)
-    if not pages and envelope.speaks_of_pages(outside):
-        notes.append("This response is a last page. With more records, it will need a paginator.")
+    notes = [*reading.notes, *envelope.notes_on(response, outside, has_more_pages=bool(pages))]
     is_graphql = sample.format == "JsonDecoder" and envelope.is_graphql(response)
-    if envelope.reports_errors(response):
-        notes.append("The response reports errors beside its records.")
-    retriever: dict[Json, Json] = {
-        "type": "SimpleRetriever",
-        "requester": {"$ref": "#/definitions/requester"},
-    }
-    if sample.decoder_definition != {"type": "JsonDecoder"}:
-        retriever["decoder"] = sample.decoder_definition
-    if pages:
-        retriever |= _to_do(f"Add a paginator: {spell(pages)} hints at more pages.")
+    retriever = _retriever(sample.decoder_definition, pages)
     requester = _requester(url, len(streams), is_streaming(sample.decoder), is_graphql)
     manifest = {
         "version": _OLDEST_CDK,
@@ -107,6 +95,18 @@ def _requester(url: str | None, readers: int, streams: bool, is_graphql: bool) -
         )
     secret = " Move any secret in the url to the config." if re.search("[?@]", address) else ""
     return requester | _to_do(f"Add an authenticator, if the API needs one.{secret}")
+
+
+def _retriever(decoder: JsonObject, hint_of_pages: Keys | None) -> dict[Json, Json]:
+    retriever: dict[Json, Json] = {
+        "type": "SimpleRetriever",
+        "requester": {"$ref": "#/definitions/requester"},
+    }
+    if decoder != {"type": "JsonDecoder"}:
+        retriever["decoder"] = decoder
+    if hint_of_pages:
+        retriever |= _to_do(f"Add a paginator: {spell(hint_of_pages)} hints at more pages.")
+    return retriever
 
 
 def _stream(stream: Stream, is_graphql: bool) -> dict[Json, Json]:
