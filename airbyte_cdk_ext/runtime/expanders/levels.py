@@ -126,10 +126,9 @@ class DirectLevel(Level):
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
         result, keys, inner = progress.results[self.items.depth], self.keys, self.inner
-        skips_childless = self.on_no_records is OnNoRecords.skip
         for parent in self.items.watch(parents, progress):
             items = follow(parent, keys)
-            if type(items) is not list or not (items or skips_childless):
+            if type(items) is not list or not (items or self.on_no_records is OnNoRecords.skip):
                 yield from self.expand_one(parent, shared, writers, progress)
                 continue
             result.found = True
