@@ -16,7 +16,7 @@ from airbyte_cdk.sources.types import Record
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.mocked_sync import Reply
+from airbyte_cdk_ext.cdk.mocked_sync import Reply, StreamFailed
 from airbyte_cdk_ext.runtime.decoding import json_body
 from airbyte_cdk_ext.runtime.support import adapter, known_code
 from unit_tests.commands import spawn
@@ -108,11 +108,19 @@ def test_xml_that_names_a_wide_encoding_and_is_utf_8(charset, header):
     assert (got.records, got.warnings) == ([{"n": "é"}], [])
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_xml_in_utf_16_without_a_mark(encoding):
-    body = '<?xml version="1.0" encoding="utf-16"?><r><n>é</n></r>'.encode(encoding)
-    page = Reply(body, {"Content-Type": "text/xml; charset=utf-16"})
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_xml_in_a_wide_encoding_whose_byte_order_is_not_named(encoding, mark):
+    charset = encoding[:-3]
+    body = f'{mark}<?xml version="1.0" encoding="{charset}"?><r><n>é</n></r>'.encode(encoding)
+    page = Reply(body, {"Content-Type": f"text/xml; charset={charset}"})
     assert read(simple(at("r"), decoder={"type": "XmlDecoder"}), [page]).records == [{"n": "é"}]
+
+
+def test_csv_in_utf_16_without_a_mark_fails_with_its_cause():
+    whole = simple(at(), decoder={"type": "CsvDecoder", "encoding": "utf-16"})
+    with pytest.raises(StreamFailed, match="its CSV is not UTF-16, after line 0"):
+        read(whole, [Reply("id\n1".encode("utf-16-le"))])
 
 
 def test_a_bundle_passes_over_the_releases_of_its_parsers_that_are_at_fault(monkeypatch):

@@ -38,11 +38,11 @@ class CsvFile:
                 yield row
         except EOFError:
             raise cut_short("its gzip data ends early") from None
-        except UnicodeDecodeError as error:
+        except UnicodeError as error:
             where = f"after line {reader.line_num}"
-            if error.reason == "unexpected end of data":
+            if getattr(error, "reason", None) == "unexpected end of data":
                 raise cut_short(f"its CSV ends inside a character, {where}") from None
-            raise malformed(f"its CSV is not {error.encoding.upper()}, {where}") from None
+            raise malformed(f"its CSV is not {self._text.encoding.upper()}, {where}") from None
         except csv.Error as error:
             # In a long body, an open quote meets the limit on a field's size before the end.
             if "field limit" in str(error) and not any(

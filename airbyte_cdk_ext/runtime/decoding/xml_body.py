@@ -38,7 +38,7 @@ def read_xml(response: requests.Response, report: BodyReport) -> Json:
 
 def _for_expat(content: bytes, charset: str | None) -> tuple[bytes, str | None]:
     """Expat reads a mark itself, but cannot read an encoding of several bytes such as Shift JIS."""
-    if content.startswith(_MARKS):
+    if content.startswith(_MARKS) and not content.startswith(codecs.BOM_UTF32_LE):
         return content, "utf-8" if content.startswith(codecs.BOM_UTF8) else None
     declared = _DECLARED.match(content)
     charset = charset or (declared[1].decode() if declared else None)
@@ -48,13 +48,13 @@ def _for_expat(content: bytes, charset: str | None) -> tuple[bytes, str | None]:
         # .NET servers name UTF-16 and send UTF-8. Real UTF-16 or UTF-32 has a zero in each tag.
         if "<".encode(charset).count(0) and 0 not in content[:4]:
             return content, "utf-8"
+        if (name := codecs.lookup(charset).name) in ("utf-16", "utf-32"):
+            charset = f"{name}-le" if content[0] else f"{name}-be"
         text = codecs.getincrementaldecoder(charset)().decode(content)
-    except LookupError:
-        return content, "utf-8"
     except UnicodeDecodeError as error:
         raise malformed(f"its XML is not {charset}, at byte {error.start}") from None
-    except UnicodeError:
-        return content, None  # UTF-16 with no mark, whose byte order expat can tell.
+    except (LookupError, UnicodeError):
+        return content, "utf-8"
     return text.encode(), "utf-8"
 
 
