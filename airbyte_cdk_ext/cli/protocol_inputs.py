@@ -20,7 +20,7 @@ _CATALOG = (
 _STATE = (
     '[{"type": "STREAM", "stream": {"stream_descriptor": {"name": "..."}, "stream_state": {...}}}]'
 )
-_MESSAGE = re.compile(r'^\{"type": ?"(?:LOG|TRACE|RECORD|STATE)".*', re.MULTILINE)
+_MESSAGE = re.compile(r'^\{.*?"type": ?"(?:LOG|TRACE|RECORD|STATE)".*', re.MULTILINE)
 # A stream without a cursor ends with one of these, and must be read afresh the next time.
 _NO_CURSOR = re.compile("__ab_no_cursor_state_message|__ab_full_refresh_sync_complete")
 
@@ -61,7 +61,8 @@ def read_catalog(path: str) -> models.ConfiguredAirbyteCatalog:
 
 def read_state(path: str) -> list[models.AirbyteStateMessage]:
     text = files.as_text(files.read_bytes(path, files.MAX_DATA_BYTES), path)
-    document = _last_states(text) if _MESSAGE.search(text) else files.as_json(text, path) or []
+    lines = text.replace("\r", "\n")
+    document = _last_states(lines) if _MESSAGE.search(lines) else files.as_json(text, path) or []
     cause = f"The file is not the output of a read, nor a list of stream states: {_STATE}."
     try:
         states = [models.AirbyteStateMessageSerializer.load(each) for each in document]
@@ -77,7 +78,7 @@ def _last_states(output: str) -> list[Json]:
     for line in _MESSAGE.finditer(output):
         # A read that was stopped may have left half a line. The state before it is still good.
         with suppress(ValueError, LookupError, TypeError):
-            if '"STATE"' in line[0][:20]:
+            if '"STATE"' in line[0]:
                 state = json.loads(line[0])["state"]
                 last[state["stream"]["stream_descriptor"]["name"]] = state
     return [state for state in last.values() if not _NO_CURSOR.search(str(state))]

@@ -88,6 +88,12 @@ def test_read_resumes_from_its_own_output_even_if_that_was_cut(encoding):
     assert counts_in(fork(*SHOP, "--state", "out.jsonl")) == {"orders": 1, "lines": 2, "refunds": 1}
 
 
+def test_read_resumes_from_output_with_sorted_keys_and_other_line_ends():
+    lines = [json.dumps(json.loads(line), sort_keys=True) for line in fork(*SHOP).out.splitlines()]
+    Path("out.jsonl").write_text("\n".join(lines), newline="\r")
+    assert counts_in(fork(*SHOP, "--state", "out.jsonl")) == {"orders": 1, "lines": 2, "refunds": 1}
+
+
 def test_a_stream_without_a_cursor_is_read_afresh_and_needs_no_config(server):
     whole = simple(at("orders"))
     whole["streams"][0]["retriever"]["requester"] |= {"url_base": server.url, "path": "/orders"}
