@@ -1,6 +1,7 @@
 """Reading XML, in the encoding that it was sent in."""
 
 import codecs
+import json
 import re
 from contextlib import suppress
 from xml.parsers import expat
@@ -21,7 +22,6 @@ _ENDS_EARLY = {
     )
 }
 _DECLARED = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_xml(response: requests.Response, report: BodyReport) -> Json:
@@ -38,8 +38,8 @@ def read_xml(response: requests.Response, report: BodyReport) -> Json:
 
 def _for_expat(content: bytes, charset: str | None) -> tuple[bytes, str | None]:
     """Expat reads a mark itself, but cannot read an encoding of several bytes such as Shift JIS."""
-    if content.startswith(_MARKS) and not content.startswith(codecs.BOM_UTF32_LE):
-        return content, "utf-8" if content.startswith(codecs.BOM_UTF8) else None
+    if (marked := json.detect_encoding(content)) in ("utf-8-sig", "utf-16"):
+        return content, "utf-8" if marked == "utf-8-sig" else None
     declared = _DECLARED.match(content)
     charset = charset or (declared[1].decode() if declared else None)
     if charset is None or charset.lower() == "utf-8":
