@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -20,7 +20,7 @@ _CATALOG = (
 _STATE = (
     '[{"type": "STREAM", "stream": {"stream_descriptor": {"name": "..."}, "stream_state": {...}}}]'
 )
-_MESSAGE = re.compile(r'^\{.*?"type": ?"(?:LOG|TRACE|RECORD|STATE)".*', re.MULTILINE)
+_MESSAGE_TYPES = ("LOG", "TRACE", "RECORD", "STATE")
 # A stream without a cursor ends with one of these, and must be read afresh the next time.
 _NO_CURSOR = re.compile("__ab_no_cursor_state_message|__ab_full_refresh_sync_complete")
 
@@ -61,8 +61,8 @@ def read_catalog(path: str) -> models.ConfiguredAirbyteCatalog:
 
 def read_state(path: str) -> list[models.AirbyteStateMessage]:
     text = files.as_text(files.read_bytes(path, files.MAX_DATA_BYTES), path)
-    lines = text.replace("\r", "\n")
-    document = _last_states(lines) if _MESSAGE.search(lines) else files.as_json(text, path) or []
+    is_output = not text.lstrip().startswith("[") and any(_messages(text, _MESSAGE_TYPES))
+    document = _last_states(text) if is_output else files.as_json(text, path) or []
     cause = f"The file is not the output of a read, nor a list of stream states: {_STATE}."
     try:
         states = [models.AirbyteStateMessageSerializer.load(each) for each in document]
@@ -74,11 +74,17 @@ def read_state(path: str) -> list[models.AirbyteStateMessage]:
 
 
 def _last_states(output: str) -> list[Json]:
-    last: dict[str, JsonObject] = {}
-    for line in _MESSAGE.finditer(output):
-        # A read that was stopped may have left half a line. The state before it is still good.
-        with suppress(ValueError, LookupError, TypeError):
-            if '"STATE"' in line[0]:
-                state = json.loads(line[0])["state"]
-                last[state["stream"]["stream_descriptor"]["name"]] = state
+    states = (message.get("state") for message in _messages(output, ("STATE",)))
+    last = {str(follow(state, ("stream", "stream_descriptor", "name"))): state for state in states}
     return [state for state in last.values() if not _NO_CURSOR.search(str(state))]
+
+
+def _messages(output: str, types: Sequence[str]) -> Iterator[JsonObject]:
+    for line in re.finditer(r"[^\r\n]+", output):
+        # Most lines are records, which need no parsing when states are wanted.
+        if any(f'"{name}"' in line[0] for name in types):
+            # A read that was stopped may have left half a line. The state before it is still good.
+            with suppress(ValueError):
+                message = json.loads(line[0])
+                if follow(message, ("type",)) in types:
+                    yield message

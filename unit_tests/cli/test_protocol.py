@@ -94,6 +94,18 @@ def test_read_resumes_from_output_with_sorted_keys_and_other_line_ends():
     assert counts_in(fork(*SHOP, "--state", "out.jsonl")) == {"orders": 1, "lines": 2, "refunds": 1}
 
 
+def test_a_state_whose_values_look_like_messages_is_still_a_state():
+    states = [json.dumps(state | {"note": {"type": "LOG"}}) for state in last_states(fork(*SHOP))]
+    Path("state.json").write_text("[\n" + ",\n".join(states) + "\n]")
+    resumed = fork(*SHOP, "--state", "state.json")
+    assert counts_in(resumed) == {"orders": 1, "lines": 2, "refunds": 1}
+
+
+def last_states(outcome):
+    states = messages(outcome, "state")
+    return {state["stream"]["stream_descriptor"]["name"]: state for state in states}.values()
+
+
 def test_a_stream_without_a_cursor_is_read_afresh_and_needs_no_config(server):
     whole = simple(at("orders"))
     whole["streams"][0]["retriever"]["requester"] |= {"url_base": server.url, "path": "/orders"}
@@ -118,6 +130,9 @@ def test_a_stream_without_a_cursor_is_read_afresh_and_needs_no_config(server):
         ("config.json", "{}", "Config validation error: 'base_url' is a required property"),
         ("catalog.json", '{"streams": [{}]}', "catalog.json: The file is not a configured catalog"),
         ("state.json", '{"items": {}}', "state.json: The file is not the output of a read"),
+        ("state.json", '{"a": {"type": "LOG"}}', "state.json: The file is not the output of"),
+        ("state.json", '[\n{"type": "LOG"}\n]', "state.json: The file is not the output of"),
+        ("state.json", '{"type": "STATE", "state": {}}', "state.json: The file is not the output"),
     ],
     ids=lambda value: str(value)[:12],
 )
