@@ -1,8 +1,12 @@
 import copy
+import time
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 from airbyte_cdk.sources.declarative import concurrent_declarative_source
+from airbyte_cdk.sources.declarative.async_job import job_orchestrator
+from airbyte_cdk.sources.streams.http import rate_limiting
 from airbyte_cdk.utils.airbyte_secrets_utils import update_secrets
 from airbyte_cdk.utils.constants import ENV_REQUEST_CACHE_PATH
 from hypothesis import HealthCheck, settings
@@ -34,6 +38,16 @@ def _read_the_cdks_schema_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, name, lambda: copy.copy(load()))
         patch.setattr(Draft7Validator, "check_schema", lambda *arguments, **options: None)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _shorten_the_cdks_waits():
+    """The CDK sleeps for seconds between the polls of an async job, and before each retry."""
+    short_waits = SimpleNamespace(**vars(time) | {"sleep": lambda seconds: time.sleep(0.01)})
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (job_orchestrator, rate_limiting):
+            patch.setattr(module, "time", short_waits)
         yield
 
 

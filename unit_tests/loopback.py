@@ -1,5 +1,6 @@
 """A real server on this machine, and whole syncs against it, for what involves threads."""
 
+import copy
 import json
 import logging
 import threading
@@ -15,6 +16,9 @@ import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, catalog_of, collecting_warnings
 from airbyte_cdk_ext.cdk.offline import as_bytes
 
+# What a server's function returns to close the connection with no response.
+HANG_UP = object()
+
 
 @dataclass
 class Call:
@@ -22,6 +26,7 @@ class Call:
     query: dict
     body: object
     headers: dict
+    method: str
 
 
 class Server(ThreadingHTTPServer):
@@ -40,7 +45,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url, server = urlsplit(self.path), self.server
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        call = Call(url.path, dict(parse_qsl(url.query)), json.loads(sent or "null"), self.headers)
+        is_form = "urlencoded" in self.headers.get("Content-Type", "")
+        body = dict(parse_qsl(sent.decode())) if is_form else json.loads(sent or "null")
+        call = Call(url.path, dict(parse_qsl(url.query)), body, self.headers, self.command)
         with server.lock:
             server.calls.append(call)
             server.at_once += 1
@@ -48,6 +55,8 @@ class Handler(BaseHTTPRequestHandler):
         reply = server.answer(call)
         with server.lock:
             server.at_once -= 1
+        if reply is HANG_UP:
+            return
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         body = as_bytes(reply.body)
         self.send_response(reply.status)
@@ -56,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_POST = do_GET
+    do_POST = do_DELETE = do_GET
 
     def log_message(self, *arguments):
         pass
@@ -80,7 +89,7 @@ class Sync:
     warnings: list = field(default_factory=list, compare=False)
 
 
-def messages_of(whole, server, names=None, states=None, **arguments):
+def messages_of(whole, server, names=None, states=None, config=None, **arguments):
     """Of the named streams, by default all."""
     whole = json.loads(json.dumps(whole).replace("https://api.test", server.url))
     names = names or [stream["name"] for stream in whole["streams"]]
@@ -89,13 +98,16 @@ def messages_of(whole, server, names=None, states=None, **arguments):
         models.AirbyteStateMessage(
             type=models.AirbyteStateType.STREAM,
             stream=models.AirbyteStreamState(
-                models.StreamDescriptor(name), models.AirbyteStateBlob(each)
+                models.StreamDescriptor(name), models.AirbyteStateBlob(copy.deepcopy(each))
             ),
         )
         for name, each in (states or {}).items()
     ]
-    source = ext.ConcurrentDeclarativeSource(catalog, {}, state, source_config=whole, **arguments)
-    return source.read(logging.getLogger("airbyte"), {}, catalog, state)
+    config = config or {}
+    source = ext.ConcurrentDeclarativeSource(
+        catalog, config, state, source_config=whole, **arguments
+    )
+    return source.read(logging.getLogger("airbyte"), config, catalog, state)
 
 
 def sync(whole, answer, **arguments):

@@ -1,5 +1,6 @@
 """The CDK's factory, made to build our components and to fit the CDK's own round them."""
 
+import inspect
 import json
 from collections.abc import Mapping
 from dataclasses import replace
@@ -33,10 +34,10 @@ from ..runtime.support import Json, adapter, is_overridden
 from ..runtime.support.adapter import StockFactory
 from . import versions
 from .cursors import with_cheaper_parts
-from .reading import Reading
+from .reading import SourceRead
 from .scope import context_inside
 from .selector import RecordSelector
-from .sharing_client import sharing_requester
+from .sharing.retriever import sharing_requester, sharing_retriever
 from .strategies import native_model, our_paginator, our_strategy
 
 T = TypeVar("T")
@@ -127,13 +128,19 @@ class ModelToComponentFactory(StockFactory):
 
     @versions.with_signature_of(StockFactory.create_concurrent_cursor_from_datetime_based_cursor)
     def create_concurrent_cursor_from_datetime_based_cursor(self, *args: Any, **kwargs: Any) -> Any:
-        stock = super().create_concurrent_cursor_from_datetime_based_cursor(*args, **kwargs)
-        return with_cheaper_parts(stock)
+        stock = super().create_concurrent_cursor_from_datetime_based_cursor
+        cursor = with_cheaper_parts(stock(*args, **kwargs))
+        given = inspect.signature(stock).bind(*args, **kwargs).arguments
+        return self.reading.fit_cursor(cursor, given["stream_name"], given["component_definition"])
 
     @versions.with_signature_of(StockFactory.create_concurrent_cursor_from_perpartition_cursor)
     def create_concurrent_cursor_from_perpartition_cursor(self, *args: Any, **kwargs: Any) -> Any:
-        stock = super().create_concurrent_cursor_from_perpartition_cursor(*args, **kwargs)
-        return with_cheaper_parts(stock)
+        stock = super().create_concurrent_cursor_from_perpartition_cursor
+        cursor = with_cheaper_parts(stock(*args, **kwargs))
+        name = inspect.signature(stock).bind(*args, **kwargs).arguments["stream_name"]
+        return self.reading.fit_partitioned_cursor(
+            cursor, name, self._context.catalog_stream or name
+        )
 
     @versions.with_signature_of(_STOCK_PARENT_BUILDER)
     def _build_parent(self, *args: Any, **kwargs: Any) -> Any:
@@ -168,6 +175,7 @@ class ModelToComponentFactory(StockFactory):
         if decoder := kwargs.get("decoder"):
             kwargs["decoder"] = replace_stock_decoder(decoder, outer.warnings)
         if name == "DeclarativeStream":
+            self.reading.note_stream(model)
             warnings, stream = self._warnings_of(model.name), outer.catalog_stream or model.name
             context = BuildContext(warnings, cleanups=self.reading.cleanups, catalog_stream=stream)
         else:
@@ -179,7 +187,7 @@ class ModelToComponentFactory(StockFactory):
         """Our subclass of a component that the CDK has built, where we have one."""
         type_name = type(model).__name__
         if type_name == "HttpRequester":
-            return sharing_requester(stock, model, context.catalog_stream, self.reading.shared)
+            return sharing_requester(stock, model)
         if type_name.endswith("Decoder"):
             # The Connector Builder buffers four of those that stream.
             return replace_stock_decoder(
@@ -190,15 +198,21 @@ class ModelToComponentFactory(StockFactory):
         if type_name == "DefaultPaginator":
             return our_paginator(stock)
         if type_name in ("SimpleRetriever", "CustomRetriever"):
-            return _checked_retriever(stock, context)
+            retriever, facts = (
+                _checked_retriever(stock, context),
+                self.reading.facts_of(context.warnings.stream),
+            )
+            return sharing_retriever(
+                retriever, model, context.catalog_stream, facts, self.reading.shared
+            )
         if type(stock) is extractors.RecordSelector:
             return RecordSelector.from_stock(stock, context)
         return stock
 
     @cached_property
-    def reading(self) -> Reading:
+    def reading(self) -> SourceRead:
         """What the streams that it builds have in common while a source reads them."""
-        return Reading()
+        return SourceRead()
 
     @cached_property
     def _warnings_by_stream(self) -> dict[str | None, Warnings]:

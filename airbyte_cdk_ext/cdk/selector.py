@@ -12,9 +12,9 @@ from airbyte_cdk.sources.types import Record, StreamSlice, StreamState
 from ..pipeline.fields import transformed
 from ..runtime.component import BuildContext, Warnings
 from ..runtime.extractors.records import (
-    counted_records,
     makes_an_object,
     not_an_object,
+    open_records,
     truthy,
     without_nulls,
 )
@@ -53,12 +53,12 @@ class RecordSelector(extractors.RecordSelector):
         stream_slice: StreamSlice | None = None,
         next_page_token: Mapping[str, Json] | None = None,
     ) -> Iterable[Record]:
-        extracted = counted_records(self.extractor, response, self._warnings)
-        yield from self.filter_and_transform(
-            extracted, stream_state, records_schema, stream_slice, next_page_token
-        )
-        # A custom filter may stop early, and the whole page must still be counted.
-        deque(extracted, maxlen=0)
+        with open_records(self.extractor, response, self._warnings) as extracted:
+            yield from self.filter_and_transform(
+                extracted, stream_state, records_schema, stream_slice, next_page_token
+            )
+            # A custom filter may stop early, and the whole page must still be counted.
+            deque(extracted, maxlen=0)
 
     def filter_and_transform(
         self,

@@ -93,3 +93,14 @@ def _with_count_reader(users_class: type, base: Any) -> Any:
     reader = type(base.__name__, (base,), {"next_page_token": next_page_token})
     bases = (reader,) if users_class is base else (users_class, reader)
     return type(users_class.__name__, bases, {"__module__": users_class.__module__})
+
+
+def reading_whole_slices(retriever: T) -> T:
+    """A retriever whose `read_records` reads every page of a slice.
+
+    Older CDKs read a substream's parent one page for each call, through a cursor for page tokens.
+    """
+    is_paged_by_cursor = (
+        type(getattr(retriever, "cursor", None)).__name__ == "ResumableFullRefreshCursor"
+    )
+    return adapter.copy_with(retriever, cursor=None) if is_paged_by_cursor else retriever

@@ -11,7 +11,7 @@ from ..manifest.schema import our_definitions, our_schema
 from ..manifest.schema_errors import unknown_field
 from ..runtime.building.definitions import PARAMETERS, Node, class_name_of, extractor_types, type_of
 from ..runtime.building.guards import STREAMING_DECODERS
-from ..runtime.support import Json, Problem, closest
+from ..runtime.support import Json, Place, Problem, closest
 from .slots import mapping_at
 
 _NEIGHBOURS = frozenset(
@@ -81,24 +81,21 @@ def _idle_sharing(holder: Mapping[str, Json]) -> Iterator[Problem]:
         for name in _typed_fields(holder):
             if name != option and closest(name, [option], cutoff=0.85):
                 yield replace(unknown_field("HttpRequester", name, [option]), is_warning=True)
+    elif type_of(holder) == "AsyncRetriever":
+        for field in holder:
+            if str(field).endswith("requester") and mapping_at(holder, (field,)).get(option):
+                yield _no_sharing((field, option), "in an AsyncRetriever, whose jobs are its own")
     elif type_of(holder) == "SimpleRetriever" and requester.get(option):
         decoder, at = type_of(mapping_at(holder, ("decoder",))), ("requester", option)
         if type_of(requester) == "CustomRequester":
-            yield Problem(
-                f"{option} has no effect on a CustomRequester.",
-                "Remove it.",
-                at,
-                True,
-                is_about_name=True,
-            )
+            yield _no_sharing(at, "on a CustomRequester")
         elif decoder in STREAMING_DECODERS:
-            yield Problem(
-                f"{option} has no effect under {decoder}, which streams.",
-                "Remove it.",
-                at,
-                True,
-                is_about_name=True,
-            )
+            yield _no_sharing(at, f"under {decoder}, which streams")
+
+
+def _no_sharing(at: Place, where: str) -> Problem:
+    cause = f"share_responses has no effect {where}."
+    return Problem(cause, "Remove it.", at, is_warning=True, is_about_name=True)
 
 
 def options_that_need_another(root: Node, decoder: str | None) -> Iterator[Problem]:

@@ -3,12 +3,13 @@
 import tempfile
 import threading
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from airbyte_cdk.sources.declarative.concurrent_declarative_source import TestLimits
 
-from airbyte_cdk_ext.cdk import shared_responses
 from airbyte_cdk_ext.cdk.mocked_sync import Reply
+from airbyte_cdk_ext.cdk.sharing import store
 from unit_tests.helpers import at, child_of, copies, expander, manifest, retriever, stream
 from unit_tests.loopback import messages_of, running, sync
 
@@ -75,6 +76,10 @@ def test_streams_whose_state_differs_share_nothing():
     assert same_as_alone(family, states={"lines": {"year": "1999"}}) == 6
 
 
+# A POST without a body has this header, so that only the method tells the two requests apart.
+LENGTH = {"Content-Length": "0"}
+
+
 def post(value):
     return {"http_method": "POST", "request_body_json": {"query": value}}
 
@@ -87,6 +92,8 @@ def bearer(token):
     ("same", "other", "calls"),
     [
         (post("a"), post("b"), 6),
+        ({"request_headers": LENGTH}, {"request_headers": LENGTH, "http_method": "POST"}, 6),
+        ({}, {"error_handler": {"type": "DefaultErrorHandler", "max_retries": 1}}, 6),
         (bearer("a"), bearer("b"), 6),
         (bearer("{{ parameters.of }}"), bearer("{{ parameters.of }}"), 9),
         ({"request_headers": {"X": "a"}}, {"request_headers": {"X": "b"}}, 6),
@@ -159,7 +166,7 @@ def test_each_streams_own_error_handler_judges_the_answer():
             "response_filters": [refusing | {"error_message": "No."}],
         }
     }
-    assert same_as_alone(lambda shares: family(shares, 1, notes=handler)) == 4
+    assert same_as_alone(lambda shares: family(shares, 1, notes=handler)) == 5
 
 
 def test_a_shared_answer_spends_no_budget():
@@ -207,15 +214,48 @@ def test_the_builders_limits_hold():
 
 
 def test_past_the_limit_streams_make_their_own_calls(monkeypatch):
-    monkeypatch.setattr(shared_responses, "MOST_BYTES_KEPT", 0)
+    monkeypatch.setattr(store, "MOST_BYTES_KEPT", 0)
     got, server = sync(family(True, 1), api)
     assert (got, len(server.calls)) == (sync(family(False), api)[0], 9)
     assert ["no room" in each for each in got.warnings] == [True]
 
 
+def test_the_disk_is_never_more_than_half_filled(monkeypatch):
+    monkeypatch.setattr(store.shutil, "disk_usage", lambda path: SimpleNamespace(free=8000))
+    got, server = sync(family(True, 1), api)
+    assert (len(server.calls), len(got.warnings)) == (9, 1)
+
+
+def test_a_deleted_response_makes_room_for_another(monkeypatch):
+    monkeypatch.setattr(store, "MOST_BYTES_KEPT", 10_000)
+    folder = store.ResponseStore()
+    first = folder.put(b"x" * 6000)
+    assert folder.put(b"y" * 6000) is None
+    folder.delete(first)
+    assert folder.put(b"y" * 6000).read() == b"y" * 6000
+    folder.close()
+
+
+def test_a_shared_response_keeps_its_headers():
+    def by_header(shares):
+        whole = family(shares, 1)
+        for each in whole["streams"]:
+            strategy = each["retriever"]["paginator"]["pagination_strategy"]
+            strategy["cursor_value"] = "{{ headers.get('Next') }}"
+        return whole
+
+    def answer(call):
+        return Reply(api(call), {"Next": api(call)["next"]})
+
+    assert same_as_alone(by_header, lambda: answer) == 3
+
+
 def test_a_consumer_that_stops_leaves_no_file(waiting):
+    # The CDK's threads go on after the consumer stops. They must not retry a server that is gone.
+    no_retry = {"error_handler": {"type": "DefaultErrorHandler", "max_retries": 0}}
+    whole = family(True, 1, orders=no_retry, lines=no_retry, notes=no_retry)
     with running(api) as server:
-        messages = messages_of(family(True, 1), server)
+        messages = messages_of(whole, server)
         next(message for message in messages if message.record)
         assert waiting()
         messages.close()

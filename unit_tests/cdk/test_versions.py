@@ -20,11 +20,13 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.selector import RecordSelector
+from airbyte_cdk_ext.cdk.sharing.client import SharingClient
 from airbyte_cdk_ext.runtime.building.definitions import Transformer
 from airbyte_cdk_ext.runtime.support import adapter
 from unit_tests.helpers import CDK, ROOT, UNION, at, combined, manifest, refusal, retriever, stream
 
 OVERRIDDEN = {
+    SharingClient: ["_send_with_retry"],
     RecordSelector: ["_transform", "_normalize_by_schema"],
     ext.ModelToComponentFactory: [
         "_create_component_from_model",

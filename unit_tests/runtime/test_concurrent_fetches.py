@@ -7,6 +7,7 @@ from itertools import count, islice
 
 import pytest
 from airbyte_cdk.sources.declarative.concurrent_declarative_source import TestLimits
+from airbyte_cdk.sources.declarative.decoders import JsonDecoder
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk.mocked_sync import Reply
@@ -201,3 +202,124 @@ def test_a_long_list_is_never_held_whole():
     del records
     assert (fetch_threads(), sorted(fetcher.given)) == ([], [0, 1])
     assert (fetcher.given[0] <= 4000, fetcher.given[1] < 500) == (True, True)
+
+
+def test_few_parents_are_held_while_looking_for_the_next_truncated_one():
+    parents_decoded = count()
+
+    class Endless(JsonDecoder):
+        def decode(self, response):
+            return ({"l": [{"id": next(parents_decoded)}]} for _ in range(5000))
+
+    options = {"truncated_list_retriever": object(), "max_concurrent_fetches": 2}
+    inner = ext.RecordExpander(["l"], {}, {}, truncation_indicator_path=["more"], **options)
+    extractor = ext.DpathExtractor([], {}, {}, Endless({}), inner)
+    assert next(iter(extractor.extract_records(response_of(b"")))) == {"id": 0}
+    assert next(parents_decoded) == 1001
+
+
+OAUTH = {
+    "type": "OAuthAuthenticator",
+    "token_refresh_endpoint": "https://api.test/token",
+    "client_id": "id",
+    "client_secret": "secret",
+    "refresh_token": "refresh",
+}
+SESSION = {
+    "type": "SessionTokenAuthenticator",
+    "login_requester": {"type": "HttpRequester", "url": "https://api.test/token"},
+    "session_token_path": ["access_token"],
+    "request_authentication": {"type": "Bearer"},
+}
+
+
+@pytest.mark.parametrize(
+    ("authenticator", "logs_in_once"),
+    [
+        (OAUTH, True),
+        (OAUTH | {"refresh_token_updater": {}}, True),
+        (SESSION | {"expiration_duration": "PT1H"}, True),
+        (SESSION, False),
+    ],
+)
+def test_a_login_cancels_no_other_fetchs_token(authenticator, logs_in_once):
+    tokens = []
+
+    def answer(call):
+        if call.path == "/token":
+            time.sleep(0.05 if logs_in_once else 0)
+            tokens.append(f"t{len(tokens)}")
+            return {"access_token": tokens[-1], "refresh_token": "next", "expires_in": 3600}
+        body = api(call)
+        is_let_in = call.path == "/items" or call.headers["Authorization"] == f"Bearer {tokens[-1]}"
+        return body if is_let_in else Reply({}, status=401)
+
+    config = {"credentials": {"refresh_token": "refresh"}}
+    got, _ = sync(whole(8, requester={"authenticator": authenticator}), answer, config=config)
+    assert (len(got.records["items"]), got.errors, len(tokens) == 1) == (54, {}, logs_in_once)
+
+
+def test_each_fetch_has_a_session_of_its_own():
+    def answer(call):
+        """Which order a second page is about is known only from the session's cookie."""
+        if call.path == "/items":
+            return api(call)
+        if "cursor" in call.query:
+            call.path = "/lines/" + call.headers["Cookie"].removeprefix("order=")
+        return Reply(api(call), {"Set-Cookie": f"order={call.path.removeprefix('/lines/')}"})
+
+    same_as_one_at_a_time(lambda: answer)
+
+
+@pytest.mark.parametrize("fault", ["fetch", "transformation"])
+def test_a_fetch_that_gives_no_item_stops_when_its_stream_fails(fault):
+    is_paging, paged = threading.Event(), []
+
+    def answer(call):
+        if call.path == "/items":
+            return api(call)
+        if call.path == "/lines/0":
+            assert is_paging.wait(20)
+            return Reply({}, status=400) if fault == "fetch" else {"data": lines_of(0)}
+        is_paging.set()
+        paged.append(call)
+        time.sleep(0.01)
+        return {"data": [], "next": len(paged) if len(paged) < 1000 else None}
+
+    def other_stream(call):
+        """Keeps the read alive until the failed stream has no fetch left."""
+        assert is_paging.wait(20)
+        until(lambda: not fetch_threads())
+        return {"data": []}
+
+    its = whole(2)
+    division = {"type": "AddFields", "fields": [{"path": ["x"], "value": "{{ 1 / record.n }}"}]}
+    its["streams"][0]["transformations"] = [division]
+    its["streams"].append(stream(retriever(at("data"), "/other"), "other"))
+    got, _ = sync(its, lambda call: (other_stream if call.path == "/other" else answer)(call))
+    assert (list(got.errors), len(paged) < 500) == (["items"], True)
+
+
+def test_lists_inside_fetched_items_are_fetched_side_by_side():
+    meeting = threading.Barrier(2)
+
+    def answer(call):
+        if call.path == "/items":
+            return {"data": [{"more": True, "orders": []}]}
+        if call.path == "/orders":
+            return {"data": orders(0)}
+        if call.path in ("/lines/0", "/lines/2") and not call.query:
+            meeting.wait(20)
+        return api(call)
+
+    outer = expander(
+        "orders",
+        truncation_indicator_path=["more"],
+        truncated_list_retriever=retriever(at("data"), "/orders"),
+        item_index_field="order",
+        record_expander=lines(3),
+    )
+    got, server = sync(manifest(stream(retriever(at("data", expand=outer)))), answer)
+    expected = [(n, line["id"]) for n in range(9) for line in lines_of(n)]
+    assert [(each["order"], each["id"]) for each in got.records["items"]] == expected
+    assert server.most_at_once <= 3

@@ -131,8 +131,6 @@ class Builder:
         }
         if any(value is _FAILED for value in arguments.values()):
             return _FAILED
-        if vars(model).get("max_concurrent_fetches", 1) != 1:
-            adapter.keep_more_connections(arguments.get("truncated_list_retriever"))
         shared = self._shared_arguments(model, arguments, context)
         accepted = _accepted(cls)
         try:

@@ -17,6 +17,8 @@ class ExtractorTraits(NamedTuple):
     flattening: tuple[Path, ...] = ()
     # The keys at the top of a document that it reads. None stands for the whole as a record.
     top_keys: tuple[str | None, ...] = ()
+    # The fields at the top of a record that an expander's parent_fields write.
+    copied_fields: tuple[str, ...] = ()
     expands: bool = False
     # Its records are more or fewer than the items on the page, as with a tree or a collection.
     regroups: bool = False

@@ -2,12 +2,13 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from time import monotonic
 
 from airbyte_cdk.models import FailureType
 
 from ..support import ExtractionError, Json
+from .fetch_threads import FetchThread, fetch_thread
 
 # A fetch that is this far ahead of its reader waits.
 _MOST_ITEMS_HELD = 500
@@ -16,8 +17,8 @@ _LONGEST_WAIT_AT_THE_END = 10
 
 
 class _Fetch:
-    def __init__(self, read: Callable[[], Iterable[Json]]) -> None:
-        self.read = read
+    def __init__(self, source: Iterable[Json]) -> None:
+        self.source = source
         self.items: list[Json] = []
         self.is_done = False
         self.error: BaseException | None = None
@@ -38,9 +39,9 @@ class FetchPool:
         """One more would only wait."""
         return bool(self._waiting) and self._open + len(self._waiting) >= 2 * self._size
 
-    def add(self, read: Callable[[], Iterable[Json]]) -> Iterator[Json]:
-        """What `read` gives, and then its error if it fails."""
-        fetch = _Fetch(read)
+    def add(self, source: Iterable[Json]) -> Iterator[Json]:
+        """Reads `source` on another thread. The result gives its items, and then any error."""
+        fetch = _Fetch(source)
         with self._changed:
             self._waiting.append(fetch)
             self._start_more()
@@ -56,6 +57,11 @@ class FetchPool:
             if thread is not threading.current_thread():
                 thread.join(max(0, deadline - monotonic()))
 
+    def _check_not_closed(self) -> None:
+        if self._is_closed:
+            message = "The read was stopped while lists were being fetched."
+            raise ExtractionError(message, FailureType.transient_error)
+
     def _start_more(self) -> None:
         """Twice the size may be open, so that one slow fetch does not leave the others idle."""
         while self._waiting and self._running < self._size and self._open < 2 * self._size:
@@ -68,8 +74,9 @@ class FetchPool:
             self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
 
     def _run(self, fetch: _Fetch) -> None:
+        fetch_thread.set(FetchThread(self._check_not_closed, cookies={}))
         try:
-            for item in fetch.read():
+            for item in fetch.source:
                 with self._changed:
                     fetch.items.append(item)
                     self._changed.notify_all()
@@ -89,9 +96,7 @@ class FetchPool:
         while not is_done:
             with self._changed:
                 self._changed.wait_for(lambda: fetch.items or fetch.is_done or self._is_closed)
-                if self._is_closed:
-                    message = "The read was stopped while lists were being fetched."
-                    raise ExtractionError(message, FailureType.transient_error)
+                self._check_not_closed()
                 items, fetch.items, is_done = fetch.items, [], fetch.is_done
                 if is_done:
                     self._open -= 1

@@ -67,18 +67,25 @@ class EmbeddedItems:
             signs = sorted(seen.signs)
             for sign in signs if self.context.watch else signs[:1]:
                 key = "sign", self.path.texts, self.context.watch and sign
-                report = self.report_truncation if seen.parents > 1 else self.warnings.once
-                report(key, self._signs.describe(sign))
+                if seen.parents > 1:
+                    self.report_truncation(progress, key, self._signs.describe(sign))
+                else:
+                    self.warnings.once(key, self._signs.describe(sign))
             seen.signs.clear()
         return parents
 
     def report_truncation(
-        self, key: Hashable, message: str, failure: FailureType = FailureType.config_error
+        self,
+        progress: Progress,
+        key: Hashable,
+        message: str,
+        failure: FailureType = FailureType.config_error,
     ) -> None:
         if self.fails:
             raise ExtractionError(message, failure)
         if self.on_truncation is OnTruncation.warn:
             self.warnings.once(key, message)
+            progress.note_gap(message)
 
     def length_in(self, parent: Json) -> int:
         """How many items the parent embeds, with the null nodes of a Relay connection."""
@@ -109,11 +116,11 @@ class EmbeddedItems:
         else:
             lists = [(at, value) for at, value in matches if isinstance(value, list)]
         if not lists and self.on_non_list is None:
-            self._warn_of_non_list(value for _, value in matches)
+            self._warn_of_non_list((value for _, value in matches), progress)
         result.count += sum(len(items) for _, items in lists)
         return lists
 
-    def _warn_of_non_list(self, matches: Iterable[Json]) -> None:
+    def _warn_of_non_list(self, matches: Iterable[Json], progress: Progress) -> None:
         found = next((match for match in matches if match is not None), None)
         if found is not None:
             remedy = (
@@ -121,11 +128,12 @@ class EmbeddedItems:
                 if looks_like_json(found)
                 else "Set on_non_list to single_item to read it as a list of one."
             )
-            self.warnings.once(
-                ("non-list", self.path.texts),
+            message = (
                 f"expand_records_from_field {self.path} found {kind_of(found)}, not a list, "
-                f"and passed over it. {remedy} Set on_non_list to skip if passing over is right.",
+                f"and skipped it. {remedy} If skipping it is right, set on_non_list to skip."
             )
+            self.warnings.once(("non-list", self.path.texts), message)
+            progress.note_gap(message)
 
 
 def _as_list(value: Json) -> list[Json]:

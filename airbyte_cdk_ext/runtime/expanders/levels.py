@@ -48,7 +48,7 @@ class ItemRules:
 
 
 @dataclass(frozen=True)
-class Level:
+class Level(Expansion):
     items: EmbeddedItems
     rules: ItemRules
     copiers: tuple[ParentCopier, ...]
@@ -96,12 +96,14 @@ class Level:
 
     def _records(self, parent: Json, items: Items, shared: Fields, writers: Writers) -> Batches:
         shared, writers = inherit(self.copiers, parent, items.locations, shared, writers)
-        for location, one_list in items.lists:
-            for some, labels in self.rules.labelled(self.items.path, location, one_list):
-                if self.inner is None:
-                    yield attach(some, shared | labels, writers, self.rules.value_field)
-                else:
-                    yield from self.inner.expand(some, shared | labels, writers, items.progress)
+        groups = (
+            (group, shared | labels)
+            for location, one_list in items.lists
+            for group, labels in self.rules.labelled(self.items.path, location, one_list)
+        )
+        if self.inner is not None:
+            return self.inner.expand_groups(groups, writers, items.progress)
+        return (attach(group, fields, writers, self.rules.value_field) for group, fields in groups)
 
     def _in_place_of_records(
         self, parent: Json, items: Items, shared: Fields, writers: Writers
@@ -109,9 +111,15 @@ class Level:
         if self.on_no_records is OnNoRecords.emit_parent:
             yield attach([parent], shared, writers, self.parent_value_field)
         elif self.on_no_records is OnNoRecords.emit_parent_fields:
-            source = parent if isinstance(parent, MAPPINGS) else {}
-            shared, writers = inherit(self.copiers, source, items.locations, shared, writers)
-            yield attach([{}], shared, writers, None)
+            yield [self._parent_fields(parent, items, shared, writers)]
+        elif note := items.progress.on_childless_parent:
+            note(self._parent_fields(parent, items, shared, writers))
+
+    def _parent_fields(self, parent: Json, items: Items, shared: Fields, writers: Writers) -> Json:
+        """A record of only the fields that this level and the outer levels attach."""
+        source = parent if isinstance(parent, MAPPINGS) else {}
+        shared, writers = inherit(self.copiers, source, items.locations, shared, writers)
+        return next(iter(attach([{}], shared, writers, None)))
 
 
 @dataclass(frozen=True)
@@ -126,9 +134,10 @@ class DirectLevel(Level):
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
         result, keys, inner = progress.results[self.items.depth], self.keys, self.inner
+        skips_empty = self.on_no_records is OnNoRecords.skip and not progress.on_childless_parent
         for parent in self.items.watch(parents, progress):
             items = follow(parent, keys)
-            if type(items) is not list or not (items or self.on_no_records is OnNoRecords.skip):
+            if type(items) is not list or not (items or skips_empty):
                 yield from self.expand_one(parent, shared, writers, progress)
                 continue
             result.found = True
@@ -186,7 +195,7 @@ class KeyedLevel(Level):
 
 
 @dataclass(frozen=True)
-class CustomLevel:
+class CustomLevel(Expansion):
     """Stock's expander, or one whose `expand_record` is overridden. It is counted as it yields."""
 
     class_name: str

@@ -1,11 +1,12 @@
 """A chain of levels, and one page's way through it."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple
 
-from ..page import Batches
+from ..page import Batches, ListRead
 from ..paths import Path, PathResult
 from ..support import Json, adapter
 from .inheritance import Fields, Writers
@@ -13,6 +14,15 @@ from .signs import Sign
 
 # For each level, the name of its field and its path.
 LevelPaths = Sequence[tuple[str, Path]]
+# Some parents, and the fields that the outer levels attach to all of their records.
+ParentGroup = tuple[Iterable[Json], Fields]
+
+
+class Fetch(NamedTuple):
+    """The fetch of one parent's list. No request is made until `items` is read."""
+
+    items: Iterator[Json]
+    read: ListRead
 
 
 @dataclass
@@ -23,29 +33,46 @@ class SignsSeen:
 
 
 class Progress:
-    def __init__(self, paths: LevelPaths) -> None:
-        self._paths = paths
+    def __init__(self, paths: LevelPaths, read: ListRead | None = None) -> None:
+        self._paths, self.read = paths, read
+        self.on_childless_parent = read.on_childless_parent if read else None
         # By the depth of the level.
         self.results = [PathResult(*each) for each in paths]
         self.signs: dict[int, SignsSeen] = defaultdict(SignsSeen)
         # By the id of the parent, the fetches that were started ahead.
-        self.fetches: dict[int, Iterator[Json]] = {}
+        self.fetches: dict[int, Fetch] = {}
+
+    def note_gap(self, reason: str) -> None:
+        if self.read:
+            self.read.note_gap(reason)
 
     def uncounted(self) -> "Progress":
         """For fetched items, which are no part of the page's count."""
         return adapter.copy_with(self, results=[PathResult(*each) for each in self._paths])
 
 
-class Expansion(Protocol):
-    """A level, with those inside it. No batch that it yields is empty."""
+class Expansion(ABC):
+    """The plan of one expander, together with the expanders nested in it.
+
+    It never yields an empty batch.
+    """
 
     @property
+    @abstractmethod
     def paths(self) -> LevelPaths: ...
 
+    @abstractmethod
     def expand(
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
-        """The records of these parents, with what the outer levels attach."""
+        """The records of these parents. `shared` and `writers` are what outer levels attach."""
 
+    def expand_groups(
+        self, groups: Iterable[ParentGroup], writers: Writers, progress: Progress
+    ) -> Batches:
+        for parents, shared in groups:
+            yield from self.expand(parents, shared, writers, progress)
+
+    @abstractmethod
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
-        """Counts what these parents embed, and emits nothing."""
+        """Counts the items that these parents embed, without emitting them."""

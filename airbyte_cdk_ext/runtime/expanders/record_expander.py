@@ -12,8 +12,9 @@ from airbyte_cdk.sources.types import Config
 from ...models import FetchedItems, OnNonList, OnNoRecords, OnTruncation
 from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
 from ..paths import Path
-from ..support import MAX_NESTING, TOO_DEEP, Json, Problem, as_member, is_overridden
+from ..support import MAX_NESTING, TOO_DEEP, Json, Problem, adapter, as_member, is_overridden
 from .clashes import Claim, claims_of, clashes
+from .fetch_threads import for_several_threads
 from .fetching_ahead import fetching_ahead
 from .inheritance import (
     DEFAULT_VALUE_FIELD,
@@ -179,12 +180,20 @@ class RecordExpander(Component, Planned[Expansion | None]):
             return EmbeddedItems(*parts)
         if self.truncated_list_retriever is None:
             return TruncatedLists(*parts, flag, total)
+        return FetchedLists(
+            *parts, flag, total, self._fetching(self.truncated_list_retriever), inner
+        )
+
+    def _fetching(self, retriever: Retriever) -> Fetching:
         rule = self.fetched_items and as_member(FetchedItems, self.fetched_items, "fetched_items")
-        # The Builder's limit on pages is one counter, which fetches side by side would share.
         is_capped = self.suppress_incomplete_fetch_warning
-        most = 1 if is_capped else self.max_concurrent_fetches
-        fetching = Fetching(self.truncated_list_retriever, rule, most, is_capped)
-        return FetchedLists(*parts, flag, total, fetching, inner)
+        # The Builder's limit on pages is one counter, which concurrent fetches would all share.
+        # And with a login for each request, one fetch could cancel the token of another.
+        is_one_by_one = is_capped or adapter.logs_in_for_each_request(retriever)
+        most_at_once = 1 if is_one_by_one else self.max_concurrent_fetches
+        if most_at_once > 1:
+            retriever = for_several_threads(retriever)
+        return Fetching(retriever, rule, most_at_once, is_capped)
 
     def _uses_only(self, supported: frozenset[str]) -> bool:
         if self.record_expander is None:
@@ -217,6 +226,7 @@ class RecordExpander(Component, Planned[Expansion | None]):
         own = ExtractorTraits(
             sources=((_PATH.name, path),),
             flattening=(path,) if flattens else (),
+            copied_fields=self._copied_fields() if path else (),
             expands=bool(path),
             has_value_field=self.item_value_field is not None,
             runs_other_code=self.truncated_list_retriever is not None,
@@ -257,6 +267,10 @@ class RecordExpander(Component, Planned[Expansion | None]):
             cause = f"truncated_list_retriever needs a {_FLAG.name} or a {_TOTAL.name}."
             remedy = "Name the flag that says a list is truncated, such as [lines, has_more]."
             yield Problem(cause, remedy, ("truncated_list_retriever",))
+
+    def _copied_fields(self) -> tuple[str, ...]:
+        targets = (claim.target for claim in claims_of(self.parent_fields))
+        return tuple(target[0] for target in targets if len(target) == 1)
 
     def _claims(self) -> list[Claim]:
         """The fields that this level writes."""

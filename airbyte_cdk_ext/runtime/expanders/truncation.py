@@ -8,10 +8,12 @@ from airbyte_cdk.sources.declarative.retrievers import Retriever
 from airbyte_cdk.sources.types import Record, StreamSlice
 
 from ...models import FetchedItems
+from ..component import Role
+from ..page import ListRead
 from ..paths import Path, compile_path
 from ..support import MAPPINGS, Json, copy_json, counted
 from .items import EmbeddedItems, Items
-from .progress import Expansion, Progress
+from .progress import Expansion, Fetch, Progress
 
 _NOT_RECORDS = (
     models.AirbyteMessage,
@@ -38,6 +40,7 @@ class TruncatedLists(EmbeddedItems):
         if says := self._what_says_truncated(parent):
             of_total = "" if (total := self._total(parent)) is None else f" of {total}"
             self.report_truncation(
+                progress,
                 ("truncated", self.path.texts),
                 f"The list at {self.path} is truncated, says {says}: one parent embeds "
                 f"{counted(self.length_in(parent), 'item')}{of_total}, and the rest are not read. "
@@ -82,18 +85,22 @@ class FetchedLists(TruncatedLists):
         lists = self.lists_in(parent, progress)
         # The matches of a Relay path are one list, whether or not there is more of it.
         locations, items = [at for at, _ in lists], [item for _, some in lists for item in some]
-        fetched = progress.fetches.pop(id(parent), None)
-        if fetched is None and not self.is_truncated(parent):
+        fetch = progress.fetches.pop(id(parent), None)
+        if fetch is None and not self.is_truncated(parent):
             return Items(locations, [((), items)] if items else [], progress)
         if self.inner:
             self.inner.count(items, progress)
-        whole = self._whole(parent, items, fetched or self.read(parent), progress)
+        whole = self._whole(parent, items, fetch or self.fetch_for(parent), progress)
         return Items(locations, [((), whole)], progress.uncounted())
 
     def is_truncated(self, parent: Json) -> bool:
         return self._what_says_truncated(parent) is not None
 
-    def read(self, parent: Json) -> Iterator[Json]:
+    def fetch_for(self, parent: Json) -> Fetch:
+        read = ListRead(Role.fetch)
+        return Fetch(read.run(lambda: self._fetched_items(parent)), read)
+
+    def _fetched_items(self, parent: Json) -> Iterator[Json]:
         stream_slice = StreamSlice(partition={"parent_record": parent}, cursor_slice={})
         for item in self.fetching.retriever.read_records(
             records_schema={}, stream_slice=stream_slice
@@ -104,7 +111,7 @@ class FetchedLists(TruncatedLists):
                 yield item.data if isinstance(item, Record) else item
 
     def _whole(
-        self, parent: Json, embedded: list[Json], fetched: Iterator[Json], progress: Progress
+        self, parent: Json, embedded: list[Json], fetch: Fetch, progress: Progress
     ) -> Iterator[Json]:
         appends = self.fetching.fetched_items is FetchedItems.append
         if appends:
@@ -113,7 +120,7 @@ class FetchedLists(TruncatedLists):
         is_unsure = self.fetching.fetched_items is None and not self.fetching.is_capped
         unseen = [item for item in embedded if item is not None][:1] if is_unsure else []
         count = 0
-        for item in fetched:
+        for item in fetch.items:
             count += 1
             progress.results[self.depth].found = True
             if unseen and _is_same_item(unseen[0], item):
@@ -124,11 +131,11 @@ class FetchedLists(TruncatedLists):
         if count and unseen:
             self._warn_of_dropped_items()
         if not self.fetching.is_capped:
-            self._check_length(parent, count, appends)
+            self._check_length(parent, count, appends, progress)
         if not (count or appends):
             yield from embedded
 
-    def _check_length(self, parent: Json, fetched: int, appends: bool) -> None:
+    def _check_length(self, parent: Json, fetched: int, appends: bool, progress: Progress) -> None:
         embedded, total = self.length_in(parent), self._total(parent)
         if fetched + embedded * appends >= max(embedded, total or 0):
             return
@@ -138,6 +145,7 @@ class FetchedLists(TruncatedLists):
             "" if fetched or appends or self.fails else " The embedded items were used instead."
         )
         self.report_truncation(
+            progress,
             ("short fetch", self.path.texts),
             f"truncated_list_retriever fetched {counted(fetched, 'item')} for {self.path}, "
             f"but the parent embeds {embedded}{stated}.{fallback} Check the retriever's request, "

@@ -106,7 +106,7 @@ class _ExpandingReader(PathReader):
     copies_parents: bool
 
     def batches(self, page: Page, counts: LevelCounts) -> Batches:
-        progress = Progress(self.expansion.paths)
+        progress = Progress(self.expansion.paths, page.list_read)
         counts.levels += progress.results
         selected = super().batches(page, counts)
         if isinstance(self.expansion, FetchingAhead) and not self.source.one_at_a_time:

@@ -4,7 +4,7 @@ decode -> document stages -> select -> expand -> record stages
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from itertools import chain, count
 from operator import itemgetter
@@ -15,6 +15,7 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 
 from ..decoding.decoders import STREAMING_GUARD, streams
 from ..decoding.faults import is_success
+from ..expanders.fetch_threads import check_not_stopped
 from ..page import (
     Batches,
     Counts,
@@ -47,7 +48,8 @@ class Plan:
     # False under a subclass that may reshape the records, unless page_items_path counts them.
     tells_page_size: bool
 
-    def batches(self, response: requests.Response) -> Batches:
+    def batches(self, response: requests.Response) -> Generator[Iterable[Json], None, None]:
+        check_not_stopped()
         page, records = Page(response, self.rules), 0
         counts, batches = self.reader.read(page)
         for batch in batches:

@@ -1,6 +1,7 @@
 """From what an extractor yields to what a stream may emit: counted, and objects only."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import chain
 from numbers import Number
 
@@ -21,6 +22,21 @@ def counted_records(
     if is_ours(extractor):
         return chain(extractor.extract_records(response), _count_for_stock(response))
     return chain(_custom_records(extractor, response, warnings), _count_for_stock(response))
+
+
+@contextmanager
+def open_records(
+    extractor: RecordExtractor, response: requests.Response, warnings: Warnings
+) -> Iterator[Iterator[Json]]:
+    """Like `counted_records`. Leaving the block stops the fetches that are running ahead.
+
+    The CDK keeps a stream's error until the sync ends, and the error keeps the generators alive.
+    """
+    if not is_ours(extractor):
+        yield counted_records(extractor, response, warnings)
+        return
+    with closing(extractor.current_plan().batches(response)) as batches:
+        yield chain(chain.from_iterable(batches), _count_for_stock(response))
 
 
 def _count_for_stock(response: requests.Response) -> Iterator[Json]:

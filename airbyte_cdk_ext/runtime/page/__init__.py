@@ -1,6 +1,7 @@
 """One response: its documents, what was counted on it, and what it lacked."""
 
 from .counts import BranchCounts, Counts, CustomCounts, LevelCounts
+from .list_read import ListRead
 from .misses import report_empty_page, report_errors_beside_records, report_misses
 from .page import (
     Batches,

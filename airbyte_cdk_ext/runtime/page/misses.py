@@ -8,7 +8,7 @@ from ..paths import PathResult
 from ..support import spell
 from .counts import Counts
 from .page import Page
-from .reported_errors import report_errors
+from .reported_errors import ReportedErrors, report_errors
 
 _STOPS_NAMED = 10
 _OR_IGNORE = "or set on_missing_path to ignore if the API"
@@ -17,9 +17,15 @@ _OR_IGNORE = "or set on_missing_path to ignore if the API"
 def report_errors_beside_records(page: Page) -> None:
     if page.reported_errors and page.reported_errors.counts_beside_records:
         outcome = "It has records too, but some may be missing or incomplete."
-        report_errors(
-            page.reported_errors, page.rules.on_errors.with_records, outcome, page.rules.context
-        )
+        _report_errors(page, page.reported_errors, page.rules.on_errors.with_records, outcome)
+
+
+def _report_errors(
+    page: Page, errors: ReportedErrors, rule: OnReportedErrors, outcome: str
+) -> None:
+    report_errors(errors, rule, outcome, page.rules.context)
+    if rule is OnReportedErrors.warn:
+        page.note_gap("A page reports errors.")
 
 
 def report_misses(page: Page, counts: Counts, has_records: bool) -> None:
@@ -33,8 +39,8 @@ def report_misses(page: Page, counts: Counts, has_records: bool) -> None:
         stops = _describe(_first_misses(counts)) if counts.missed else ""
         is_fatal = stops and rules.on_missing_path is OnMissingPath.fail
         rule = OnReportedErrors.fail if is_fatal else rules.on_errors.without
-        report_errors(
-            page.reported_errors, rule, f"It gave no record at all. {stops}".strip(), rules.context
+        _report_errors(
+            page, page.reported_errors, rule, f"It gave no record at all. {stops}".strip()
         )
         return
     for key, message in body.warnings:

@@ -27,6 +27,7 @@ from ..decoding.json_body import read_json
 from ..paths import Path, PathResult
 from ..support import DefinitionError, ExtractionError, Json, copy_json
 from .counts import Counts
+from .list_read import current_read
 from .reported_errors import ErrorRules, ReportedErrors
 from .template_reads import parts_read
 
@@ -90,6 +91,7 @@ class Page:
         self, response: requests.Response, rules: PageRules, body: BodyReport | None = None
     ) -> None:
         self._response, self.rules, self.body = response, rules, body or BodyReport()
+        self.list_read = current_read(rules.context.role)
         # By the id of a decoder, its documents. By that of a user's extractor, its records.
         self._kept: dict[int | None, Iterable[Json]] = {}
 
@@ -168,6 +170,12 @@ class Page:
             raise ExtractionError(message)
         if self.rules.rule_for_a_miss is OnMissingPath.warn:
             self.warn(key, message)
+            self.note_gap(message)
+
+    def note_gap(self, reason: str) -> None:
+        """Tells the slice or the fetch that this page belongs to that records may be missing."""
+        if self.list_read:
+            self.list_read.note_gap(reason)
 
     def _decode_json(self) -> Iterable[list[Json]]:
         documents = read_json(self._response, self.body)

@@ -7,12 +7,14 @@ import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
+from functools import cache
 from operator import attrgetter
 from types import FunctionType, SimpleNamespace
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, cast, get_type_hints
 
 import requests
 from airbyte_cdk.sources.declarative import decoders
+from airbyte_cdk.sources.declarative.auth.token_provider import SessionTokenProvider
 from airbyte_cdk.sources.declarative.extractors import record_selector
 from airbyte_cdk.sources.declarative.parsers import model_to_component_factory
 from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer import (
@@ -55,6 +57,17 @@ def recast(component: object, subclass: type[T], **state: Any) -> T:
     result = subclass.__new__(subclass)
     vars(result).update(vars(component), **state)
     return result
+
+
+def with_mixin(component: T, mixin: type, **state: Any) -> T:
+    """A copy of a component of any class, in which the methods of `mixin` come first."""
+    own_class: type = type(component)
+    return cast(T, recast(component, _subclass(own_class, mixin), **state))
+
+
+@cache
+def _subclass(own_class: type, mixin: type) -> type:
+    return type(own_class.__name__, (mixin, own_class), {})
 
 
 def copy_with(component: T, **attributes: object) -> T:
@@ -133,11 +146,37 @@ def fetcher_arguments(type_name: str) -> dict[str, Json]:
     return {"stream_slicer": None} if needs_slicer else {}
 
 
-def keep_more_connections(retriever: object) -> None:
-    """The CDK keeps 10 or 20 to a host. Each fetch past that would log a warning, and reconnect."""
+def session_of(retriever: object) -> requests.Session | None:
+    """None for a retriever that does not use the CDK's HTTP client."""
     with suppress(AttributeError):
-        for each in attrgetter("requester._http_client._session")(retriever).adapters.values():
+        session = attrgetter("requester._http_client._session")(retriever)
+        return session if isinstance(session, requests.Session) else None
+    return None
+
+
+def with_session(retriever: T, session: requests.Session) -> T:
+    """A copy of the retriever that uses this session, and the session's authenticator."""
+    requester = attrgetter("requester")(retriever)
+    client = copy_with(requester._http_client, _session=session)
+    authenticator = {"_authenticator": session.auth} if session.auth else {}
+    return copy_with(
+        retriever, requester=copy_with(requester, _http_client=client, **authenticator)
+    )
+
+
+def keep_more_connections(session: Any) -> None:
+    """The CDK keeps 10 or 20 connections to a host. Each further one would log a warning."""
+    with suppress(AttributeError):
+        for each in session.adapters.values():
             each.init_poolmanager(each._pool_connections, 256)
+
+
+def logs_in_for_each_request(retriever: object) -> bool:
+    """True for a SessionTokenAuthenticator that has no expiration_duration."""
+    authenticator = getattr(session_of(retriever), "auth", None)
+    provider = getattr(authenticator, "token_provider", None)
+    provider = getattr(provider, "session_token_provider", provider)
+    return isinstance(provider, SessionTokenProvider) and provider.expiration_duration is None
 
 
 def types_from_hints(class_name: str) -> dict[str, str | None]:

@@ -1,0 +1,55 @@
+"""What sharing needs to know of the CDK's models of a stream."""
+
+import re
+from typing import Any, NamedTuple
+
+from ...runtime.building.wrapping import SHARING_MARK
+from ...runtime.support import Json
+
+_CLOCK = re.compile(r"\b(now_utc|today_utc|today_with_timezone|day_delta)\b")
+
+
+class StreamFacts(NamedTuple):
+    is_incremental: bool = False
+    is_data_feed: bool = False
+    reads_clock: bool = False
+
+    @classmethod
+    def of(cls, stream: Any) -> "StreamFacts":
+        steps = stream.transformations or ()
+        cursor = stream.incremental_sync
+        # A custom transformation may read the clock too, which matters only to a cursor.
+        has_custom_step = any(step.type == "CustomTransformation" for step in steps)
+        return cls(
+            is_incremental=cursor is not None,
+            is_data_feed=bool(getattr(cursor, "is_data_feed", False)),
+            reads_clock=bool(_CLOCK.search(repr(steps)) or (cursor and has_custom_step)),
+        )
+
+
+def has_sharing_mark(requester: Any) -> bool:
+    return SHARING_MARK in (getattr(requester, "parameters", None) or ())
+
+
+def identity_of(*definitions: Any) -> str:
+    """Text that is equal for two definitions only when they do the same.
+
+    `$parameters` reach every component of a stream, and often differ between streams. They count
+    only where a template or a custom class may read them.
+    """
+    plain = [_as_plain_data(each) for each in definitions]
+    text = repr(_without_parameters(plain))
+    return repr(plain) if re.search(r"\b(parameters|class_name)\b", text) else text
+
+
+def _as_plain_data(definition: Any) -> Json:
+    return definition.dict() if hasattr(definition, "dict") else definition
+
+
+def _without_parameters(value: Json) -> Json:
+    if isinstance(value, list):
+        return [_without_parameters(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    names = (name for name in value if name not in ("parameters", "$parameters"))
+    return {name: _without_parameters(value[name]) for name in names}
