@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         OnRepeatedName,
         OnReportedErrors,
         OnTruncation,
+        OnUnreadPages,
         TableLayout,
     )
     from .runtime.expanders.parent_field_path import ParentFieldPath
@@ -51,6 +52,7 @@ __all__ = [
     "OnRepeatedName",
     "OnReportedErrors",
     "OnTruncation",
+    "OnUnreadPages",
     "PageIncrement",
     "ParentFieldPath",
     "RecordExpander",

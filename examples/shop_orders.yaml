@@ -75,7 +75,9 @@ definitions:
       response_filters:
         - type: HttpResponseFilter
           action: RETRY
-          predicate: "{{ 'THROTTLED' in response.get('errors', []) | map(attribute='extensions.code') }}"
+          predicate: >-
+            {{ 'THROTTLED' in (response.get('errors') or [])
+               | selectattr('extensions') | map(attribute='extensions.code') }}
       backoff_strategies: [{type: ConstantBackoffStrategy, backoff_time_in_seconds: 0.1}]
 
   # Streams share a response while their cursors agree, since they then ask for the same thing.

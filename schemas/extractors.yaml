@@ -68,6 +68,15 @@ definitions:
           extractor only.
         $ref: "#/definitions/OnReportedErrors"
         examples: [fail]
+      on_unread_pages: &on_unread_pages
+        title: On Unread Pages
+        description: >-
+          What to do when the last page that is read says that there are more pages. This is checked
+          when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not
+          set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation.
+          It works on the outermost extractor only.
+        $ref: "#/definitions/OnUnreadPages"
+        examples: [fail]
       json_text_paths: &json_text_paths
         title: JSON Text Paths
         description: >-
@@ -340,6 +349,7 @@ definitions:
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
+      on_unread_pages: *on_unread_pages
       json_text_paths: *json_text_paths
       lookups: *lookups
       field_moves: *field_moves
@@ -423,6 +433,7 @@ definitions:
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
+      on_unread_pages: *on_unread_pages
       json_text_paths: *json_text_paths
       lookups: *lookups
       field_moves: *field_moves
@@ -531,6 +542,7 @@ definitions:
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
+      on_unread_pages: *on_unread_pages
       json_text_paths: *json_text_paths
       lookups: *lookups
       field_moves: *field_moves
@@ -590,6 +602,7 @@ definitions:
       page_items_path: *page_items_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
+      on_unread_pages: *on_unread_pages
       json_text_paths: *json_text_paths
       lookups: *lookups
       field_moves: *field_moves
@@ -757,6 +770,12 @@ definitions:
   OnReportedErrors:
     title: On Reported Errors
     description: warn says so once per stream. ignore says nothing. fail stops the stream with a transient error, before any of the page's records.
+    type: string
+    enum: [warn, ignore, fail]
+
+  OnUnreadPages:
+    title: On Unread Pages
+    description: warn gives one warning for the stream. ignore says nothing. fail stops the stream with a config error, before the state of the slice is saved.
     type: string
     enum: [warn, ignore, fail]
 

@@ -1,8 +1,8 @@
 """Running the cases in `runtime/cases/`, through our source or any other.
 
 A case has an `extractor` and one of `response`, `responses` (in order) or `api` (a correct paged
-API), sent in an `encoding` and with a `content_type`. It expects `records`, `requests`, the
-`tokens` sent, and the words of an `error` or a `warning` (false: none).
+API), sent in an `encoding` with a `content_type` and `headers`. It expects `records`,
+`requests`, the `tokens` sent, and the words of an `error` or a `warning` (false: none).
 """
 
 from pathlib import Path
@@ -28,6 +28,7 @@ def filled(envelope, items):
 
 def server(case):
     bodies = iter(case.get("responses") or [case.get("response")] * MOST_REQUESTS)
+    headers = iter(case.get("headers", ()))
 
     def body_for(request):
         if request.path != "/items":
@@ -40,7 +41,8 @@ def server(case):
 
     def answer(request):
         body = as_bytes(body_for(request)).decode().encode(case.get("encoding", "utf-8"))
-        return Reply(body, {"Content-Type": case["content_type"]} if "content_type" in case else {})
+        content_type = {"Content-Type": case["content_type"]} if "content_type" in case else {}
+        return Reply(body, content_type | next(headers, {}))
 
     return answer
 

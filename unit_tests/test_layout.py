@@ -35,7 +35,7 @@ MODULES = {
 LAYERS = """
     models
     runtime.support
-    runtime.paths
+    runtime.paths runtime.conventions
     runtime.component
     runtime.decoding
     runtime.page

@@ -22,10 +22,12 @@ def as_bytes(body: Json) -> bytes:
     return (body if isinstance(body, str) else json.dumps(body)).encode()
 
 
-def response_of(body: bytes) -> requests.Response:
+def response_of(body: bytes, headers: Mapping[str, str] | None = None) -> requests.Response:
     """A 200 response whose body, like a real one, can be streamed only once."""
     request = requests.Request("GET", "https://offline.invalid").prepare()
-    response: requests.Response = requests_mock.create_response(request, content=body)
+    response: requests.Response = requests_mock.create_response(
+        request, content=body, headers=dict(headers or {})
+    )
     return response
 
 

@@ -7,6 +7,7 @@ from airbyte_cdk.sources.declarative.decoders import Decoder
 
 from ..runtime.component import BuildContext, Role
 from ..runtime.decoding.decoders import is_xml
+from ..runtime.support import adapter
 from ..runtime.support.known_code import may_replace
 
 # Their retrievers serve a stream's schema, properties or lists, not its records.
@@ -15,6 +16,10 @@ AUXILIARY = {"DynamicSchemaLoader", "HttpComponentsResolver", "PropertiesFromEnd
 
 def context_inside(model: Any, decoder: Decoder | None, context: BuildContext) -> BuildContext:
     name = type(model).__name__
+    if name.endswith("Retriever"):
+        context = replace(
+            context, has_paginator=adapter.has_paginator(model), paginator_templates=()
+        )
     if name == "SimpleRetriever":
         return replace(context, paginator_templates=_paginator_templates(model))
     if name == "RecordSelector":

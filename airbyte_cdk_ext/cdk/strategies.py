@@ -8,6 +8,7 @@ from airbyte_cdk.sources.declarative.requesters.paginators import DefaultPaginat
 
 from ..runtime.building import guards
 from ..runtime.building.wrapping import bundled
+from ..runtime.page import page_of
 from ..runtime.paging import counting_strategies, cursor_strategy
 from ..runtime.paging.history import check_page
 from ..runtime.support import Json, adapter
@@ -56,4 +57,7 @@ class _WatchfulPaginator(DefaultPaginator):
     def next_page_token(self, response: requests.Response, *args: Any, **kwargs: Any) -> Json:
         token = args[2] if len(args) > 2 else kwargs.get("last_page_token_value")
         check_page(self.pagination_strategy, response, token)
-        return super().next_page_token(response, *args, **kwargs)
+        next_token = super().next_page_token(response, *args, **kwargs)
+        if next_token:
+            page_of(response).leave_memory_for_next_page()
+        return next_token

@@ -23,6 +23,10 @@ class Slot:
     strategy_place: Place
     is_in_envelope: bool
 
+    @property
+    def has_paginator(self) -> bool:
+        return bool(self.strategy)
+
     def paging(self, config: Config) -> Paging | None:
         name = strategy_named_by(class_name_of(self.strategy)) or type_of(self.strategy)
         if name not in (*COUNTING_STRATEGIES, "CursorPagination"):

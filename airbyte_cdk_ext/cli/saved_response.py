@@ -1,69 +1,53 @@
-"""A response that a person saved to a file, as the API would have sent it."""
+"""A response that a person saved to a file, with or without the headers of `curl -i`."""
 
+import codecs
 import json
-from collections import deque
-from collections.abc import Iterable, Mapping
-from itertools import islice
+import re
+from collections.abc import Mapping
+from email.parser import BytesHeaderParser
 
-from airbyte_cdk.sources.declarative.decoders import Decoder
-
-from ..cdk.offline import response_of
 from ..manifest import files
-from ..runtime.decoding.decoders import documents_of, is_plain_json, is_xml
-from ..runtime.decoding.faults import BodyReport
-from ..runtime.decoding.json_body import read_json
-from ..runtime.support import ExtractionError, Json
+from ..runtime.support import Json
+from ..suggest.exchange import Response, refusal_of
 
 _NOT_TEXT = ("GzipDecoder", "ZipfileDecoder", "CustomDecoder")
-_DOCUMENTS_KEPT = 1000
+# A status line, the header lines, and the empty line that ends them.
+_HEAD = re.compile(rb"HTTP/[\d.]+ +(\d{3})[^\r\n]*\r?\n((?:[^\r\n]+\r?\n)*)(?:\r?\n|\Z)")
+# These describe the body as it was sent, and curl has already undone that.
+_TRANSPORT_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
 
 
-def read_body(path: str, decoder: Mapping[str, Json]) -> bytes:
-    body = files.read_bytes(path, files.MAX_DATA_BYTES)
-    if decoder.get("type") in _NOT_TEXT or decoder.get("encoding", "utf-8") != "utf-8":
-        return body
-    if json.detect_encoding(body) in ("utf-8", "utf-8-sig"):
-        return body
+def load(path: str) -> Response:
+    content = files.read_bytes(path, files.MAX_DATA_BYTES)
+    encoding = json.detect_encoding(content)
+    if not content[:24].decode(encoding, "ignore").startswith("HTTP/"):
+        return Response(200, {}, content)
+    is_converted = encoding != "utf-8"
+    content = files.as_text(content, path).encode() if is_converted else content
+    status, lines, position = 200, b"", 0
+    # curl also saves the headers of each redirect, and of a proxy. The last ones count.
+    while head := _HEAD.match(content, position):
+        status, lines, position = int(head[1]), head[2], head.end()
+    if refusal := refusal_of(status):
+        raise files.FileError(files.name_of(path), refusal)
+    mark = codecs.BOM_UTF8 if is_converted else b""
+    return Response(status, _headers(lines), mark + content[position:])
+
+
+def _headers(lines: bytes) -> dict[str, str]:
+    message = BytesHeaderParser().parsebytes(lines)
+    names = dict.fromkeys(name.lower() for name in message)
+    return {
+        name: ", ".join(map(str, message.get_all(name, ())))
+        for name in names
+        if name not in _TRANSPORT_HEADERS
+    }
+
+
+def for_decoder(response: Response, path: str, decoder: Mapping[str, Json]) -> Response:
+    """With text in UTF-8, if an editor or a shell has saved it as UTF-16."""
+    is_text = decoder.get("type") not in _NOT_TEXT and decoder.get("encoding", "utf-8") == "utf-8"
+    if not is_text or json.detect_encoding(response.body) in ("utf-8", "utf-8-sig"):
+        return response
     # With a mark, which overrides whatever encoding an XML declaration still names.
-    return files.as_text(body, path).encode("utf-8-sig")
-
-
-def first_documents(path: str, body: bytes, decoder: Decoder) -> list[Json]:
-    return _decoded(path, body, decoder, _DOCUMENTS_KEPT)[0]
-
-
-def whole(path: str, body: bytes, decoder: Decoder) -> Json:
-    """The body's one document, or else the list of them."""
-    documents, report = _decoded(path, body, decoder, None)
-    is_one = len(documents) == 1 and not report.is_array and (report.is_json or is_xml(decoder))
-    return documents[0] if is_one else documents
-
-
-def _decoded(
-    path: str, body: bytes, decoder: Decoder, most: int | None
-) -> tuple[list[Json], BodyReport]:
-    """Decodes the whole body, to refuse one that the decoder cannot read to its end."""
-    name, faults = files.name_of(path), BodyReport()
-    try:
-        documents = iter(_documents(body, decoder, faults))
-        kept = list(islice(documents, most))
-        deque(documents, maxlen=0)
-    except ExtractionError as error:
-        remedy = "" if "too deeply" in str(error) else " Save it again."
-        raise files.FileError(name, f"{error}{remedy}") from None
-    except Exception as error:
-        # Only its type, since a decoder's own text may quote the body.
-        cause = f"The stream's decoder cannot read the file ({type(error).__name__})."
-        raise files.FileError(name, f"{cause} It may be cut short.") from error
-    if faults.unreadable:
-        remedy = "Check the decoder: a stream has its own, and otherwise --decoder names one."
-        raise files.FileError(name, f"The file {faults.unreadable}. {remedy}")
-    if faults.skipped_lines:
-        raise files.FileError(name, f"Line {faults.first_skipped_line} is not JSON.")
-    return kept, faults
-
-
-def _documents(body: bytes, decoder: Decoder, faults: BodyReport) -> Iterable[Json]:
-    if is_plain_json(decoder):
-        return read_json(response_of(body), faults)
-    return documents_of(decoder, response_of(body), faults)
+    return response._replace(body=files.as_text(response.body, path).encode("utf-8-sig"))

@@ -10,6 +10,7 @@ from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from ..manifest import files
 from ..runtime.support import counted
+from ..suggest.exchange import Response, Unreadable, decode
 from ..suggest.manifest import NothingToRead, Suggestion, suggest
 from ..suggest.sample import Sample, decoder_for
 from . import saved_response
@@ -42,11 +43,15 @@ def _suggestion(path: str, url: str | None, decoder: str | None) -> Suggestion:
     if decoder in ("CustomDecoder", "JsonItemsDecoder"):
         raise files.FileError("--decoder", f"{decoder} needs more than its name. Use another.")
     name, definition = files.name_of(path), decoder_for(path, decoder)
-    sample = Sample(saved_response.read_body(path, definition), definition).with_its_delimiter()
+    sample = Sample(
+        saved_response.for_decoder(saved_response.load(path), path, definition).body, definition
+    ).with_its_delimiter()
     try:
-        return suggest(sample, saved_response.whole(path, sample.body, sample.decoder), url)
+        return suggest(sample, decode(Response(200, {}, sample.body), sample.decoder, "file"), url)
     except NothingToRead as error:
         raise files.FileError(name, f"The response has nothing to read. {error}") from None
+    except Unreadable as error:
+        raise files.FileError(name, str(error)) from None
     except RecursionError:
         raise files.FileError(name, "The records are nested too deeply to describe.") from None
 

@@ -58,6 +58,13 @@ def page_count(page: Page, paging: Paging | None, records: int) -> str:
     return f"{paging.type_name} would count {count}{by}, of a page_size of {size}, and {outcome}."
 
 
+def would_be_last(page: Page, paging: Paging | None, has_paginator: bool) -> bool:
+    """Whether it is certain that a sync would ask for no page after this one."""
+    if paging is None or paging.type_name not in COUNTING_STRATEGIES:
+        return not has_paginator
+    return isinstance(paging.page_size, int) and page.size(paging.page_size) < paging.page_size
+
+
 def _branches(
     extractor: CombinedExtractor, counts: BranchCounts, documents: list[Json], suggests: bool
 ) -> Iterator[str]:

@@ -7,10 +7,11 @@ from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
 from ..cdk.factory import ModelToComponentFactory
-from ..cdk.offline import build_decoder, response_of
+from ..cdk.offline import build_decoder
 from ..checks.slots import Slot
 from ..manifest import files
 from ..manifest.schema_errors import node_problems
+from ..models import OnUnreadPages
 from ..runtime.building.builder import Builder, Unbuilt, build_nested, is_fetcher
 from ..runtime.building.definitions import Node
 from ..runtime.component import BuildContext, KeptWarnings
@@ -20,14 +21,18 @@ from ..runtime.extractors.records import (
     not_an_object,
     without_nulls,
 )
-from ..runtime.page import Counts, Page, page_of
+from ..runtime.page import Counts, Page, page_of, unread_pages_message
 from ..runtime.paging.count_warnings import warn_of_page_items
 from ..runtime.paths import Path, PathResult
 from ..runtime.support import Json, JsonObject, counted
+from ..suggest.exchange import Response, Unreadable, decode
 from . import primary_key, saved_response, trace
 from . import records as output
 from .stream_steps import StreamSteps
 from .terminal import say
+
+# Of a long file. They serve only to suggest other paths.
+_DOCUMENTS_KEPT = 1000
 
 
 class _CountingFetcher(Unbuilt):
@@ -64,7 +69,7 @@ class Trial:
         self._decoder = build_decoder(factory, slot.decoder, config)
         self._warnings, self._fetcher = KeptWarnings(), _CountingFetcher()
         self._watched: dict[tuple[str, Path], PathResult] = {}
-        context = BuildContext(self._warnings, watch=self._watch)
+        context = BuildContext(self._warnings, watch=self._watch, has_paginator=slot.has_paginator)
         builder = Builder(config, context, self._decoder, self._build_other, node_problems)
         is_cdks = node.type_name == "ResponseToFileExtractor"
         self._extractor = (
@@ -73,9 +78,9 @@ class Trial:
         self._warnings.kept.clear()  # Those of building were shown with their places.
 
     def run(self, path: str, steps: StreamSteps | None, key: Json, shows_schema: bool) -> None:
-        body = saved_response.read_body(path, self._slot.decoder)
-        documents = saved_response.first_documents(path, body, self._decoder)
-        response = response_of(body)
+        saved = saved_response.for_decoder(saved_response.load(path), path, self._slot.decoder)
+        documents = _decoded(saved, self._decoder, path)
+        response = saved.replayed()
         found = list(counted_records(self._extractor, response, self._warnings))
         page = page_of(response)
         counts = cast(Counts, page.counts)
@@ -83,12 +88,12 @@ class Trial:
         notes = [*self._unmatched_paths(page, counts), *self._notes_on(extracted, bool(steps))]
         records = steps.run(extracted) if steps else extracted
         (output.show_schema if shows_schema else output.show)(records, files.name_of(path))
-        notes += primary_key.problems(key, records)
+        notes += [*self._unread_pages(page), *primary_key.problems(key, records)]
         lines = list(trace.describe(self._extractor, counts, documents, suggests=not extracted))
         lines += steps.describe(len(extracted), len(records)) if steps else ()
         count = trace.page_count(page, self._slot.paging(self._config), len(records))
         lines.append(f"{counted(len(records), 'record')}. {count}")
-        if not body.strip():
+        if not saved.body.strip():
             notes.insert(0, f"There is nothing in {files.name_of(path)}. Did the request succeed?")
         notes = [*self._warnings.kept, *notes, *(steps.notes if steps else ())]
         say("\n".join([*lines, *(f"warning: {note}" for note in dict.fromkeys(notes))]))
@@ -110,6 +115,14 @@ class Trial:
             if result.missed and not any(result.describe_miss() in w for w in self._warnings.kept):
                 yield result.describe_miss()
 
+    def _unread_pages(self, page: Page) -> Iterator[str]:
+        message = unread_pages_message(page)
+        if message and trace.would_be_last(
+            page, self._slot.paging(self._config), self._slot.has_paginator
+        ):
+            fails = page.rules.on_unread_pages is OnUnreadPages.fail
+            yield f"A sync would fail here. {message}" if fails else message
+
     def _notes_on(self, found: list[Any], has_steps: bool) -> Iterator[str]:
         # The steps either drop such a record, or fail with this same message.
         unfit = [record for record in found if not has_steps and not makes_an_object(record)]
@@ -117,3 +130,11 @@ class Trial:
             yield f"A sync would fail here. {not_an_object(self._extractor, unfit[0]).message}"
         if lists := self._fetcher.fetches_asked_for:
             yield f"A sync would fetch {counted(lists, 'truncated list')}, as this does not."
+
+
+def _decoded(saved: Response, decoder: Decoder, path: str) -> list[Json]:
+    try:
+        decoded = decode(saved, decoder, "file", most_documents=_DOCUMENTS_KEPT)
+    except Unreadable as error:
+        raise files.FileError(files.name_of(path), str(error)) from None
+    return decoded if type(decoded) is list else [decoded]

@@ -250,6 +250,12 @@ class OnReportedErrors(Enum):
     fail = "fail"
 
 
+class OnUnreadPages(Enum):
+    warn = "warn"
+    ignore = "ignore"
+    fail = "fail"
+
+
 class FetchedItems(Enum):
     replace = "replace"
     append = "append"
@@ -583,6 +589,14 @@ class TableExtractor(BaseModel):
             title="On Reported Errors",
         ),
     ] = None
+    on_unread_pages: Annotated[
+        OnUnreadPages | None,
+        Field(
+            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
+            examples=["fail"],
+            title="On Unread Pages",
+        ),
+    ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
@@ -691,6 +705,14 @@ class TreeExtractor(BaseModel):
             title="On Reported Errors",
         ),
     ] = None
+    on_unread_pages: Annotated[
+        OnUnreadPages | None,
+        Field(
+            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
+            examples=["fail"],
+            title="On Unread Pages",
+        ),
+    ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
@@ -781,6 +803,14 @@ class DpathExtractor(BaseModel):
             description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
             examples=["fail"],
             title="On Reported Errors",
+        ),
+    ] = None
+    on_unread_pages: Annotated[
+        OnUnreadPages | None,
+        Field(
+            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
+            examples=["fail"],
+            title="On Unread Pages",
         ),
     ] = None
     json_text_paths: Annotated[
@@ -911,6 +941,14 @@ class CombinedExtractor(BaseModel):
             title="On Reported Errors",
         ),
     ] = None
+    on_unread_pages: Annotated[
+        OnUnreadPages | None,
+        Field(
+            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
+            examples=["fail"],
+            title="On Unread Pages",
+        ),
+    ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
@@ -1030,6 +1068,14 @@ class CollectedExtractor(BaseModel):
             description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
             examples=["fail"],
             title="On Reported Errors",
+        ),
+    ] = None
+    on_unread_pages: Annotated[
+        OnUnreadPages | None,
+        Field(
+            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
+            examples=["fail"],
+            title="On Unread Pages",
         ),
     ] = None
     json_text_paths: Annotated[

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ..runtime.decoding.faults import BodyReport
-from ..runtime.stages.reported_errors import JsonErrors, soap_fault
+from ..runtime.conventions import errors_in
 from ..runtime.support import Json, kind_of, spell
 from .conventions import Keys, has_id, words_of
 
@@ -61,8 +60,7 @@ def is_graphql(response: Json) -> bool:
 
 
 def reports_errors(response: Json) -> bool:
-    rules = JsonErrors(frozenset()), soap_fault
-    return any(rule([response], BodyReport()) for rule in rules)
+    return type(response) is dict and errors_in(response) is not None
 
 
 def _unread(values: list[tuple[Keys, Json]]) -> Iterator[str]:

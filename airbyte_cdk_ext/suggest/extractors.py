@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..runtime.expanders.signs import signs_in
+from ..runtime.conventions import signs_in, signs_named_after
+from ..runtime.expanders.embedded_signs import option_for
 from ..runtime.support import Json, JsonObject
 from .conventions import Keys, objects_in, unused
 from .discovery import Found
@@ -35,9 +36,13 @@ def truncation_paths(listing: Listing) -> dict[str, list[str]]:
     *way, key = keys = listing.spot.keys
     if listing.labels or listing.table is not None or not are_plain(keys):
         return {}
-    signs = {sign for each in listing.spot.holders for sign in signs_in(each, key, bool(way))}
-    in_order = sorted(signs, key=lambda sign: (sign.is_raised, sign.keys))
-    return {sign.option: [*way, *sign.keys] for sign in in_order}
+    signs = {
+        sign
+        for each in listing.spot.holders
+        for sign in (signs_in if way else signs_named_after)(each, key, len(each[key]))
+    }
+    in_order = sorted(signs, key=lambda sign: (sign.says_more, sign.keys))
+    return {option_for(sign): [*way, *sign.keys] for sign in in_order}
 
 
 def _path(listing: Listing) -> list[str]:

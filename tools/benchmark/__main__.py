@@ -32,9 +32,9 @@ def main() -> int:
     tables, all_met = [], True
     for name in _DOCUMENTED if arguments.write else arguments.only:
         rows = list(parts[name](arguments.seconds))
-        tables.append(report.table(rows))
+        tables.append(rows)
         all_met &= all(row.met for row in rows)
-        print(tables[-1], flush=True)
+        print(report.table(rows), flush=True)
     if arguments.write:
         report.write(tables)
     return int(not all_met)

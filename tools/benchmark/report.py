@@ -14,9 +14,16 @@ _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", r
 
 
 def table(rows: Sequence[Row]) -> str:
-    verdicts = {True: "yes", False: "**no**"}
-    head = [*rows[0].cells, "Met"]
-    lines = [head, ["---"] * len(head), *([*r.cells.values(), verdicts[r.met]] for r in rows)]
+    """For the terminal: the figures, each with its target and whether it is met."""
+    return _markdown([{**row.cells, "Met": "yes" if row.met else "**no**"} for row in rows])
+
+
+def _figures_only(rows: Sequence[Row]) -> str:
+    return _markdown([{k: v for k, v in row.cells.items() if k != "Target"} for row in rows])
+
+
+def _markdown(rows: Sequence[dict[str, str]]) -> str:
+    lines = [[*rows[0]], ["---"] * len(rows[0]), *([*row.values()] for row in rows)]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
@@ -28,7 +35,7 @@ def machine() -> str:
     )
 
 
-def write(tables: Sequence[str]) -> None:
+def write(tables: Sequence[Sequence[Row]]) -> None:
     page = DOCS / "performance.md"
-    figures = "\n".join([*tables, machine()])
+    figures = "\n".join([*map(_figures_only, tables), machine()])
     page.write_text(_FIGURES.sub(lambda _: figures, page.read_text("utf-8")), "utf-8")

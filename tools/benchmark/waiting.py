@@ -24,6 +24,7 @@ from tools.benchmark.timing import Row, require_same
 _DLT = "dlt==1.31.0"
 _DLT_FOLDER = Path(__file__).parents[2] / ".venvs" / "dlt"
 _RUNS = 5
+_LAZY = "Stock, with `lazy_read_pointer`"
 # The job, what it is, its pages, and how many times stock's speed we must reach.
 _JOBS = (
     ("fetch", "500 orders; 100 have lines to fetch", 5, 4),
@@ -42,9 +43,12 @@ def rows(seconds: float) -> Iterator[Row]:
                 "Ours": partial(_sync, "ours", job, url),
                 _DLT.replace("==", " "): partial(_with_dlt, python, job, url),
             }
+            if job == "family":
+                runs[_LAZY] = partial(_sync, "stock", "lazy family", url)
             results = {name: _median_of(run, base) for name, run in runs.items()}
             require_same(title, {name: records for name, (_, records, _) in results.items()})
-            cells = {name: f"{t:.2f} s, {n} requests" for name, (t, _, n) in results.items()}
+            cells = dict.fromkeys(["Stock", _LAZY], "-")
+            cells |= {name: f"{t:.2f} s, {n} requests" for name, (t, _, n) in results.items()}
             is_met = results["Stock"][0] / results["Ours"][0] >= target
             yield Row({"Wall time": title, **cells, "Target": f"{target}x stock"}, is_met)
 
@@ -76,9 +80,34 @@ def manifest(job: str, url: str) -> pages.Json:
         name: _retriever(url, expander, share_responses=True, use_cache=True)
         for name, expander in {**expanders, "orders": None}.items()
     }
+    if job == "lazy family":
+        retrievers |= {name: _lazy_substream(name, retrievers["orders"]) for name in slow_api.LISTS}
     rates = [{"limit": 10, "interval": "PT1S"}]
     policy = {"type": "MovingWindowCallRatePolicy", "rates": rates, "matchers": []}
     return _manifest(retrievers) | {"api_budget": {"type": "HTTPAPIBudget", "policies": [policy]}}
+
+
+def _lazy_substream(name: str, orders: pages.Json) -> pages.Json:
+    """Stock's best way: it takes each list from the parent's record, and the parent is cached.
+
+    The records lack the order's id, which would need a transformation too.
+    """
+    parent = {
+        "type": "ParentStreamConfig",
+        "stream": _manifest({"orders": orders})["streams"][0],
+        "parent_key": "id",
+        "partition_field": "order_id",
+        "lazy_read_pointer": [name],
+    }
+    return {
+        "type": "SimpleRetriever",
+        "requester": orders["requester"],
+        "record_selector": {
+            "type": "RecordSelector",
+            "extractor": {"type": "DpathExtractor", "field_path": []},
+        },
+        "partition_router": {"type": "SubstreamPartitionRouter", "parent_stream_configs": [parent]},
+    }
 
 
 def records_of(source: str, whole: pages.Json) -> Iterator[Any]:

@@ -151,9 +151,10 @@ def test_signs_on_relay_edges_on_an_inner_level_and_across_lines():
     whole = simple(
         at(expand=expander("kids", record_expander=inner)), decoder={"type": "JsonlDecoder"}
     )
-    assert ids(read(whole, [line]).records) == [1]
-    with pytest.raises(StreamFailed, match=r"truncation_total_path to \[c, totalCount\]"):
-        read(whole, [line * 2])
+    assert ids(read(whole, [line.replace("2", "1")]).records) == [1]
+    for lines in (line, line * 2):
+        with pytest.raises(StreamFailed, match=r"truncation_total_path to \[c, totalCount\]"):
+            read(whole, [lines])
 
 
 def test_of_a_parents_own_keys_only_odatas_is_a_sign():

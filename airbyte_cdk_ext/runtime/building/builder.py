@@ -127,7 +127,7 @@ class Builder:
         arguments = {
             name: self._value_of(value, (*place, name), self._inner_context)
             for name, value in vars(model).items()
-            if value is not None and name not in ("type", "parameters")
+            if name in model.model_fields_set - {"type", "parameters"} and value is not None
         }
         if any(value is _FAILED for value in arguments.values()):
             return _FAILED

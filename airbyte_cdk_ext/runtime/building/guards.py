@@ -27,6 +27,13 @@ STREAMING_DECODERS = frozenset(
 COUNTING_STRATEGIES = ("OffsetIncrement", "PageIncrement")
 STRATEGIES = (*COUNTING_STRATEGIES, "CursorPagination")
 UNKNOWN = object()
+_OUTERMOST_OPTIONS = (
+    "page_items_path",
+    "on_missing_path",
+    "on_reported_errors",
+    "on_unread_pages",
+    "json_text_paths",
+)
 
 
 @dataclass(frozen=True)
@@ -118,7 +125,7 @@ def fetching_problems(definition: Mapping[str, Any]) -> Iterator[Problem]:
 
 def inner_option_problems(root: Node) -> Iterator[Problem]:
     branches = [node for node in root.walk() if node.type_name in extractor_types()][1:]
-    for option in ("page_items_path", "on_missing_path", "on_reported_errors", "json_text_paths"):
+    for option in _OUTERMOST_OPTIONS:
         for branch in branches:
             if branch.definition.get(option) not in (None, root.definition.get(option)):
                 cause = f"{option} has no effect on a branch."

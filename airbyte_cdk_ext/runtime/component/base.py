@@ -47,7 +47,7 @@ class Component:
     def __post_init__(self, parameters: Parameters) -> None:  # type: ignore[override]
         self._path_parameters = parameters
         for name, enum in self.ENUMS:
-            if (value := getattr(self, name)) is not None:
+            if (value := vars(self).get(name)) is not None:
                 setattr(self, name, as_member(enum, value, name))
         for option in self.PATHS:
             option.check_shape(self)

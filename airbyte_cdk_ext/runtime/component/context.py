@@ -107,6 +107,8 @@ class BuildContext:
     selector_role: Role = Role.stream
     # For an expander that a user's extractor calls. Our extractors look at their own decoder.
     under_xml: bool = False
+    # None when the retriever is not known, as for an extractor that is built on its own.
+    has_paginator: bool | None = field(default=None, kw_only=True)
     # Steps write into records, so what these read of a page is set aside before they run.
     paginator_templates: tuple[str, ...] = ()
     # Lets `try` see how a path fares. It takes a field's name and path, and gives the path to use.

@@ -15,8 +15,8 @@ class ExtractorTraits(NamedTuple):
     decoders: tuple[object, ...] = ()
     # Paths that run several lists together, so that no count shows where one list ended.
     flattening: tuple[Path, ...] = ()
-    # The keys at the top of a document that it reads. None stands for the whole as a record.
-    top_keys: tuple[str | None, ...] = ()
+    # For each branch, the keys that lead to its records. With no keys, the document is a record.
+    record_ways: tuple[tuple[str, ...], ...] = ()
     # The fields at the top of a record that an expander's parent_fields write.
     copied_fields: tuple[str, ...] = ()
     expands: bool = False
@@ -33,6 +33,10 @@ class ExtractorTraits(NamedTuple):
     @property
     def label(self) -> str:
         return ", ".join(f"{name} {source}" for name, source in self.sources[:_SOURCES_NAMED])
+
+    def ways_after(self, path: Path) -> tuple[tuple[str, ...], ...]:
+        """The `record_ways` of a component that applies this expander to what `path` selects."""
+        return tuple(path.names + way for way in self.record_ways)
 
     def merged_with_children(self, parts: Iterable["ExtractorTraits"]) -> "ExtractorTraits":
         """This component's traits together with those of the components in it."""

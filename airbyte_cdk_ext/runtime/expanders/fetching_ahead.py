@@ -42,6 +42,10 @@ class FetchingAhead(Expansion):
     def paths(self) -> LevelPaths:
         return self.level.paths
 
+    @property
+    def paged_levels(self) -> int:
+        return self.level.paged_levels
+
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
         self.level.count(parents, progress)
 

@@ -10,10 +10,11 @@ from airbyte_cdk.models import FailureType
 
 from ...models import OnNonList, OnTruncation
 from ..component import BuildContext, Warnings
+from ..page import SignsSeen
 from ..paths import Location, Path
 from ..support import TEXT_HINT, ExtractionError, Json, kind_of, looks_like_json
+from .embedded_signs import SignFinder
 from .progress import Progress
-from .signs import SignFinder
 
 
 class Items(NamedTuple):
@@ -35,7 +36,8 @@ class EmbeddedItems:
     each_match_is_item: bool
     on_non_list: OnNonList | None
     reads_keys: bool
-    on_truncation: OnTruncation
+    # None when the author has not set it.
+    on_truncation: OnTruncation | None
     context: BuildContext
 
     @property
@@ -46,33 +48,44 @@ class EmbeddedItems:
     def fails(self) -> bool:
         return self.on_truncation is OnTruncation.fail
 
+    @property
+    def looks_for_signs(self) -> bool:
+        return self.on_truncation is not OnTruncation.ignore
+
     @cached_property
-    def _signs(self) -> SignFinder | None:
+    def _finder(self) -> SignFinder | None:
         takes_matches = self.each_match_is_item or self.on_non_list is OnNonList.single_item
-        is_heeded = self.on_truncation is not OnTruncation.ignore
-        return SignFinder.of(self.path, takes_matches) if is_heeded else None
+        return SignFinder.of(self.path, takes_matches) if self.looks_for_signs else None
 
     def watch(self, parents: Iterable[Json], progress: Progress) -> Iterable[Json]:
-        """The same parents, looked at for signs of truncation before they are expanded."""
-        if self._signs is None:
+        """The same parents. Each is checked for signs of truncation before it is expanded."""
+        if self._finder is None:
             return parents
         if type(parents) is not list:
             return chain.from_iterable(self.watch([each], progress) for each in parents)
-        seen = progress.signs[self.depth]
-        seen.parents += len(parents)
-        if raised := self._signs.raised_in(parents):
-            seen.signs.update(raised)
-        # A lone parent is often the envelope of the list that the paginator pages. `try` shows all.
-        if seen.signs and (seen.parents > 1 or self.context.watch):
-            signs = sorted(seen.signs)
-            for sign in signs if self.context.watch else signs[:1]:
-                key = "sign", self.path.texts, self.context.watch and sign
-                if seen.parents > 1:
-                    self.report_truncation(progress, key, self._signs.describe(sign))
-                else:
-                    self.warnings.once(key, self._signs.describe(sign))
-            seen.signs.clear()
+        seen = progress.slice_memory[id(self)]
+        progress.parents[self.depth] += len(parents)
+        if progress.parents[self.depth] > 1:
+            seen.has_had_two_parents = True
+        if signs := self._finder.signs_of_more(parents):
+            seen.unreported |= signs
+        if seen.unreported:
+            self._report_signs(self._finder, seen, progress)
         return parents
+
+    def _report_signs(self, finder: SignFinder, seen: SignsSeen, progress: Progress) -> None:
+        # A lone parent is often only a wrapper, and its signs are then about the paginator's list.
+        may_be_a_wrapper = not (
+            seen.has_had_two_parents or self.on_truncation or self.context.has_paginator is False
+        )
+        is_trial = self.context.watch is not None
+        if may_be_a_wrapper and not is_trial:
+            return
+        # A sync gives one warning for the list. `try` gives one for each sign.
+        for sign in sorted(seen.unreported, key=lambda sign: (sign.kind.value, str(sign.keys))):
+            key = "sign", self.path.texts, sign if is_trial else None
+            self.report_truncation(progress, key, finder.describe(sign))
+        seen.unreported.clear()
 
     def report_truncation(
         self,
@@ -83,7 +96,7 @@ class EmbeddedItems:
     ) -> None:
         if self.fails:
             raise ExtractionError(message, failure)
-        if self.on_truncation is OnTruncation.warn:
+        if self.on_truncation is not OnTruncation.ignore:
             self.warnings.once(key, message)
             progress.note_gap(message)
 

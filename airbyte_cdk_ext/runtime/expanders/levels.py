@@ -62,6 +62,13 @@ class Level(Expansion):
         below = self.inner.paths if self.inner else ()
         return [("expand_records_from_field", self.items.path), *below]
 
+    @property
+    def paged_levels(self) -> int:
+        # With a truncation path, or on_truncation: ignore, the author has said how the list ends.
+        if not self.items.looks_for_signs:
+            return 0
+        return 1 + (self.inner.paged_levels if self.inner else 0)
+
     def expand(
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:

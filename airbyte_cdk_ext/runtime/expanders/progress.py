@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..page import Batches, ListRead
+from ..page import Batches, ListRead, Page, SignsSeen
 from ..paths import Path, PathResult
 from ..support import Json, adapter
 from .inheritance import Fields, Writers
-from .signs import Sign
 
 # For each level, the name of its field and its path.
 LevelPaths = Sequence[tuple[str, Path]]
@@ -25,26 +23,23 @@ class Fetch(NamedTuple):
     read: ListRead
 
 
-@dataclass
-class SignsSeen:
-    parents: int = 0
-    # Those that have not been reported yet.
-    signs: set[Sign] = field(default_factory=set)
-
-
 class Progress:
-    def __init__(self, paths: LevelPaths, read: ListRead | None = None) -> None:
-        self._paths, self.read = paths, read
-        self.on_childless_parent = read.on_childless_parent if read else None
-        # By the depth of the level.
+    """`page` is None when an expander is called on its own, through `expand_record`."""
+
+    def __init__(self, paths: LevelPaths, page: Page | None = None) -> None:
+        self._paths, self._page = paths, page
+        # By the depth of the level: how its path fared, and how many parents it has had.
         self.results = [PathResult(*each) for each in paths]
-        self.signs: dict[int, SignsSeen] = defaultdict(SignsSeen)
+        self.parents = [0] * len(paths)
+        self.slice_memory = page.slice_memory if page else defaultdict(SignsSeen)
+        read = page.list_read if page else None
+        self.on_childless_parent = read.on_childless_parent if read else None
         # By the id of the parent, the fetches that were started ahead.
         self.fetches: dict[int, Fetch] = {}
 
     def note_gap(self, reason: str) -> None:
-        if self.read:
-            self.read.note_gap(reason)
+        if self._page:
+            self._page.note_gap(reason)
 
     def uncounted(self) -> "Progress":
         """For fetched items, which are no part of the page's count."""
@@ -60,6 +55,11 @@ class Expansion(ABC):
     @property
     @abstractmethod
     def paths(self) -> LevelPaths: ...
+
+    @property
+    def paged_levels(self) -> int:
+        """How many levels, from this one inwards, may hold the list that the API pages."""
+        return 0
 
     @abstractmethod
     def expand(

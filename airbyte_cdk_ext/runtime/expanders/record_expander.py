@@ -34,7 +34,7 @@ _FETCHED_PATH = replace(_PATH, one_place=True)
 _FLAG = PathOption("truncation_indicator_path", one_place=True, may_miss=True)
 _TOTAL = PathOption("truncation_total_path", one_place=True, may_miss=True)
 MAX_CONCURRENT_FETCHES = 16
-_NO_EXPANDER = ExtractorTraits(top_keys=(None,), depth=0)
+_NO_EXPANDER = ExtractorTraits(record_ways=((),), depth=0)
 _ITEM_FIELDS = ("item_key_field", "item_index_field", "item_value_field")
 # What the direct way through a level supports. Any other option, when set, takes the general way.
 _DIRECT_OPTIONS = frozenset(
@@ -107,7 +107,7 @@ class RecordExpander(Component, Planned[Expansion | None]):
     each_match_is_item: bool = field(default=False, kw_only=True)
     truncation_total_path: Segments | None = field(default=None, kw_only=True)
     fetched_items: FetchedItems | None = field(default=None, kw_only=True)
-    on_truncation: OnTruncation = field(default=OnTruncation.warn, kw_only=True)
+    on_truncation: OnTruncation = field(default=None, kw_only=True)  # type: ignore[assignment]
     max_concurrent_fetches: int = field(default=1, kw_only=True)
 
     def expand_record(self, record: Json) -> Iterable[Json]:
@@ -166,13 +166,14 @@ class RecordExpander(Component, Planned[Expansion | None]):
     def _items(
         self, path: Path, depth: int, inner: Expansion | None, planning: Planning
     ) -> EmbeddedItems:
+        on_truncation = vars(self).get("on_truncation")
         parts = (
             path,
             depth,
             self.each_match_is_item,
             self._non_list_rule(path),
             self.item_key_field is not None,
-            as_member(OnTruncation, self.on_truncation or OnTruncation.warn, "on_truncation"),
+            on_truncation and as_member(OnTruncation, on_truncation, "on_truncation"),
             self.stream_context,
         )
         flag, total = (planning.path(self, each) or None for each in (_FLAG, _TOTAL))
@@ -231,7 +232,7 @@ class RecordExpander(Component, Planned[Expansion | None]):
             has_value_field=self.item_value_field is not None,
             runs_other_code=self.truncated_list_retriever is not None,
         )
-        return own.merged_with_children([inner])._replace(top_keys=path.names[:1] or inner.top_keys)
+        return own.merged_with_children([inner])._replace(record_ways=inner.ways_after(path))
 
     def definition_problems(self) -> Iterator[Problem]:
         path = _PATH.as_written(self)
@@ -289,6 +290,17 @@ class RecordExpander(Component, Planned[Expansion | None]):
         return inner._claims() + inner._claims_below() if isinstance(inner, RecordExpander) else []
 
 
+class _WarnWhenUnset:
+    """Makes an unset `on_truncation` read as `warn`. A plan tells the two apart through `vars`."""
+
+    def __get__(self, expander: RecordExpander | None, owner: object = None) -> OnTruncation:
+        return (vars(expander).get("on_truncation") if expander else None) or OnTruncation.warn
+
+    def __set__(self, expander: RecordExpander, value: OnTruncation | None) -> None:
+        vars(expander)["on_truncation"] = value
+
+
+RecordExpander.on_truncation = _WarnWhenUnset()  # type: ignore[assignment]
 _EXPAND_RECORD = RecordExpander.expand_record
 
 
@@ -314,4 +326,4 @@ def expander_traits(expander: RecordExpander | None) -> ExtractorTraits:
         return _NO_EXPANDER
     if _is_ours(expander):
         return expander.extractor_traits()
-    return ExtractorTraits(expands=True, runs_other_code=True)
+    return ExtractorTraits(record_ways=(("*",),), expands=True, runs_other_code=True)

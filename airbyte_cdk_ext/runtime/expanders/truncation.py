@@ -1,6 +1,6 @@
 """Lists that the API embedded only in part, as a flag or a total in the parent says."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from airbyte_cdk import models
@@ -9,6 +9,7 @@ from airbyte_cdk.sources.types import Record, StreamSlice
 
 from ...models import FetchedItems
 from ..component import Role
+from ..conventions import as_count, id_of, is_set
 from ..page import ListRead
 from ..paths import Path, compile_path
 from ..support import MAPPINGS, Json, copy_json, counted
@@ -31,9 +32,10 @@ class TruncatedLists(EmbeddedItems):
     flag_path: Path | None
     total_path: Path | None
 
-    def watch(self, parents: Iterable[Json], progress: Progress) -> Iterable[Json]:
-        """The paths say all that a sign could."""
-        return parents
+    @property
+    def looks_for_signs(self) -> bool:
+        """With a truncation path set, we do not look for signs."""
+        return False
 
     def of(self, parent: Json, progress: Progress) -> Items:
         items = super().of(parent, progress)
@@ -50,7 +52,7 @@ class TruncatedLists(EmbeddedItems):
 
     def _what_says_truncated(self, parent: Json) -> Path | None:
         # Both are read, so that `try` can tell of either that it is wrong.
-        is_flagged = self.flag_path and self.flag_path.first(parent)
+        is_flagged = self.flag_path and is_set(self.flag_path.first(parent))
         total = self._total(parent) if self.total_path else None
         if is_flagged:
             return self.flag_path
@@ -58,9 +60,7 @@ class TruncatedLists(EmbeddedItems):
 
     def _total(self, parent: Json) -> int | None:
         if self.total_path:
-            total = self.total_path.first(parent)
-            is_digits = isinstance(total, str) and total.strip().isdecimal() and len(total) < 100
-            return int(total) if is_digits or type(total) is int else None
+            return as_count(self.total_path.first(parent))
         # As in stock, a `total_count` beside the flag serves.
         beside_flag = self.flag_path.texts[:-1] if self.flag_path else ()
         total = compile_path((*beside_flag, "total_count"), True).first(parent)
@@ -97,7 +97,8 @@ class FetchedLists(TruncatedLists):
         return self._what_says_truncated(parent) is not None
 
     def fetch_for(self, parent: Json) -> Fetch:
-        read = ListRead(Role.fetch)
+        appends = self.fetching.fetched_items is FetchedItems.append
+        read = ListRead(Role.fetch, items_before=self.length_in(parent) if appends else 0)
         return Fetch(read.run(lambda: self._fetched_items(parent)), read)
 
     def _fetched_items(self, parent: Json) -> Iterator[Json]:
@@ -117,59 +118,73 @@ class FetchedLists(TruncatedLists):
         if appends:
             # Copies, since the steps write into records and the requests still read the parent.
             yield from copy_json(embedded)
-        is_unsure = self.fetching.fetched_items is None and not self.fetching.is_capped
-        unseen = [item for item in embedded if item is not None][:1] if is_unsure else []
-        count = 0
+        first = next((item for item in embedded if item is not None), None)
+        count, is_first_missing = 0, first is not None and self.fetching.fetched_items is None
         for item in fetch.items:
             count += 1
             progress.results[self.depth].found = True
-            if unseen and _is_same_item(unseen[0], item):
-                unseen = []
+            if appends and count == 1 and _has_same_id(first, item):
+                self._warn_of_repeated_items()
+            if is_first_missing and _is_same_item(first, item):
+                is_first_missing = False
             # A null node is no item, whether it was embedded or fetched.
             if item is not None or not self.path.has_star:
                 yield item
-        if count and unseen:
-            self._warn_of_dropped_items()
         if not self.fetching.is_capped:
-            self._check_length(parent, count, appends, progress)
+            if count and is_first_missing:
+                self._warn_of_dropped_items()
+            self._report_if_short(parent, count, fetch.read.gap, progress)
         if not (count or appends):
             yield from embedded
 
-    def _check_length(self, parent: Json, fetched: int, appends: bool, progress: Progress) -> None:
+    def _report_if_short(
+        self, parent: Json, fetched: int, gap: str | None, progress: Progress
+    ) -> None:
+        appends = self.fetching.fetched_items is FetchedItems.append
         embedded, total = self.length_in(parent), self._total(parent)
-        if fetched + embedded * appends >= max(embedded, total or 0):
+        items = fetched + embedded if appends else fetched
+        start = f"truncated_list_retriever fetched {counted(fetched, 'item')} for {self.path}"
+        uses_embedded = not (fetched or appends or self.fails)
+        fallback = " The embedded items were used instead." if uses_embedded else ""
+        if items < max(embedded, total or 0):
+            name = "total" if self.total_path else "total_count"
+            stated = "" if total is None else f" and gives a {name} of {total}"
+            cause = gap or "Check the retriever's request, field_path and paginator."
+            message = f"{start}, but the parent embeds {embedded}{stated}.{fallback} {cause}"
+        elif gap:
+            message = f"{start}, but the list is not whole.{fallback} {gap}"
+        else:
             return
-        name = "total" if self.total_path else "total_count"
-        stated = "" if total is None else f" and gives a {name} of {total}"
-        fallback = (
-            "" if fetched or appends or self.fails else " The embedded items were used instead."
-        )
-        self.report_truncation(
-            progress,
-            ("short fetch", self.path.texts),
-            f"truncated_list_retriever fetched {counted(fetched, 'item')} for {self.path}, "
-            f"but the parent embeds {embedded}{stated}.{fallback} Check the retriever's request, "
-            "field_path and paginator.",
-            models.FailureType.transient_error,
-        )
+        key = "short fetch", self.path.texts
+        self.report_truncation(progress, key, message, models.FailureType.transient_error)
 
     def _warn_of_dropped_items(self) -> None:
         self.warnings.once(
             ("not among the fetched", self.path.texts),
             f"truncated_list_retriever did not fetch the first item that a parent embeds at "
-            f"{self.path}, and what it fetched replaced the embedded items. If it gives only the "
-            "rest of the list, set fetched_items to append. If it gives all, set it to replace.",
+            f"{self.path}, and the fetched items replaced the embedded ones. If the retriever "
+            "gives only the rest of the list, set fetched_items to append. If it gives the whole "
+            "list, set fetched_items to replace.",
         )
+
+    def _warn_of_repeated_items(self) -> None:
+        self.warnings.once(
+            ("fetched again", self.path.texts),
+            f"truncated_list_retriever fetched the first item that a parent embeds at {self.path} "
+            "again, so the embedded items are emitted twice. If the retriever gives the whole "
+            "list, set fetched_items to replace.",
+        )
+
+
+def _has_same_id(embedded: Json, fetched: Json) -> bool:
+    are_objects = isinstance(embedded, MAPPINGS) and isinstance(fetched, MAPPINGS)
+    return are_objects and id_of(embedded) is not None and id_of(embedded) == id_of(fetched)
 
 
 def _is_same_item(embedded: Json, fetched: Json) -> bool:
     if not (isinstance(embedded, MAPPINGS) and isinstance(fetched, MAPPINGS)):
         return bool(embedded == fetched)
-    ours, theirs = _id_of(embedded), _id_of(fetched)
+    ours, theirs = id_of(embedded), id_of(fetched)
     if ours is not None and theirs is not None:
         return bool(ours == theirs)
     return all(value == fetched[key] for key, value in embedded.items() if key in fetched)
-
-
-def _id_of(item: Json) -> Json:
-    return next((value for key, value in item.items() if str(key).lower() == "id"), None)

@@ -11,7 +11,7 @@ import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ...models import OnMissingPath, OnReportedErrors
+from ...models import OnMissingPath, OnReportedErrors, OnUnreadPages
 from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
 from ..decoding.decoders import is_plain_json, is_xml
 from ..page import DocumentSource, DocumentStage, ErrorRules, PageRules
@@ -19,7 +19,6 @@ from ..paths import Path, overlaps_a_later_group
 from ..stages.field_move import FieldMove
 from ..stages.json_text import JSON_TEXT_PATHS, JsonText
 from ..stages.record_lookup import RecordLookup
-from ..stages.reported_errors import JsonErrors, soap_fault
 from ..support import Json, adapter, as_member, is_overridden
 from .plan import CustomReader, Plan, Reader, StagedReader
 
@@ -32,11 +31,13 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
     ENUMS: ClassVar[tuple[tuple[str, type[Enum]], ...]] = (
         ("on_missing_path", OnMissingPath),
         ("on_reported_errors", OnReportedErrors),
+        ("on_unread_pages", OnUnreadPages),
     )
 
     page_items_path: Segments | None = field(default=None, kw_only=True)
     on_missing_path: OnMissingPath | None = field(default=None, kw_only=True)
     on_reported_errors: OnReportedErrors | None = field(default=None, kw_only=True)
+    on_unread_pages: OnUnreadPages | None = field(default=None, kw_only=True)
     json_text_paths: Sequence[Segments] | None = field(default=None, kw_only=True)
     lookups: Sequence[RecordLookup] | None = field(default=None, kw_only=True)
     field_moves: Sequence[FieldMove] | None = field(default=None, kw_only=True)
@@ -60,21 +61,23 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
         planning = replace(planning, under_xml=is_xml(decoder))
         source = DocumentSource(decoder, planning)
         on_miss, on_errors = self.on_missing_path, self.on_reported_errors
+        on_unread = self.on_unread_pages
         on_miss = on_miss and as_member(OnMissingPath, on_miss, "on_missing_path")
         on_errors = on_errors and as_member(OnReportedErrors, on_errors, "on_reported_errors")
         items = None if self.page_items_path is None else planning.path(self, _PAGE_ITEMS)
-        stages = tuple(self._document_stages(planning, source, traits))
-        errors = ErrorRules.of(on_errors, on_miss, context.role)
-        rules = PageRules(context, on_miss, errors, planning.under_xml, stages, items, traits)
+        rules = PageRules(
+            context=context,
+            on_missing_path=on_miss,
+            on_errors=ErrorRules.of(on_errors, on_miss, context.role, traits.record_ways),
+            on_unread_pages=on_unread and as_member(OnUnreadPages, on_unread, "on_unread_pages"),
+            under_xml=planning.under_xml,
+            document_stages=tuple(self._document_stages(planning)),
+            page_items_path=items,
+            traits=traits,
+        )
         return Plan(rules, self.reader(planning), source, items is not None or is_ours(self))
 
-    def _document_stages(
-        self, planning: Planning, source: DocumentSource, traits: ExtractorTraits
-    ) -> Iterable[DocumentStage]:
-        if source.is_plain_json and None not in traits.top_keys:
-            yield JsonErrors(frozenset(traits.top_keys))
-        if planning.under_xml and source.is_fresh:
-            yield soap_fault
+    def _document_stages(self, planning: Planning) -> Iterable[DocumentStage]:
         if self.json_text_paths:
             yield JsonText(planning.paths(self, JSON_TEXT_PATHS), self.stream_context.warnings)
 

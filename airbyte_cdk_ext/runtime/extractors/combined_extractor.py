@@ -22,8 +22,6 @@ from ..support import (
 )
 from .base import BaseExtractor, paths_read_by, reader_of, traits_of
 from .branches import Branch, CombinedReader
-from .direct_lists import DirectLists
-from .dpath_extractor import PathReader
 from .plan import CustomReader, Reader
 from .wrapper import WrapperExtractor, with_stream_decoder
 
@@ -101,21 +99,7 @@ class CombinedExtractor(WrapperExtractor):
             )
             for number, each in enumerate(self.extractors)
         ]
-        general = CombinedReader(
-            branches, mode, self.skip_empty_records, self.stream_context.warnings
-        )
-        plain = (branch.reader for branch in branches if not (branch.label or branch.copies))
-        direct = [
-            each for each in plain if type(each) is DirectLists and type(each.general) is PathReader
-        ]
-        if (
-            len(direct) < len(branches)
-            or self.skip_empty_records
-            or mode is CombineMode.first_present
-        ):
-            return general
-        ways = [each.ways[0] for each in direct]
-        return DirectLists(general, direct[0].source, ways, mode is CombineMode.union)
+        return CombinedReader(branches, mode, self.skip_empty_records, self.stream_context.warnings)
 
     def _own_traits(self) -> ExtractorTraits:
         is_union = self.mode is CombineMode.union

@@ -16,7 +16,6 @@ from ..page import Batches, Counts, DocumentSource, LevelCounts, Page
 from ..paths import Path, PathResult
 from ..support import MAX_NESTING, TOO_DEEP, Json, Problem, copy_json
 from .base import BaseExtractor
-from .direct_lists import DirectLists
 from .plan import Reader
 
 _FIELD_PATH = PathOption("field_path", kept_as="_field_path")
@@ -47,15 +46,7 @@ class DpathExtractor(BaseExtractor):
         place = LevelPlace(owns_items=source.may_be_changed)
         expansion = expansion_of(self.record_expander, planning, place)
         if expansion is None:
-            # `try` shows how each path fared, which the direct way does not note.
-            is_direct = (
-                DirectLists.supports(selection.path, source) and not self.stream_context.watch
-            )
-            return (
-                DirectLists(selection, source, [selection.path.texts], False)
-                if is_direct
-                else selection
-            )
+            return selection
         # A user's expander may write into a parent that another branch has yet to read.
         copies = planning.is_read_again and expander_traits(self.record_expander).runs_other_code
         return _ExpandingReader(selection.path, source, expansion, copies)
@@ -67,7 +58,7 @@ class DpathExtractor(BaseExtractor):
         path, below = _FIELD_PATH.as_written(self), expander_traits(self.record_expander)
         own = ExtractorTraits((("field_path", path),), (self.decoder,), flattening(path))
         whole = own.merged_with_children([below]) if self.record_expander else own
-        return whole._replace(top_keys=path.names[:1] or below.top_keys)
+        return whole._replace(record_ways=below.ways_after(path))
 
 
 @dataclass(frozen=True)
@@ -106,8 +97,9 @@ class _ExpandingReader(PathReader):
     copies_parents: bool
 
     def batches(self, page: Page, counts: LevelCounts) -> Batches:
-        progress = Progress(self.expansion.paths, page.list_read)
+        progress = Progress(self.expansion.paths, page)
         counts.levels += progress.results
+        counts.paged_levels = 1 + self.expansion.paged_levels
         selected = super().batches(page, counts)
         if isinstance(self.expansion, FetchingAhead) and not self.source.one_at_a_time:
             selected = iter([chain.from_iterable(selected)])  # It looks past a line of JSONL.

@@ -25,6 +25,7 @@ from ..page import (
     PageRules,
     report_errors_beside_records,
     report_misses,
+    report_unread_pages,
 )
 from ..stages import RecordChange, RecordStage
 from ..support import MAPPINGS, DefinitionError, Json, copy_json
@@ -56,7 +57,7 @@ class Plan:
             if page.reported_errors and not records:
                 batch = first_filled(iter([batch])) or []
                 if batch and counts.collected != 0 and is_success(response):
-                    report_errors_beside_records(page)
+                    report_errors_beside_records(page, page.reported_errors)
             if type(batch) is list:
                 records += len(batch)
                 yield batch
@@ -66,9 +67,15 @@ class Plan:
                 records += next(numbers)
         if self.rules.page_items_path is not None and page.page_items is None:
             deque(page.documents(self.source), maxlen=0)  # A user's extractor decodes for itself.
+        has_records = records > 0 and counts.collected != 0
+        page.look_at_body(counts, has_records)
         page.finish(counts if self.tells_page_size else None, records + counts.dropped)
-        if not counts.has_no_miss and is_success(response):
-            report_misses(page, counts, has_records=records > 0 and counts.collected != 0)
+        if is_success(response):
+            report_misses(page, counts, has_records)
+            # `try` reports this itself, after it has shown the records.
+            context = self.rules.context
+            if context.has_paginator is False and not context.watch:
+                report_unread_pages(page)
 
 
 @dataclass(frozen=True)

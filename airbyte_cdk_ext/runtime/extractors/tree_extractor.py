@@ -66,7 +66,7 @@ class TreeExtractor(BaseExtractor):
             (("field_path", path),),
             (self.decoder,),
             flattening(path),
-            path.names[:1] or (None,),
+            record_ways=(path.names,),
             regroups=True,
         )
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 
-from ..paths import PathResult
+from ..paths import Path, PathResult
 from ..support import Json, adapter
 
 
@@ -22,8 +22,9 @@ class Counts(ABC):
     collected: int | None = None
     # The names in a table's header row.
     header: frozenset[str] | None = None
-    # Known without looking at each path.
-    has_no_miss = False
+    is_table = False
+    # How many of `levels` may lead to the list that the API pages. None stands for all.
+    paged_levels: int | None = None
     # Empty records that were dropped, and that stock would count.
     dropped = 0
 
@@ -50,6 +51,9 @@ class Counts(ABC):
 
     def has_only_nulls(self) -> bool:
         return False
+
+    def paths_to_paged_list(self) -> list[Path]:
+        return [level.path for level in self.levels[: self.paged_levels]]
 
     def rows_selected_by(self, items: PathResult) -> int | None:
         """The number of a table's rows without its header, if those are what was selected."""

@@ -19,6 +19,8 @@ T = TypeVar("T")
 class ListRead:
     # Only the pages of an extractor with this role belong to the read.
     role: Role
+    # How many items of the list the parent had already given, when the read gives only the rest.
+    items_before: int = 0
     # Called with the parent fields of each parent that has no children.
     on_childless_parent: Callable[[JsonObject], None] | None = None
     # Why records may be missing from the read, as one or more sentences. None if none are.

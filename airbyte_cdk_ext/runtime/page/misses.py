@@ -3,29 +3,26 @@
 from collections.abc import Hashable
 from itertools import groupby
 
-from ...models import OnMissingPath, OnReportedErrors
+from ...models import OnMissingPath, OnReportedErrors, OnUnreadPages
+from ..component import Role
+from ..conventions import ReportedErrors
 from ..paths import PathResult
-from ..support import spell
+from ..support import ExtractionError, spell
 from .counts import Counts
 from .page import Page
-from .reported_errors import ReportedErrors, report_errors
+from .reported_errors import report_errors
 
 _STOPS_NAMED = 10
+_REPORTS_ERRORS = "A page reports errors."
 _OR_IGNORE = "or set on_missing_path to ignore if the API"
 
 
-def report_errors_beside_records(page: Page) -> None:
-    if page.reported_errors and page.reported_errors.counts_beside_records:
-        outcome = "It has records too, but some may be missing or incomplete."
-        _report_errors(page, page.reported_errors, page.rules.on_errors.with_records, outcome)
-
-
-def _report_errors(
-    page: Page, errors: ReportedErrors, rule: OnReportedErrors, outcome: str
-) -> None:
-    report_errors(errors, rule, outcome, page.rules.context)
-    if rule is OnReportedErrors.warn:
-        page.note_gap("A page reports errors.")
+def report_errors_beside_records(page: Page, errors: ReportedErrors) -> None:
+    rules, outcome = page.rules, "It has records too, but some may be missing or incomplete."
+    report_errors(errors, rules.on_errors.with_records, outcome, rules.context)
+    # These errors may be about other fields, so they do not make a fetch short.
+    if rules.on_errors.with_records is OnReportedErrors.warn and rules.context.role is Role.stream:
+        page.note_gap(_REPORTS_ERRORS)
 
 
 def report_misses(page: Page, counts: Counts, has_records: bool) -> None:
@@ -33,15 +30,15 @@ def report_misses(page: Page, counts: Counts, has_records: bool) -> None:
     if (
         page.reported_errors
         and not has_records
-        and rules.on_errors.without is not OnReportedErrors.ignore
+        and rules.on_errors.without_records is not OnReportedErrors.ignore
     ):
         # The errors are why the path is not there, so one message tells of both.
         stops = _describe(_first_misses(counts)) if counts.missed else ""
         is_fatal = stops and rules.on_missing_path is OnMissingPath.fail
-        rule = OnReportedErrors.fail if is_fatal else rules.on_errors.without
-        _report_errors(
-            page, page.reported_errors, rule, f"It gave no record at all. {stops}".strip()
-        )
+        rule = OnReportedErrors.fail if is_fatal else rules.on_errors.without_records
+        outcome = f"It gave no record at all. {stops}".strip()
+        report_errors(page.reported_errors, rule, outcome, rules.context)
+        page.note_gap(_REPORTS_ERRORS)
         return
     for key, message in body.warnings:
         page.warn(key, message)
@@ -103,6 +100,38 @@ def report_empty_page(page: Page) -> None:
         "empty body",
         "The body of a page after the first was empty, though its status was 200, so later "
         f"records may be missing. Check the API, {_OR_IGNORE} ends its pages so.",
+    )
+
+
+def report_unread_pages(page: Page) -> None:
+    """Call it when this page has turned out to be the last of its slice or its fetch."""
+    message, rule = unread_pages_message(page), page.rules.on_unread_pages
+    if message is None:
+        return
+    if rule is OnUnreadPages.fail:
+        raise ExtractionError(message)
+    # A fetch is reported by its expander, as on_truncation says.
+    is_left_to_expander = rule is None and page.rules.context.role is Role.fetch
+    is_said_already = page.has_gap and page.more_pages and page.more_pages.is_inside_parent
+    if not (is_left_to_expander or is_said_already):
+        page.warn("unread pages", message)
+    page.note_gap(message)
+
+
+def unread_pages_message(page: Page) -> str | None:
+    if page.more_pages is None:
+        return None
+    context = page.rules.context
+    owner = "truncated_list_retriever" if context.role is Role.fetch else "retriever"
+    remedy = f"Add a paginator to the {owner}."
+    if context.has_paginator:
+        remedy = (
+            f"The {owner}'s paginator stopped because the page held fewer items than page_size, so "
+            "the API may limit the size of its pages. Lower page_size."
+        )
+    return (
+        f"The API has more pages, which are not read: the last page says so at "
+        f"{page.more_pages.sign}. {remedy} If the list is whole, set on_unread_pages to ignore."
     )
 
 

@@ -12,8 +12,9 @@ import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder, ZipfileDecoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ...models import OnMissingPath
+from ...models import OnMissingPath, OnUnreadPages
 from ..component import BuildContext, ExtractorTraits, Planning, Role, Warnings
+from ..conventions import ReportedErrors
 from ..decoding.decoders import (
     STREAMING_GUARD,
     decodes_afresh,
@@ -28,14 +29,15 @@ from ..paths import Path, PathResult
 from ..support import DefinitionError, ExtractionError, Json, copy_json
 from .counts import Counts
 from .list_read import current_read
-from .reported_errors import ErrorRules, ReportedErrors
+from .reported_errors import ErrorRules
+from .slice_memory import SliceMemory, leave_memory, take_memory
 from .template_reads import parts_read
+from .unread_pages import MorePages, sign_of_more_pages
 
 # Records move in batches, so that the work per record stays in C wherever it can.
 Batches = Iterator[Iterable[Json]]
-# Runs on each batch of documents before any extractor does. It may change them, and gives
-# the errors that they report, if it finds any.
-DocumentStage = Callable[[list[Json], BodyReport], ReportedErrors | None]
+# Runs on each batch of documents before any extractor does. It may change them.
+DocumentStage = Callable[[list[Json]], None]
 # By module, so that a bundle and the installed package each keep their own.
 _ATTRIBUTE = __name__
 
@@ -48,6 +50,7 @@ class PageRules:
     # As the extractor sets it. Unset, it follows from the context.
     on_missing_path: OnMissingPath | None = None
     on_errors: ErrorRules = field(default_factory=ErrorRules)
+    on_unread_pages: OnUnreadPages | None = None
     under_xml: bool = False
     document_stages: tuple[DocumentStage, ...] = ()
     page_items_path: Path | None = None
@@ -57,6 +60,18 @@ class PageRules:
     def rule_for_a_miss(self) -> OnMissingPath:
         default = OnMissingPath.ignore if self.context.role is Role.other else OnMissingPath.warn
         return self.on_missing_path or default
+
+    @cached_property
+    def looks_for_unread_pages(self) -> bool:
+        """A CursorPagination decides for itself where a list ends, so its pages are not checked."""
+        context = self.context
+        is_wanted = self.on_unread_pages or context.role is not Role.other or context.watch
+        return (
+            bool(is_wanted)
+            and self.on_unread_pages is not OnUnreadPages.ignore
+            and context.has_paginator is not None
+            and not context.paginator_templates
+        )
 
 
 class DocumentSource:
@@ -80,7 +95,15 @@ class Page:
     # Most pages set few of these, so the defaults live on the class.
     counts: Counts | None = None
     page_items: PathResult | None = None
+    # The errors that count even if the page has records.
     reported_errors: ReportedErrors | None = None
+    # What the page says of further pages, for when it turns out to be the last.
+    more_pages: MorePages | None = None
+    # A warning has said that records of this page may be missing.
+    has_gap = False
+    # The body, when it is one document. Errors and signs are looked for there.
+    _only_document: Json = None
+    _is_checked_for_errors = False
     # The number of records that stock's selector would have counted.
     record_count: int | None = None
     # A copy of the parts of the body that the paginator's templates read.
@@ -94,6 +117,14 @@ class Page:
         self.list_read = current_read(rules.context.role)
         # By the id of a decoder, its documents. By that of a user's extractor, its records.
         self._kept: dict[int | None, Iterable[Json]] = {}
+
+    @cached_property
+    def slice_memory(self) -> SliceMemory:
+        return take_memory(id(self.rules))
+
+    def leave_memory_for_next_page(self) -> None:
+        if "slice_memory" in vars(self):
+            leave_memory(id(self.rules), self.slice_memory)
 
     def documents(self, source: DocumentSource) -> Iterable[list[Json]]:
         """The decoded documents, in batches. A stream gives them one at a time."""
@@ -132,6 +163,22 @@ class Page:
         # Other decoders give `{}` for an empty body, which took no place.
         return sum(d is None or (self.body.is_json and not d and d != []) for d in documents)
 
+    def look_at_body(self, counts: Counts, has_records: bool) -> None:
+        """Notes what the body says beside its records. Call it before `finish`."""
+        rules, body = self.rules, self._only_document
+        if not has_records and self._is_checked_for_errors and not self.reported_errors:
+            self.reported_errors = rules.on_errors.errors_in(body, rules.under_xml, has_records)
+        if rules.looks_for_unread_pages:
+            # Under a paginator a count may include rows that a filter of the API has left out.
+            before = self.list_read.items_before if self.list_read else 0
+            self.more_pages = sign_of_more_pages(
+                self._response,
+                body,
+                counts,
+                rules.page_items_path,
+                items_before=None if rules.context.has_paginator else before,
+            )
+
     def finish(self, counts: Counts | None, record_count: int | None) -> None:
         """Lets go of the documents, and stays on the response for the paginator."""
         self.counts, self.record_count = counts, record_count
@@ -144,7 +191,7 @@ class Page:
         # Tests of connectors pass None for the response, next to a stub decoder.
         getattr(self._response, "__dict__", {})[_ATTRIBUTE] = self
         del self._response, self._kept
-        self._current = ()
+        self._current, self._only_document = (), None
 
     def recount(self, counts: Counts, record_count: int) -> None:
         """For a subclass's `extract_records`, which may give other records than ours gave it."""
@@ -174,6 +221,7 @@ class Page:
 
     def note_gap(self, reason: str) -> None:
         """Tells the slice or the fetch that this page belongs to that records may be missing."""
+        self.has_gap = True
         if self.list_read:
             self.list_read.note_gap(reason)
 
@@ -181,21 +229,45 @@ class Page:
         documents = read_json(self._response, self.body)
         if templates := self.rules.context.paginator_templates:
             self.kept_for_paginator = parts_read(templates, documents[0] if documents else {})
+        if documents and not self.body.is_array:
+            self._only_document = documents[0]
+            self._check_for_errors(documents)
         if self.rules.page_items_path is not None:
             return list(self._prepared([documents]))
         self._run_stages(documents)
         return (documents,)
 
+    def _check_for_errors(self, documents: list[Json]) -> None:
+        """Takes the body out of `documents` if it must not become a record."""
+        body, rules, is_xml = documents[0], self.rules.on_errors, self.rules.under_xml
+        if type(body) is not dict:
+            return
+        self._is_checked_for_errors = True
+        if rules.is_set_by_author and (refusal := rules.refusal_in(body, is_xml)):
+            self.reported_errors = refusal
+            documents.clear()
+        else:
+            self.reported_errors = rules.errors_in(body, is_xml, has_records=True)
+
     def _run_stages(self, documents: list[Json]) -> None:
         for stage in self.rules.document_stages:
-            if errors := stage(documents, self.body):
-                self.reported_errors = errors
+            stage(documents)
 
     def _decode(self, source: DocumentSource) -> Iterable[list[Json]]:
         decoded = documents_of(source.decoder, self._response, self.body, source.csv_as_files)
         if self.rules.document_stages and not source.is_fresh:
             decoded = map(copy_json, decoded)
-        return self._prepared([document] for document in decoded)
+        return self._prepared(self._batches_of_one(decoded, source))
+
+    def _batches_of_one(
+        self, decoded: Iterable[Json], source: DocumentSource
+    ) -> Iterator[list[Json]]:
+        for number, document in enumerate(decoded):
+            batch = [document]
+            self._only_document = None if number else document
+            if self.rules.under_xml and source.is_fresh:
+                self._check_for_errors(batch)
+            yield batch
 
     def _prepared(self, batches: Iterable[list[Json]]) -> Iterator[list[Json]]:
         path = self.rules.page_items_path if self.page_items is None else None

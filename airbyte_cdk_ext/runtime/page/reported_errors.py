@@ -1,45 +1,80 @@
-"""Saying so when a successful page reports errors."""
+"""Finding the errors that a successful page reports, and saying so."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from airbyte_cdk.models import FailureType
 
 from ...models import OnMissingPath, OnReportedErrors
 from ..component import BuildContext, Role
-from ..support import ExtractionError, counted, quote
+from ..conventions import (
+    ReportedErrors,
+    errors_in,
+    is_refusal,
+    listed_errors,
+    plain_key,
+    top_of_xml,
+)
+from ..support import ExtractionError, Json, JsonObject, counted, quote
 
 _LONGEST_MESSAGE = 200
 
 
-class ReportedErrors(NamedTuple):
-    number: int
-    # The first one's own words, if it has any.
-    message: str | None
-    # A list of `errors` counts even then. A lone `error` may be a field like any other.
-    counts_beside_records: bool
-
-
-class ErrorRules(NamedTuple):
-    """`on_reported_errors`, for a page with records and for one without."""
+@dataclass(frozen=True)
+class ErrorRules:
+    """`on_reported_errors`, with the defaults filled in."""
 
     with_records: OnReportedErrors = OnReportedErrors.ignore
-    without: OnReportedErrors = OnReportedErrors.ignore
+    without_records: OnReportedErrors = OnReportedErrors.ignore
+    is_set_by_author: bool = False
+    # For each branch, the keys that lead from the top of the body to its records.
+    record_ways: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
     def of(
-        cls, own: OnReportedErrors | None, on_missing_path: OnMissingPath | None, role: Role
+        cls,
+        own: OnReportedErrors | None,
+        on_missing_path: OnMissingPath | None,
+        role: Role,
+        record_ways: tuple[tuple[str, ...], ...],
     ) -> "ErrorRules":
-        if own or role is Role.other:
-            return cls(own, own) if own else cls()
+        if own:
+            return cls(own, own, True, record_ways)
+        if role is Role.other:
+            return cls(record_ways=record_ways)
         default = OnReportedErrors.fail if role is Role.fetch else OnReportedErrors.warn
-        without = OnReportedErrors(on_missing_path.value) if on_missing_path else default
-        return cls(OnReportedErrors.warn, without)
+        without_records = OnReportedErrors(on_missing_path.value) if on_missing_path else default
+        return cls(OnReportedErrors.warn, without_records, False, record_ways)
+
+    def refusal_in(self, body: JsonObject, is_xml: bool) -> ReportedErrors | None:
+        """The errors of a body that must not become a record, though the paths would select it."""
+        way, top = top_of_xml(body) if is_xml else ((), body)
+        is_soap, keys_read = len(way) > 1, self._keys_read(way)
+        may_be_a_record = keys_read is None or (
+            is_soap and any(plain_key(key) in ("fault", "*") for key in keys_read)
+        )
+        is_refused = may_be_a_record and type(top) is dict and is_refusal(top, is_soap)
+        return errors_in(top) if is_refused else None
+
+    def errors_in(self, body: Json, is_xml: bool, has_records: bool) -> ReportedErrors | None:
+        way, top = top_of_xml(body) if is_xml and body else ((), body)
+        if type(top) is not dict or (has_records and not listed_errors(top, frozenset())):
+            return None
+        keys_read = self._keys_read(way)
+        if keys_read is None:
+            return None
+        return listed_errors(top, keys_read) if has_records else errors_in(top, keys_read)
+
+    def _keys_read(self, top: tuple[str, ...]) -> frozenset[str] | None:
+        """The keys at the top of the body that are data. None when the top itself is a record."""
+        if any(way == top[: len(way)] for way in self.record_ways):
+            return None
+        return frozenset(way[len(top)] for way in self.record_ways if len(way) > len(top))
 
 
 def report_errors(
     errors: ReportedErrors, rule: OnReportedErrors, outcome: str, context: BuildContext
 ) -> None:
-    """`outcome` says what the page gave."""
+    """`outcome` is one or more sentences that say what the page gave."""
     first = f": {quote(errors.message, _LONGEST_MESSAGE)}" if errors.message else ""
     first = f", the first of them{first}" if first and errors.number > 1 else first
     message = (

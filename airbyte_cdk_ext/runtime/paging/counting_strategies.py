@@ -15,8 +15,8 @@ from airbyte_cdk.sources.declarative.requesters.paginators.strategies.pagination
 )
 from airbyte_cdk.sources.types import Record, StreamSlice
 
-from ..page import Page, page_of
-from ..support import DefinitionError, Json, Problem, adapter
+from ..page import Page, page_of, report_unread_pages
+from ..support import DefinitionError, Json, Problem, adapter, is_overridden
 from .count_warnings import warn_and_summarize, warn_of_page_items
 from .cursor_strategy import paginators_decoder
 from .history import PreviousPage, check_page, remember, take_previous
@@ -50,7 +50,7 @@ class _CountingStrategy(PaginationStrategy):
         check_page(self, response, last_page_token_value)
         page = page_of(response)
         if page.counts is None:
-            return stock_token(last_page_size)
+            return self._after_page(page, stock_token(last_page_size))
         previous = take_previous(self, last_page_token_value)
         asked = page_size_override or self._requested_page_size(response, page)
         page_size, items = asked if isinstance(asked, int) else None, page.page_items
@@ -64,7 +64,15 @@ class _CountingStrategy(PaginationStrategy):
         if not is_exact:
             this = warn_and_summarize(response, this.token, size, page_size, previous)
         remember(self, this)
-        return this.token
+        return self._after_page(page, this.token)
+
+    def _after_page(self, page: Page, token: Json) -> Json:
+        if token is not None:
+            page.leave_memory_for_next_page()
+        # A user's subclass may go on where we would stop.
+        elif not is_overridden(self, "next_page_token", _CountingStrategy.next_page_token):
+            report_unread_pages(page)
+        return token
 
     @abstractmethod
     def _requested_page_size(self, response: requests.Response, page: Page) -> object: ...

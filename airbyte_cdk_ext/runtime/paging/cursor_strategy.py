@@ -48,6 +48,8 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         if this.digest and previous and (token, this.digest) == (previous.token, previous.digest):
             this = self._repeated(previous, response, last_page_size)
         remember(self, this)
+        if this.token is not None:
+            page_of(response).leave_memory_for_next_page()
         return this.token
 
     def _decoder_for(self, response: requests.Response) -> "Decoder | _Decoded":

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..component import PathOption, Warnings
-from ..decoding.faults import BodyReport
 from ..decoding.json_body import strict_json
 from ..page import reads_of
 from ..paths import Path, follow
@@ -20,7 +19,7 @@ class JsonText:
     paths: Sequence[Path]
     warnings: Warnings
 
-    def __call__(self, documents: list[Json], body: BodyReport) -> None:
+    def __call__(self, documents: list[Json]) -> None:
         parse = strict_json
         for path in self.paths:
             for holder, key in _slots(path, documents):

@@ -108,7 +108,8 @@ class NestedComponent:
 def _context_for(stream: object, role: Role) -> BuildContext:
     """That of the envelope round this one, if there is one."""
     warnings = Warnings(adapter.builders_repository(), stream if isinstance(stream, str) else None)
-    return current_context.get() or BuildContext(warnings, role)
+    context = current_context.get() or BuildContext(warnings, role)
+    return replace(context, has_paginator=adapter.has_paginator(adapter.retriever_being_built()))
 
 
 def _build(node: Node, config: Config, context: BuildContext, decoder: Decoder | None) -> Any:

@@ -4,7 +4,7 @@
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from functools import cache
@@ -210,12 +210,33 @@ def builders_repository() -> MessageRepository | None:
 
     That factory passes a custom component nothing of the kind, so it is found among the callers.
     """
-    frame = inspect.currentframe()
-    while frame and not isinstance(frame.f_locals.get("self"), StockFactory):
-        frame = frame.f_back
-    factory = frame.f_locals["self"] if frame else None
+    factory = next((names["self"] for names in _factory_calls()), None)
     is_builders = getattr(factory, "_emit_connector_builder_messages", False)
     return factory.get_message_repository() if factory and is_builders else None
+
+
+def retriever_being_built() -> Any:
+    """The CDK's model of the innermost retriever that a factory is building now, or None."""
+    models = (names.get("model") for names in _factory_calls())
+    return next((model for model in models if type(model).__name__.endswith("Retriever")), None)
+
+
+def has_paginator(retriever_model: Any) -> bool | None:
+    """None for a custom retriever, which may page in any way, and for no retriever at all."""
+    fields = {"SimpleRetriever": "paginator", "AsyncRetriever": "download_paginator"}
+    field = fields.get(type(retriever_model).__name__)
+    if field is None:
+        return None
+    return type(getattr(retriever_model, field)).__name__ not in ("NoneType", "NoPagination")
+
+
+def _factory_calls() -> Iterator[Mapping[str, Any]]:
+    """The local variables of each method of the CDK's factory among our callers, nearest first."""
+    frame = inspect.currentframe()
+    while frame:
+        if isinstance(frame.f_locals.get("self"), StockFactory):
+            yield frame.f_locals
+        frame = frame.f_back
 
 
 def is_test_read(config: Config) -> bool:

@@ -10,6 +10,7 @@ from ...support import SEQUENCES, Json, as_name, spell
 class TableCounts(LevelCounts):
     # The header, and the rows above it.
     header_rows = 0
+    is_table = True
 
     def candidates(self) -> list[int]:
         # The API may be paging those rows too.

@@ -103,15 +103,17 @@ class TableExtractor(BaseExtractor):
         tables, rows = _TABLES.as_written(self), _ROWS.as_written(self)
         several = (tables,) if tables.wildcards else flattening(rows)
         sources = ("field_path", tables), ("rows_path", rows)
-        keys: tuple[str | None, ...] = (tables.names + rows.names)[:1]
-        if not keys and self.table_layout is TableLayout.columns:
+        way = tables.names + rows.names
+        # Rows are lists inside the table. In the columns layout, the keys of the table are data.
+        ways: tuple[tuple[str, ...], ...] = (way if rows else (*way, "*"),)
+        if self.table_layout is TableLayout.columns:
             columns = (each.given_group().values_path for each in self.table_columns or ())
-            keys = tuple(key for path in columns for key in path.names[:1]) or (None,)
+            ways = tuple(way + path.names for path in columns if path) or (way,)
         return ExtractorTraits(
             sources,
             (self.decoder,),
             several,
-            keys,
+            record_ways=ways,
             reads_columns=bool(self.table_columns or self.header_contains),
         )
 

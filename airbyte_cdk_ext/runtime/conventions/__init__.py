@@ -1,0 +1,17 @@
+"""What APIs commonly mean by a key: that a list goes on, or that a request failed.
+
+A sync's warnings, `try` and `suggest` all read these tables. A new convention is one more row.
+"""
+
+from .errors import ReportedErrors, errors_in, is_refusal, listed_errors, top_of_xml
+from .keys import as_count, as_flag, id_of, is_set, plain_key
+from .signs import (
+    Sign,
+    SignKind,
+    is_link,
+    may_be_a_sign,
+    sign_of_more,
+    signs_beside,
+    signs_in,
+    signs_named_after,
+)
