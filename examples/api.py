@@ -11,13 +11,15 @@ from urllib.parse import parse_qsl, urlsplit
 from examples.endpoints import ROUTES
 
 PORT = 8765
+# The paths under /api/ need it.
+TOKEN = "example-token"
 
 
 class Api(ThreadingHTTPServer):
     def __init__(self, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
-        self.answers: list[Any] = []
+        self.responses: list[Any] = []
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -28,10 +30,13 @@ class _Handler(BaseHTTPRequestHandler):
         if url.path not in ROUTES:
             self.send_error(404)
             return
+        if url.path.startswith("/api/") and self.headers["Authorization"] != f"Bearer {TOKEN}":
+            self.send_error(401)
+            return
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        answer = ROUTES[url.path](dict(parse_qsl(url.query)) | json.loads(sent or "{}"))
-        self.server.answers.append(answer)
-        body = json.dumps(answer).encode()
+        response = ROUTES[url.path](dict(parse_qsl(url.query)) | json.loads(sent or "{}"))
+        self.server.responses.append(response)
+        body = json.dumps(response).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))

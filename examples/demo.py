@@ -1,13 +1,14 @@
 """A first connector, then each example, through the command line: what went in and came out."""
 
 import json
+import os
+import shlex
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
-from urllib.request import urlopen
 
 import yaml
 from rich.console import Console
@@ -56,28 +57,33 @@ def show_records(output: str) -> None:
 
 
 def show_first_connector(server: api.Api) -> None:
-    url = f"{server.url}/orders"
-    console.rule("From one response to a connector")
-    with tempfile.TemporaryDirectory() as folder, urlopen(url) as answer:
-        response, manifest = Path(folder, "response.json"), str(Path(folder, "manifest.yaml"))
-        console.print(f"$ curl -s {url} > response.json", style="bold")
-        response.write_bytes(answer.read())
-        console.print(Pretty(server.answers[-1]))
-        console.print(
-            f"\n$ airbyte-cdk-ext suggest response.json --url {url} > manifest.yaml", style="bold"
+    console.rule("From a URL to tables")
+    with tempfile.TemporaryDirectory() as folder:
+        manifest, config, output = (
+            str(Path(folder, name)) for name in ("manifest.yaml", "config.json", "output.jsonl")
         )
-        Path(manifest).write_text(output_of(["suggest", str(response), "--url", url]), "utf-8")
-        console.print("\n$ airbyte-cdk-ext read --manifest-path manifest.yaml", style="bold")
-        show_records(output_of(["read", "--manifest-path", manifest]))
+
+        def run(*arguments: str) -> str:
+            command = shlex.join(arguments).replace(folder + os.sep, "")
+            console.print(f"\n$ airbyte-cdk-ext {command}", style="bold")
+            return output_of(list(arguments))
+
+        request = (f"{server.url}/api/orders", "-H", f"Authorization: Bearer {api.TOKEN}")
+        cursor = ("--cursor", "updated_at", "--cursor-parameter", "since")
+        run("suggest", *request, *cursor, "--config", config, "--output", manifest)
+        read = ("read", "--manifest-path", manifest, "--config", config)
+        Path(output).write_text(first := run(*read), "utf-8")
+        show_records(first)
+        show_records(run(*read, "--state", output))
     console.print()
 
 
 def show(manifest: Path, server: api.Api) -> None:
-    server.answers.clear()
+    server.responses.clear()
     output = sync(manifest, server.url)
     console.rule(f"examples/{manifest.name}")
-    console.print(f"The first of the API's {len(server.answers)} responses", style="bold")
-    console.print(Pretty(server.answers[0], max_length=4))
+    console.print(f"The first of the API's {len(server.responses)} responses", style="bold")
+    console.print(Pretty(server.responses[0], max_length=4))
     console.print("\nThe first stream's extractor", style="bold")
     extractor = stream_of(manifest)["retriever"]["record_selector"]["extractor"]
     console.print(yaml.safe_dump(extractor, sort_keys=False, default_flow_style=None), end="")

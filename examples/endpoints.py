@@ -1,8 +1,9 @@
-"""The example API's answers. The shapes follow real APIs; all the data is invented."""
+"""The example API's responses. The shapes follow real APIs; all the data is invented."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from examples import shop
 
@@ -17,6 +18,16 @@ INVOICES = {
     for number, lines in enumerate((2, 1, 0, 4, 2), 1)
 }
 EMBEDDED_LINES = 3
+# Each order numbers its lines from 1, and only orders on later pages have a refund.
+ORDERS: list[Json] = [
+    {
+        "id": number,
+        "updated_at": f"2024-03-{number:02}T09:30:00Z",
+        "lines": [{"id": n + 1, "product": PRODUCTS[n]} for n in range(number % 3 + 1)],
+        "refunds": [{"id": 900 + number, "amount": 12.5}] if number % 12 == 0 else [],
+    }
+    for number in range(1, 26)
+]
 
 
 def stripe_events(query: Json) -> Json:
@@ -156,15 +167,16 @@ def forum_comments(query: Json) -> Json:
 
 
 def orders(query: Json) -> Json:
-    vat, deposit = {"title": "VAT", "rate": 0.2}, {"title": "Deposit", "rate": 0.01}
-    cup, pot = {"id": 11, "sku": "cup", "taxes": [vat]}, {"id": 12, "sku": "pot", "taxes": []}
-    jar = {"id": 13, "sku": "jar", "taxes": [vat, deposit]}
-    return {"orders": [{"id": 1, "lines": [cup, pot]}, {"id": 2, "lines": [jar]}]}
+    """Ten at a time, with a link to the next page. `since` leaves out older orders."""
+    recent = [each for each in ORDERS if each["updated_at"] >= query.get("since", "")]
+    page = int(query.get("page", 1))
+    link = f"/api/orders?{urlencode(query | {'page': page + 1})}"
+    return {"orders": recent[10 * page - 10 :][:10], "next": link if recent[10 * page :] else None}
 
 
 # Each takes the request's query parameters and JSON body, as one mapping.
 ROUTES: dict[str, Callable[[Json], Json]] = {
-    "/orders": orders,
+    "/api/orders": orders,
     "/shop/graphql": shop.answer,
     "/stripe/v1/events": stripe_events,
     **{

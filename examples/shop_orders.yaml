@@ -17,7 +17,7 @@ streams:
     name: lines
     primary_key: id
     incremental_sync: {$ref: "#/definitions/cursor", cursor_field: order_updated}
-    schema_loader: {$ref: "#/definitions/any_record"}
+    schema_loader: {type: InlineSchemaLoader, schema: {$ref: "#/schemas/line"}}
     retriever:
       $ref: "#/definitions/orders"
       record_selector:
@@ -39,7 +39,7 @@ streams:
     name: refunds
     primary_key: id
     incremental_sync: {$ref: "#/definitions/cursor", cursor_field: order_updated}
-    schema_loader: {$ref: "#/definitions/any_record"}
+    schema_loader: {type: InlineSchemaLoader, schema: {$ref: "#/schemas/refund"}}
     retriever:
       $ref: "#/definitions/orders"
       record_selector:
@@ -58,7 +58,7 @@ streams:
     name: orders
     primary_key: id
     incremental_sync: {$ref: "#/definitions/cursor", cursor_field: updated}
-    schema_loader: {$ref: "#/definitions/any_record"}
+    schema_loader: {type: InlineSchemaLoader, schema: {$ref: "#/schemas/order"}}
     retriever:
       $ref: "#/definitions/orders"
       record_selector:
@@ -147,4 +147,25 @@ definitions:
     datetime_format: "%Y-%m-%d"
     start_datetime: "2024-01-01"
 
-  any_record: {type: InlineSchemaLoader, schema: {type: object}}
+schemas:
+  order:
+    type: object
+    properties:
+      id: {type: string}
+      updated: {type: string, format: date}
+      lines: {type: object}
+      refunds: {type: object}
+  line:
+    type: object
+    properties:
+      id: {type: string}
+      sku: {type: string}
+      order_id: {type: string}
+      order_updated: {type: string, format: date}
+  refund:
+    type: object
+    properties:
+      id: {type: string}
+      amount: {type: number}
+      order_id: {type: string}
+      order_updated: {type: string, format: date}

@@ -1,40 +1,36 @@
-"""Read a manifest into PyAirbyte's local cache, twice. The second run resumes from the first.
+"""Load a manifest's streams into a DuckDB file, through PyAirbyte. A second run gets only changes.
 
-Run it from the repository's root, with a Python that has `airbyte` installed:
+Run it with a Python that has `airbyte` installed, and with `airbyte-cdk-ext` on the PATH:
 
-    python -m examples.with_pyairbyte .venv/bin/airbyte-cdk-ext
+    python examples/with_pyairbyte.py manifest.yaml config.json shop.duckdb
 """
 
+import json
 import os
+import shutil
 import sys
-import tempfile
 from pathlib import Path
 
-from examples import api
 
-
-def main(executable: str) -> None:
-    # Read on import. Turns off telemetry, and the look-up in Airbyte's public registry.
+def main(manifest: str, config: str, database: str) -> None:
+    # PyAirbyte reads this on import. It turns off telemetry, and the look-up in Airbyte's registry.
     os.environ.setdefault("AIRBYTE_OFFLINE_MODE", "1")
     import airbyte
 
-    # PyAirbyte passes only the protocol's own flags.
-    manifest = Path(__file__).with_name("stripe_invoice_lines.yaml").resolve()
-    os.environ["AIRBYTE_CDK_EXT_MANIFEST"] = str(manifest)
-    with api.running() as server, tempfile.TemporaryDirectory() as folder:
-        cache = airbyte.new_local_cache("invoices", cache_dir=folder)
-        for run in ("first", "second"):
-            source = airbyte.get_source(
-                "source-invoices",
-                config={"base_url": server.url},
-                streams="*",
-                local_executable=Path(executable).resolve(),
-            )
-            read = source.read(cache).processed_records
-            print(
-                f"The {run} run read {read} records; the cache holds {len(cache['invoice_lines'])}."
-            )
+    # PyAirbyte passes only the protocol's own flags, so a variable names the manifest.
+    os.environ["AIRBYTE_CDK_EXT_MANIFEST"] = str(Path(manifest).resolve())
+    source = airbyte.get_source(
+        f"source-{Path(manifest).stem}",
+        config=json.loads(Path(config).read_bytes()),
+        streams="*",
+        local_executable=Path(shutil.which("airbyte-cdk-ext") or sys.exit(__doc__)),
+    )
+    cache = airbyte.DuckDBCache(db_path=Path(database).resolve())
+    result = source.read(cache)
+    print(f"Read {result.processed_records} records.")
+    for name, table in result.streams.items():
+        print(f"{name}: {len(table)} rows")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -3,6 +3,10 @@
 import json
 
 import pytest
+import yaml
+from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
+    ManifestReferenceResolver,
+)
 
 from examples import api, demo, endpoints
 from unit_tests.commands import fork, invoke
@@ -85,6 +89,15 @@ def test_an_example_gives_its_records_without_a_warning(manifest):
     assert invoke("validate", "--strict", manifest).status == 0
 
 
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("examples/**/*.yaml")), ids=lambda path: path.stem
+)
+def test_each_schema_lists_its_properties(path):
+    """PyAirbyte cannot load a stream whose schema has none."""
+    whole = ManifestReferenceResolver().preprocess_manifest(yaml.safe_load(path.read_bytes()))
+    assert all(stream["schema_loader"]["schema"]["properties"] for stream in whole["streams"])
+
+
 def test_the_saved_response_is_the_apis():
     assert json.loads(
         (ROOT / "examples/stripe_events.json").read_bytes()
@@ -96,7 +109,8 @@ def test_the_demo_shows_what_went_in_and_what_came_out():
         demo.show_first_connector(server)
         demo.show(ROOT / "examples/stripe_invoice_lines.yaml", server)
     parts = (
-        "orders_lines_taxes: 3 records",
+        "orders_refunds: 2 records",
+        "orders: 1 record",
         "evt_1",
         "expand_records_from_field",
         "9 records",
@@ -109,5 +123,5 @@ def test_the_demo_shows_what_went_in_and_what_came_out():
 def test_the_shops_three_streams_share_their_pages():
     with api.running() as server:
         demo.sync(ROOT / "examples/shop_orders.yaml", server.url)
-    kinds = [next(iter(answer["data"] or ["throttled"])) for answer in server.answers]
+    kinds = [next(iter(answer["data"] or ["throttled"])) for answer in server.responses]
     assert sorted(kinds) == ["order", "order", "orders", "orders", "throttled"]

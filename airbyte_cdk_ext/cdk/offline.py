@@ -1,17 +1,20 @@
-"""Running a decoder and an extractor on a body that is already at hand."""
+"""Running the CDK's components on responses that do not come from the CDK's own network code."""
 
 import json
-from collections.abc import Mapping
-from typing import cast
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any, cast
 
 import requests
 import requests_mock
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
-from airbyte_cdk.sources.types import Config
+from airbyte_cdk.sources.streams.http import HttpClient
+from airbyte_cdk.sources.types import Config, StreamSlice
 
 from ..manifest.schema_errors import suggest
-from ..runtime.support import DefinitionError, Json, Problem, quote
+from ..runtime.building.builder import build_nested
+from ..runtime.support import DefinitionError, Json, JsonObject, Problem, adapter, quote
 from .factory import ModelToComponentFactory
 
 
@@ -46,3 +49,24 @@ def build_decoder(
     definition = decoder_definition(definition)
     model_type = getattr(cdk_models, definition["type"])
     return cast(Decoder, factory.create_component(model_type, definition, config))
+
+
+def page_through(
+    retriever: JsonObject,
+    config: Config,
+    send: Callable[[requests.PreparedRequest], requests.Response],
+) -> None:
+    """Runs the CDK's own requester and paginator, and gives each of their requests to `send`."""
+    built = build_nested(ModelToComponentFactory(), config, retriever, None)
+    client = adapter.recast(built.requester._http_client, _RoutedClient, send=send)
+    built = adapter.copy_with(
+        built, requester=adapter.copy_with(built.requester, _http_client=client)
+    )
+    deque(built.read_records({}, StreamSlice(partition={}, cursor_slice={})), maxlen=0)
+
+
+class _RoutedClient(HttpClient):
+    send: Callable[[requests.PreparedRequest], requests.Response]
+
+    def _send_with_retry(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> Any:
+        return self.send(request)

@@ -76,16 +76,41 @@ def read(**options: Any) -> None:
 
 
 @main.command()
-@click.argument("response")
-@click.option("--url", metavar="URL", help="Where the response came from.")
-@click.option("--decoder", metavar="TYPE", help="Such as XmlDecoder. Default: by file extension.")
+@click.argument("source")
+@click.option(
+    "-H", "--header", "headers", metavar="TEXT", multiple=True, help='"Name: value". Repeatable.'
+)
+@click.option("-u", "--user", metavar="NAME:PASSWORD", help="For basic authentication.")
+@click.option("-d", "--data", metavar="JSON", help="The body of a POST, or @FILE.")
+@click.option(
+    "--pages",
+    "most_pages",
+    metavar="N",
+    type=click.IntRange(min=1),
+    default=20,
+    help="The most pages to learn from. Default: 20.",
+)
+@click.option("--cursor", metavar="FIELD", help="Make the streams incremental on this field.")
+@click.option(
+    "--cursor-parameter", metavar="NAME", help="The query parameter that takes the cursor's value."
+)
+@click.option("--config", metavar="FILE", help="For the secrets. Its other keys are kept.")
 @click.option("--output", metavar="FILE", help="For the manifest. Default: standard output.")
+@click.option("--url", metavar="URL", help="Where a saved response came from.")
+@click.option(
+    "--decoder", metavar="TYPE", help="Such as XmlDecoder. Default: by Content-Type or extension."
+)
 def suggest(**options: Any) -> None:
-    """Write a manifest for a saved response, with a stream for each list in it.
+    """Write a manifest for an API, with a stream for each list in its responses.
 
-    RESPONSE is a file, or - for standard input. The streams and what is left to do go to standard
-    error. Makes no request.
+    SOURCE is a URL, which is called to find and test the paging. Or it is a saved response (- for
+    standard input), and then no request is made. The streams and what is left to do go to standard
+    error.
     """
+    if options["cursor_parameter"] and not options["cursor"]:
+        raise click.UsageError("--cursor-parameter needs --cursor.")
+    if options["url"] and options["source"].lower().startswith(("http://", "https://")):
+        raise click.UsageError("--url is for a saved response, and SOURCE is a URL already.")
     _run("suggest", **options)
 
 

@@ -4,7 +4,9 @@ import argparse
 import gc
 import logging
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from os.path import isfile
 from typing import Any
 
@@ -20,6 +22,8 @@ from ..manifest.schema_errors import suggest
 from ..runtime.support import quote
 from . import protocol_errors, protocol_inputs
 from .custom_code import load_components
+from .protocol_inputs import SavedStates
+from .read_summary import ReadSummary
 from .secrets import hide_secrets, hide_secrets_of
 
 _ALLOCATIONS_PER_COLLECTION = 100_000
@@ -28,7 +32,10 @@ _ALLOCATIONS_PER_COLLECTION = 100_000
 class _Source(ConcurrentDeclarativeSource):
     """Reads its files our way, however they were saved."""
 
-    def __init__(self, file: ManifestFile, paths: argparse.Namespace) -> None:
+    def __init__(
+        self, file: ManifestFile, paths: argparse.Namespace, summary: ReadSummary | None
+    ) -> None:
+        self._summary = summary
         self._has_spec = bool(file.manifest.get("spec"))
         self._given_config = files.read_config(paths.config) if paths.config else {}
         if paths.command == "read" and not paths.config:
@@ -36,11 +43,13 @@ class _Source(ConcurrentDeclarativeSource):
         hide_secrets_of(file.manifest, self._given_config)
         self._catalog: Any = protocol_inputs.read_catalog(paths.catalog) if paths.catalog else None
         self._chosen_streams = paths.streams
-        self._state = protocol_inputs.read_state(paths.state) if paths.state else []
+        self._saved = (
+            protocol_inputs.read_state(paths.state) if paths.state else SavedStates([], False)
+        )
         super().__init__(
             catalog=self._catalog,
             config=self._given_config,
-            state=self._state,
+            state=self._saved.states,
             source_config=file.manifest,
             config_path=paths.config if paths.config and isfile(paths.config) else None,
             **versions.UNTRUSTED,
@@ -55,13 +64,18 @@ class _Source(ConcurrentDeclarativeSource):
         return self._catalog
 
     def read_state(self, state_path: str) -> Any:  # type: ignore[override]
-        return self._state
+        return self._saved.states
 
     def read(
         self, logger: logging.Logger, config: Mapping[str, Any], catalog: Any, state: Any = None
     ) -> Iterator[models.AirbyteMessage]:
-        catalog = catalog or protocol_inputs.catalog_of(self.streams(config), self._chosen_streams)
-        return super().read(logger, config, catalog, state)
+        streams = self.streams(config) if not catalog or self._saved.states else []
+        catalog = catalog or protocol_inputs.catalog_of(streams, self._chosen_streams)
+        names = [configured.stream.name for configured in catalog.streams]
+        for warning in self._saved.warnings(streams):
+            logger.warning(warning)
+        messages = chain(self._saved.to_keep(names), super().read(logger, config, catalog, state))
+        return self._summary.counting(messages, names) if self._summary else messages
 
     def spec(self, logger: logging.Logger) -> models.ConnectorSpecification:
         if self._has_spec:
@@ -102,14 +116,20 @@ def run(
         **{"config": None, "catalog": None, "state": None, **paths},
     )
     reporter = protocol_errors.Reporter(debug)
+    summary = ReadSummary() if command == "read" and sys.stderr.isatty() else None
+    if summary:
+        logging.getLogger().addHandler(summary)
     try:
         reporter.file = _load(manifest_path)
         load_components(components_path)
-        _launch(_Source(reporter.file, arguments), arguments, reporter)
+        _launch(_Source(reporter.file, arguments, summary), arguments, reporter)
     except BrokenPipeError:
         raise
     except Exception as error:
         return reporter.report(error, is_check=command == "check")
+    finally:
+        if summary:
+            summary.show()
     return 0
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from airbyte_cdk import models
 
@@ -59,7 +59,32 @@ def read_catalog(path: str) -> models.ConfiguredAirbyteCatalog:
     return catalog
 
 
-def read_state(path: str) -> list[models.AirbyteStateMessage]:
+class SavedStates(NamedTuple):
+    states: list[models.AirbyteStateMessage]
+    # They come from the output of an earlier read. This read's output will take that file's place.
+    are_from_output: bool
+
+    def to_keep(self, streams_read: list[str]) -> Iterator[models.AirbyteMessage]:
+        for state in self.states:
+            if (
+                self.are_from_output
+                and state.stream
+                and state.stream.stream_descriptor.name not in streams_read
+            ):
+                yield models.AirbyteMessage(type=models.Type.STATE, state=state)
+
+    def warnings(self, streams: Sequence[Any]) -> Iterator[str]:
+        names = [stream.name for stream in streams]
+        for name in (state.stream.stream_descriptor.name for state in self.states if state.stream):
+            if name not in names:
+                yield (
+                    f"The state of {quote(name)} is not used, since the manifest has no such "
+                    "stream. A stream that was renamed is read from its start. "
+                    f"{suggest(name, names)}"
+                )
+
+
+def read_state(path: str) -> SavedStates:
     text = files.as_text(files.read_bytes(path, files.MAX_DATA_BYTES), path)
     is_output = not text.lstrip().startswith("[") and any(_messages(text, _MESSAGE_TYPES))
     document = _last_states(text) if is_output else files.as_json(text, path) or []
@@ -70,7 +95,7 @@ def read_state(path: str) -> list[models.AirbyteStateMessage]:
         raise files.FileError(path, cause) from error
     if not all(state.stream or state.global_ or state.data for state in states):
         raise files.FileError(path, cause)
-    return states
+    return SavedStates(states, is_output)
 
 
 def _last_states(output: str) -> list[Json]:

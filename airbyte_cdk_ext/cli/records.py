@@ -13,7 +13,7 @@ from rich.text import Text
 
 from ..manifest import files
 from ..runtime.support import Json, counted
-from ..suggest.schemas import schema_of
+from ..suggest.streams.schemas import columns_of, schema_of
 from .terminal import inert
 
 _ROWS = 30
@@ -35,12 +35,9 @@ def show(records: Sequence[Json], source: str) -> None:
     sys.stdout.flush()
 
 
-def show_schema(records: Sequence[Json], source: str) -> None:
-    try:
-        schema = schema_of(dict(record) for record in records if isinstance(record, Mapping))
-    except RecursionError:
-        raise files.FileError(source, "The records are nested too deeply to describe.") from None
-    print(json.dumps(schema, indent=2), flush=True)
+def show_schema(records: Sequence[Json]) -> None:
+    columns = columns_of(dict(record) for record in records if isinstance(record, Mapping))
+    print(json.dumps(schema_of(columns), indent=2), flush=True)
 
 
 def show_table(records: Sequence[Json], console: Console) -> None:

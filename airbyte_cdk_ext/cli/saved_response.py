@@ -6,15 +6,15 @@ import re
 from collections.abc import Mapping
 from email.parser import BytesHeaderParser
 
+from requests.structures import CaseInsensitiveDict
+
 from ..manifest import files
 from ..runtime.support import Json
-from ..suggest.exchange import Response, refusal_of
+from ..suggest.exchange import TRANSPORT_HEADERS, Response, refusal_of
 
 _NOT_TEXT = ("GzipDecoder", "ZipfileDecoder", "CustomDecoder")
 # A status line, the header lines, and the empty line that ends them.
 _HEAD = re.compile(rb"HTTP/[\d.]+ +(\d{3})[^\r\n]*\r?\n((?:[^\r\n]+\r?\n)*)(?:\r?\n|\Z)")
-# These describe the body as it was sent, and curl has already undone that.
-_TRANSPORT_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
 
 
 def load(path: str) -> Response:
@@ -34,14 +34,12 @@ def load(path: str) -> Response:
     return Response(status, _headers(lines), mark + content[position:])
 
 
-def _headers(lines: bytes) -> dict[str, str]:
+def _headers(lines: bytes) -> Mapping[str, str]:
     message = BytesHeaderParser().parsebytes(lines)
-    names = dict.fromkeys(name.lower() for name in message)
-    return {
-        name: ", ".join(map(str, message.get_all(name, ())))
-        for name in names
-        if name not in _TRANSPORT_HEADERS
-    }
+    names = (name for name in message if name.lower() not in TRANSPORT_HEADERS)
+    return CaseInsensitiveDict(
+        {name: ", ".join(map(str, message.get_all(name, ()))) for name in names}
+    )
 
 
 def for_decoder(response: Response, path: str, decoder: Mapping[str, Json]) -> Response:

@@ -1,7 +1,7 @@
 """Keeping a config's secrets out of all that we print."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import chain
 
@@ -26,8 +26,12 @@ def hide_secrets_of(manifest: Mapping[str, Json], config: Config | None) -> None
 
 
 def hide_secrets(specification: Mapping[str, Json], config: Config) -> None:
+    hide(map(str, filter(None, get_secrets(specification, config))))
+
+
+def hide(secrets: Iterable[str]) -> None:
     """Each secret, also as JSON and Python spell it, since a message may quote the config."""
-    for text in map(str, filter(None, get_secrets(specification, config))):
+    for text in filter(None, secrets):
         # Twice, since one message may quote another.
         once = _spellings(text.strip() or text)
         for spelling in dict.fromkeys([text, *chain.from_iterable(map(_spellings, once))]):

@@ -1,81 +1,98 @@
-"""`suggest`: a manifest for a saved response."""
+"""`suggest`: a manifest for an API's URL, or for a saved response."""
 
 import gc
 import logging
-import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from ..manifest import files
 from ..runtime.support import counted
-from ..suggest.exchange import Response, Unreadable, decode
-from ..suggest.manifest import NothingToRead, Suggestion, suggest
-from ..suggest.sample import Sample, decoder_for
+from ..suggest.endpoint import Endpoint
+from ..suggest.exchange import CannotSuggest, Request, decoder_for
+from ..suggest.source import Source
+from ..suggest.suggestion import Options, Suggestion, suggestion_for
 from . import saved_response
-from .terminal import say
+from .curl_options import request_of
+from .secrets import hide
+from .suggest_files import Targets
+from .terminal import Progress, say
 
 
-def run(response: str, url: str | None, decoder: str | None, output: str | None) -> int:
+def run(
+    source: str,
+    url: str | None,
+    decoder: str | None,
+    headers: Sequence[str],
+    user: str | None,
+    data: str | None,
+    most_pages: int,
+    cursor: str | None,
+    cursor_parameter: str | None,
+    config: str | None,
+    output: str | None,
+) -> int:
     # The CDK logs to standard output, which is for the manifest.
     logging.getLogger().handlers = [logging.NullHandler()]
     # Records hold no cycles, and looking for some would cost more the larger the response.
     gc.disable()
+    path = None if source.lower().startswith(("http://", "https://")) else source
     try:
-        suggestion = _suggestion(response, url, decoder)
-        _write(suggestion.text, output, response)
+        request = request_of(url if path else source, headers, user, data)
+        endpoint = Endpoint.of(request)
+        hide(endpoint.credentials.to_mask())
+        targets = Targets.checked(output, config, path)
+        suggestion = _suggestion(
+            path, request, endpoint, decoder, Options(most_pages, cursor, cursor_parameter)
+        )
+        targets.write(suggestion.text, endpoint.credentials)
     except files.FileError as error:
         say(error.as_finding())
         return 1
-    except AirbyteTracedException as error:
-        say(f"error: {error.message}")
+    except (CannotSuggest, AirbyteTracedException) as error:
+        say(f"error: {getattr(error, 'message', error)}")
         return 1
     finally:
         gc.enable()
-    say("\n".join(_report(suggestion, output)))
+    say(
+        "\n".join(
+            (*_report(suggestion), *targets.report(len(suggestion.streams), endpoint.credentials))
+        )
+    )
     return 0
 
 
-def _suggestion(path: str, url: str | None, decoder: str | None) -> Suggestion:
-    if url is not None and not url.lower().startswith(("http://", "https://")):
-        raise files.FileError("--url", "The URL must start with https:// or http://.")
+def _suggestion(
+    path: str | None, request: Request, endpoint: Endpoint, decoder: str | None, options: Options
+) -> Suggestion:
+    """`path` is that of a saved response."""
     if decoder in ("CustomDecoder", "JsonItemsDecoder"):
         raise files.FileError("--decoder", f"{decoder} needs more than its name. Use another.")
-    name, definition = files.name_of(path), decoder_for(path, decoder)
-    sample = Sample(
-        saved_response.for_decoder(saved_response.load(path), path, definition).body, definition
-    ).with_its_delimiter()
     try:
-        return suggest(sample, decode(Response(200, {}, sample.body), sample.decoder, "file"), url)
-    except NothingToRead as error:
-        raise files.FileError(name, f"The response has nothing to read. {error}") from None
-    except Unreadable as error:
-        raise files.FileError(name, str(error)) from None
+        if path is None:
+            with Progress() as progress:
+                return suggestion_for(
+                    Source.by_calling(request, endpoint, decoder, progress.show), options
+                )
+        response = saved_response.load(path)
+        definition = decoder_for(decoder, response, path)
+        response = saved_response.for_decoder(response, path, definition)
+        return suggestion_for(Source.saved(request, endpoint, response, definition), options)
     except RecursionError:
-        raise files.FileError(name, "The records are nested too deeply to describe.") from None
+        cause = "The records are nested too deeply to describe."
+    except CannotSuggest as error:
+        cause = str(error)
+    raise files.FileError(files.name_of(path), cause) if path else CannotSuggest(cause)
 
 
-def _write(text: str, output: str | None, response: str) -> None:
-    if output is None:
-        sys.stdout.buffer.write(text.encode())
-        return
-    path = Path(output)
-    try:
-        if path.is_file() and Path(response).exists() and path.samefile(response):
-            raise files.FileError(output, "This is the response. Choose another --output.")
-        path.write_bytes(text.encode())
-    except OSError as error:
-        raise files.FileError(output, f"The file cannot be written: {error.strerror}.") from None
-
-
-def _report(suggestion: Suggestion, output: str | None) -> Iterator[str]:
+def _report(suggestion: Suggestion) -> Iterator[str]:
     width = max(len(name) for name in ("Stream", *(each.name for each in suggestion.streams)))
     yield f"{'Stream':{width}}  Records  Primary key"
     for stream in suggestion.streams:
-        key = ", ".join(stream.primary_key) or "none"
+        key = ", ".join(stream.primary_key.value) or "none"
         yield f"{stream.name:{width}}  {stream.record_count:7}  {key}"
+    ends = {True: "That is all.", False: "The API has more.", None: "The API may have more."}
+    yield f"\nSaw {counted(suggestion.page_count, 'page')}. {ends[suggestion.are_all_pages_seen]}"
     for title, lines in ("Notes:", suggestion.notes), ("Left to do:", suggestion.to_do):
-        yield from ("", title, *(f"- {line}" for line in lines)) if lines else ()
-    if output:
-        yield f"\nWrote {counted(len(suggestion.streams), 'stream')} to {output}."
+        if lines:
+            yield from ("", title, *(f"- {line}" for line in lines))

@@ -7,6 +7,8 @@ from typing import TextIO
 
 from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 
+_ERASE_TO_THE_END = "\x1b[K"
+
 
 def inert(text: str) -> str:
     """The text with its control characters spelled out."""
@@ -28,3 +30,17 @@ def say(text: object, to: TextIO | None = None) -> None:
                 break_on_hyphens=False,
             )
         print(line.encode(to.encoding, "backslashreplace").decode(to.encoding), file=to, flush=True)
+
+
+class Progress:
+    """One line on standard error that is written over. It shows only on a terminal."""
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.show("")
+
+    def show(self, text: str) -> None:
+        if sys.stderr.isatty():
+            print(f"\r{text}{_ERASE_TO_THE_END}", end="", file=sys.stderr, flush=True)

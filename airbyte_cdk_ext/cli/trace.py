@@ -11,9 +11,12 @@ from ..runtime.extractors.combined_extractor import CombinedExtractor
 from ..runtime.extractors.table.table_extractor import TableExtractor
 from ..runtime.extractors.tree_extractor import TreeExtractor
 from ..runtime.page import BranchCounts, Counts, LevelCounts, Page
-from ..runtime.paths import Path, PathResult
+from ..runtime.paths import PathResult
 from ..runtime.support import Json, counted, quote, spell
-from .suggestions import lists_of_objects
+from ..suggest.lists.discovery import lists_in, outermost_lists, with_nested_lists
+from ..suggest.lists.places import Origin
+from ..suggest.quoting import are_plain
+from ..suggest.words import objects_in
 
 _SUGGESTIONS = 5
 _NOUNS = {"rows_path": "row", "table_columns": "row", "values_path": "row"}
@@ -107,18 +110,26 @@ def _level(result: PathResult, noun: str, documents: list[Json], suggests: bool)
 
 
 def _suggestions(origins: list[Json], is_field_path: bool) -> Iterator[str]:
-    found = lists_of_objects(origins, _SUGGESTIONS)
-    if is_field_path and len(origins) > 1 and isinstance(origins[0], dict):
+    """`origins` are the documents, or else the one parent in which an expander found nothing."""
+    lists = (
+        outermost_lists([origins] if len(origins) > 1 else origins, Origin())
+        if is_field_path
+        else lists_in(origins, Origin())
+    )
+    # A key that must be escaped in a path could be a secret, which would then not be masked.
+    plain = (
+        node
+        for node in with_nested_lists(lists)
+        if all(are_plain(each.records.place.keys) for each in node.chain)
+    )
+    nodes = [node for node in plain if objects_in(node.records.items)]
+    if nodes and not nodes[0].records.path and len(origins) > 1:
         yield "The body itself is a list of objects: field_path [] gives them."
-    if found:
+    paths = [(path, node) for node in nodes if (path := node.path_from_the_top(is_field_path))]
+    if paths:
         yield "Paths that lead to lists of objects:"
-    for path, count in found:
-        yield f"  {_as_written(path, is_field_path)} ({counted(count, 'object')})"
-
-
-def _as_written(path: Path, is_field_path: bool) -> str:
-    # In a field_path with a "*", each match is one record, so the last list needs one too.
-    return spell((*path.texts, "*") if is_field_path and path.has_star else path.texts)
+    for path, node in paths[:_SUGGESTIONS]:
+        yield f"  {spell(path)} ({counted(len(node.records.items), 'object')})"
 
 
 def _indented(lines: Iterator[str], depth: int) -> Iterator[str]:

@@ -87,7 +87,10 @@ class Trial:
         extracted = list(without_nulls(found, self._extractor, self._warnings))
         notes = [*self._unmatched_paths(page, counts), *self._notes_on(extracted, bool(steps))]
         records = steps.run(extracted) if steps else extracted
-        (output.show_schema if shows_schema else output.show)(records, files.name_of(path))
+        if shows_schema:
+            output.show_schema(records)
+        else:
+            output.show(records, files.name_of(path))
         notes += [*self._unread_pages(page), *primary_key.problems(key, records)]
         lines = list(trace.describe(self._extractor, counts, documents, suggests=not extracted))
         lines += steps.describe(len(extracted), len(records)) if steps else ()

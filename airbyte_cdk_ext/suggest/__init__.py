@@ -1,1 +1,6 @@
-"""From one saved response to a manifest, with a stream for each list in it."""
+"""From a request to a connector.
+
+    request -> pages -> lists -> streams -> manifest
+
+`suggestion.py` runs these steps in order. Only `calls.py` calls the API.
+"""

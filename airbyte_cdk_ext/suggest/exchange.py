@@ -37,6 +37,8 @@ _DECODERS_BY_TYPE = {
     "gzip": "GzipDecoder",
     "zip": "ZipfileDecoder",
 }
+# These describe a body as it was sent. We hold it as it is once it has arrived.
+TRANSPORT_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
 _ARCHIVES = ("GzipDecoder", "ZipfileDecoder")
 _LIKELY_CAUSES = {
     400: "The API does not accept the request. Check its parameters and its body.",
@@ -50,6 +52,11 @@ _LIKELY_CAUSES = {
 
 class CannotSuggest(Exception):
     """Its message says why, and what to do."""
+
+
+class NothingToRead(CannotSuggest):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"The response has nothing to read. {why}")
 
 
 class Unreadable(CannotSuggest):
@@ -71,7 +78,7 @@ class Request:
 
 class Response(NamedTuple):
     status: int
-    # The names are in lower case.
+    # A name is found in any letter case.
     headers: Mapping[str, str]
     body: bytes
 

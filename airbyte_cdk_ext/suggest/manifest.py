@@ -1,134 +1,134 @@
-"""The manifest for a response, and what is left for its author to do."""
+"""Putting the parts of a connector together as a manifest."""
 
-import re
 from dataclasses import dataclass
-from urllib.parse import quote, urlsplit
 
-from ..runtime.decoding.decoders import streams as is_streaming
-from ..runtime.support import Json, JsonObject, spell
-from . import envelope
-from .conventions import Keys, telling_words
-from .sample import Sample
-from .streams import Reading, Stream, read_csv, read_document
-from .yaml_text import Comment, to_yaml
+from ..runtime.support import Json, JsonObject
+from .doubt import to_do
+from .lists.shapes import Table
+from .paging.candidate import Candidate
+from .source import Source
+from .streams.building import Stream
+from .streams.incremental import Incremental
+from .survey import Survey
+from .yaml_text import Comment, Shared, shared_parts
 
 _OLDEST_CDK = "6.61.6"
-_NO_URL = "https://api.invalid/"
-
-
-class NothingToRead(Exception):
-    """Its message says why."""
+_WHAT_RUNS_IT = (
+    "Run this manifest with airbyte-cdk-ext, or convert it with `airbyte-cdk-ext bundle`. The "
+    "stock CDK would ignore some of its fields, and give other records."
+)
 
 
 @dataclass(frozen=True)
-class Suggestion:
-    text: str
+class Connector:
+    source: Source
+    survey: Survey
+    incremental: Incremental | None
     streams: list[Stream]
-    notes: list[str]
-    # The manifest repeats these in comments.
-    to_do: list[str]
+
+    @property
+    def paginator(self) -> Candidate | None:
+        return self.survey.pages.paginator.value
 
 
-def suggest(sample: Sample, response: Json, url: str | None) -> Suggestion:
-    """`response` is the decoded body: a list, if it has several documents."""
-    reading = _read(sample, response, url)
-    streams, outside = reading.streams, envelope.values_outside(response, reading.places)
-    pages = envelope.hint_of_pages(outside, streams[0].record_count)
-    notes = [*reading.notes, *envelope.notes_on(response, outside, has_more_pages=bool(pages))]
-    is_graphql = sample.format == "JsonDecoder" and envelope.is_graphql(response)
-    retriever = _retriever(sample.decoder_definition, pages)
-    requester = _requester(url, len(streams), is_streaming(sample.decoder), is_graphql)
-    manifest = {
+def manifest_of(connector: Connector) -> dict[Json, Json]:
+    retriever = Shared("retriever", _retriever(connector))
+    cursor = Shared("cursor", connector.incremental.definition()) if connector.incremental else None
+    streams = [_stream(each, connector, retriever, cursor) for each in connector.streams]
+    specification = connector.source.endpoint.credentials.specification()
+    return {
+        Comment(_WHAT_RUNS_IT): None,
         "version": _OLDEST_CDK,
         "type": "DeclarativeSource",
-        "check": {"type": "CheckStream", "stream_names": [streams[0].name]},
-        "definitions": {"requester": requester, "retriever": retriever},
-        "streams": [_stream(stream, is_graphql) for stream in streams],
-        "spec": {"type": "Spec", "connection_specification": {"type": "object", "properties": {}}},
-        "schemas": {stream.name: stream.schema for stream in streams},
+        "check": {"type": "CheckStream", "stream_names": [connector.streams[0].name]},
+        "definitions": shared_parts([retriever, streams]),
+        "streams": streams,
+        "spec": {"type": "Spec", "connection_specification": specification},
+        "schemas": {stream.name: stream.schema for stream in connector.streams},
     }
-    parts = [requester, retriever, *manifest["streams"]]
-    to_do = [
-        key.text.removeprefix("TODO: ") for part in parts for key in part if type(key) is Comment
-    ]
-    return Suggestion(to_yaml(manifest), streams, notes, to_do)
 
 
-def _read(sample: Sample, response: Json, url: str | None) -> Reading:
-    # The last part of the URL that is a word, and no id or version.
-    parts = (part.partition(".")[0] for part in urlsplit(url or "").path.split("/"))
-    words = telling_words(
-        tuple(p for p in parts if re.fullmatch(r"(?!graphql)[A-Za-z][A-Za-z_-]+", p))
-    )
-    word = words[-1] if words else "records"
-    is_csv = sample.format == "CsvDecoder"
-    is_refusal = envelope.reports_errors(response) and response.keys() <= {"error", "errors"}
-    if is_refusal:
-        raise NothingToRead(envelope.why_nothing(response))
-    reading = read_csv(sample, word) if is_csv else read_document(sample, response, word)
-    if not reading.streams:
-        why = "It has no rows." if is_csv else envelope.why_nothing(response)
-        raise NothingToRead(" ".join(reading.notes) or why)
-    return reading
-
-
-def _to_do(text: str) -> dict[Json, Json]:
-    return {Comment(f"TODO: {text}"): None}
-
-
-def _requester(url: str | None, readers: int, streams: bool, is_graphql: bool) -> dict[Json, Json]:
-    # Braces would start a template.
-    address = re.sub(r"[{}\s]|^#", lambda found: quote(found[0]), url or _NO_URL)
-    requester: dict[Json, Json] = {"type": "HttpRequester", "url": address}
-    if readers > 1 and not streams:
+def _requester(connector: Connector) -> dict[Json, Json]:
+    paginator = connector.paginator
+    endpoint = paginator.endpoint if paginator else connector.source.endpoint
+    requester = (
+        connector.incremental.request(endpoint) if connector.incremental else endpoint
+    ).requester()
+    if paginator and paginator.status_past_the_end:
+        ignore = {
+            "type": "HttpResponseFilter",
+            "http_codes": [paginator.status_past_the_end],
+            "action": "IGNORE",
+        }
+        requester["error_handler"] = {"type": "DefaultErrorHandler", "response_filters": [ignore]}
+    if len(connector.streams) > 1 and not connector.source.body_format.is_streaming:
         requester["share_responses"] = True
-    if not url:
-        requester |= _to_do("Set the url.")
-    if readers > 1 and streams:
-        requester |= _to_do(
-            "Mind the API's quota: each stream makes its own requests, since share_responses has "
+    elif len(connector.streams) > 1:
+        requester |= to_do(
+            "Check the API's quota: each stream makes its own requests, since share_responses has "
             "no effect under a decoder that streams."
         )
-    if is_graphql:
-        requester |= _to_do(
+    if not endpoint.has_url:
+        requester |= to_do("Set the url.")
+    if connector.source.is_graphql and connector.source.api is None and endpoint.body is None:
+        requester |= to_do(
             "If this is GraphQL, set http_method to POST, and the query in request_body_json."
         )
-    secret = " Move any secret in the url to the config." if re.search("[?@]", address) else ""
-    return requester | _to_do(f"Add an authenticator, if the API needs one.{secret}")
+    if endpoint.is_mutation:
+        requester |= to_do(
+            "The query is a mutation, and every sync will run it again. Check that this is safe."
+        )
+    if connector.source.api is None and not endpoint.credentials.config:
+        requester |= to_do("Add an authenticator, if the API needs one.")
+    return requester
 
 
-def _retriever(decoder: JsonObject, hint_of_pages: Keys | None) -> dict[Json, Json]:
+def _retriever(connector: Connector) -> dict[Json, Json]:
+    pages = connector.survey.pages
     retriever: dict[Json, Json] = {
         "type": "SimpleRetriever",
-        "requester": {"$ref": "#/definitions/requester"},
+        "requester": Shared("requester", _requester(connector)).reference(),
+        **connector.source.body_format.retriever_fields(),
+        **(connector.incremental.retriever_fields() if connector.incremental else {}),
+        **connector.survey.main.comment(),
+        **pages.paginator.comment(),
+        **{key: None for remark in pages.to_do for key in to_do(remark)},
     }
-    if decoder != {"type": "JsonDecoder"}:
-        retriever["decoder"] = decoder
-    if hint_of_pages:
-        retriever |= _to_do(f"Add a paginator: {spell(hint_of_pages)} hints at more pages.")
-    return retriever
+    return retriever | (
+        {"paginator": pages.paginator.value.paginator()} if pages.paginator.value else {}
+    )
 
 
-def _stream(stream: Stream, is_graphql: bool) -> dict[Json, Json]:
-    fields: dict[Json, Json] = {"type": "DeclarativeStream", "name": stream.name}
-    if stream.primary_key:
-        fields["primary_key"] = list(stream.primary_key)
-    if stream.is_keyed_by_page:
-        fields |= _to_do(
-            f"Choose another primary_key for {stream.name} before it has more pages: a position "
-            "starts again on each."
-        )
-    elif not stream.primary_key:
-        fields |= _to_do(f"Choose a primary_key for {stream.name}: its records have no unique id.")
-    if stream.may_be_truncated:
-        fields |= _to_do(
-            f"Give the innermost record_expander of {stream.name} a truncated_list_retriever: "
-            "the API may embed only the first items."
-        )
-    errors: JsonObject = {"on_reported_errors": "fail"} if is_graphql else {}
-    selector = {"type": "RecordSelector", "extractor": stream.extractor | errors}
-    schema = {"$ref": f"#/schemas/{stream.name}"}
+def _stream(
+    stream: Stream, connector: Connector, retriever: Shared, cursor: Shared | None
+) -> dict[Json, Json]:
+    fields: dict[Json, Json] = {
+        "type": "DeclarativeStream",
+        "name": stream.name,
+        **stream.primary_key.comment(),
+    }
+    if stream.primary_key.value:
+        fields["primary_key"] = list(stream.primary_key.value)
+    if cursor and stream.cursor_field:
+        fields["incremental_sync"] = cursor.reference() | {"cursor_field": stream.cursor_field}
+    if stream.empty_columns:
+        pointers = [[name] for name in stream.empty_columns]
+        fields["transformations"] = [{"type": "RemoveFields", "field_pointers": pointers}]
+    selector = {"type": "RecordSelector", "extractor": stream.extractor | _page_options(connector)}
     return fields | {
-        "retriever": {"$ref": "#/definitions/retriever", "record_selector": selector},
-        "schema_loader": {"type": "InlineSchemaLoader", "schema": schema},
+        "retriever": retriever.reference() | {"record_selector": selector},
+        "schema_loader": {
+            "type": "InlineSchemaLoader",
+            "schema": {"$ref": f"#/schemas/{stream.name}"},
+        },
     }
+
+
+def _page_options(connector: Connector) -> JsonObject:
+    main, options = connector.survey.main.value, {}
+    is_selectable = not isinstance(main, Table) or main.has_only_rows
+    if connector.paginator and connector.paginator.counts_items and is_selectable:
+        options["page_items_path"] = main.paged_path
+    return options | (
+        {"on_reported_errors": "fail"} if connector.source.reports_errors_with_200 else {}
+    )

@@ -1,4 +1,4 @@
-# The README's first draft. Its expander's path has a mistake, for `try` to find.
+# A first draft. Its expander's path has a mistake, for `try` to find.
 version: 6.61.6
 type: DeclarativeSource
 check: {type: CheckStream, stream_names: [invoice_lines]}
@@ -6,7 +6,7 @@ check: {type: CheckStream, stream_names: [invoice_lines]}
 streams:
   - type: DeclarativeStream
     name: invoice_lines
-    schema_loader: {type: InlineSchemaLoader, schema: {type: object}}
+    schema_loader: {type: InlineSchemaLoader, schema: {type: object, properties: {id: {type: string}}}}
     retriever:
       type: SimpleRetriever
       requester:

@@ -1,6 +1,7 @@
 """The protocol's commands, and `schema`."""
 
 import json
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -12,7 +13,7 @@ import pytest
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk.mocked_sync import serving
 from examples import api
-from unit_tests.commands import COMMAND, fork, invoke, manifest_text, spawn
+from unit_tests.commands import COMMAND, fork, invoke, manifest_text, run_forked, spawn
 from unit_tests.helpers import (
     ROOT,
     STREAMING,
@@ -101,14 +102,49 @@ def test_a_state_whose_values_look_like_messages_is_still_a_state():
     assert counts_in(resumed) == {"orders": 1, "lines": 2, "refunds": 1}
 
 
+def test_the_output_keeps_the_states_of_streams_that_were_not_read():
+    Path("first.jsonl").write_text(fork(*SHOP).out)
+    Path("second.jsonl").write_text(fork(*SHOP, "--stream", "lines", "--state", "first.jsonl").out)
+    third = fork(*SHOP, "--state", "second.jsonl")
+    assert counts_in(third) == {"orders": 1, "lines": 2, "refunds": 1}
+
+
+def test_a_state_that_no_stream_takes_gives_a_warning():
+    Path("first.jsonl").write_text(fork(*SHOP).out.replace('"refunds"', '"refund"'))
+    second = fork(*SHOP, "--state", "first.jsonl")
+    assert counts_in(second)["refunds"] == 3
+    (warning,) = (log["message"] for log in messages(second, "log") if log["level"] == "WARN")
+    assert 'The state of "refund" is not used' in warning
+
+
+def test_on_a_terminal_a_read_ends_with_its_counts_and_warnings(server):
+    whole = simple(at("ordrs"))
+    whole["streams"][0]["retriever"]["requester"] |= {
+        "url_base": server.url,
+        "path": "/forum/comments",
+    }
+    Path("m.yaml").write_text(json.dumps(whole))
+    assert fork("read", "--manifest-path", "m.yaml").err == ""
+    screen, terminal = os.openpty()
+    with Path("out.jsonl").open("w") as out:
+        assert run_forked(["read", "--manifest-path", "m.yaml"], out.fileno(), terminal) == 0
+    lines = os.read(screen, 10_000).decode().splitlines()
+    os.close(screen), os.close(terminal)
+    assert lines[:2] == ["Stream  Records", "items         0"]
+    assert (lines[2][:9], "[ordrs]" in " ".join(lines[2:])) == ("warning: ", True)
+
+
 def last_states(outcome):
     states = messages(outcome, "state")
     return {state["stream"]["stream_descriptor"]["name"]: state for state in states}.values()
 
 
 def test_a_stream_without_a_cursor_is_read_afresh_and_needs_no_config(server):
-    whole = simple(at("orders"))
-    whole["streams"][0]["retriever"]["requester"] |= {"url_base": server.url, "path": "/orders"}
+    whole = simple(at("threads"))
+    whole["streams"][0]["retriever"]["requester"] |= {
+        "url_base": server.url,
+        "path": "/forum/comments",
+    }
     Path("m.yaml").write_text(json.dumps(whole))
     Path("out.jsonl").write_text(fork("read", "--manifest-path", "m.yaml").out)
     assert counts_in(fork("read", "--manifest-path", "m.yaml", "--state", "out.jsonl")) == {

@@ -303,11 +303,10 @@ def test_a_record_too_deep_to_print_names_the_file_and_the_cause():
 
 def test_the_schema_takes_the_place_of_the_records():
     body = {"data": [{"a": 1, "b": None, "c": [{"d": "x"}]}, {"a": "one", "c": None}]}
-    inner = {"type": ["object", "null"], "properties": {"d": {"type": ["string", "null"]}}}
     assert json.loads(attempt(simple(at("data")), body, "--schema").out)["properties"] == {
         "a": {"type": ["number", "string", "null"]},
         "b": {},
-        "c": {"type": ["array", "null"], "items": inner},
+        "c": {"type": ["array", "null"]},
     }
 
 

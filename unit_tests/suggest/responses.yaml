@@ -20,7 +20,8 @@
     result: {tickets: [{ticketId: 1}], groups: [{uuid: a}, {uuid: b}], warnings: []}
     meta: {next_cursor: abc}
   streams: {tickets: [1, ticketId], groups: [2, uuid]}
-  says: ["[meta, next_cursor] hints at more pages", "[result, warnings] is empty here", "[account]"]
+  says: ["[meta, next_cursor], sent as the parameter cursor", "no stream: [result, warnings]", "[account]"]
+  has: ["TODO: Check the paginator. It was not tried", "TODO: Check that [result, "]
 
 - name: a body with an id is one record
   response: {id: 7, lines: [{sku: a}, {sku: b}], total: 50}
@@ -30,15 +31,16 @@
   response: {data: {_id: x, name: a}}
   streams: {records: [1, _id]}
 
-- name: parents without ids are linked by position
+- name: a position in a page is no key, and a child has none when its parent has none
   response: {teams: [{members: [{n: 1}]}, {members: [{n: 2}]}], total: 9}
-  streams: {teams: [2, team_position], teams_members: [2, team_position, member_position]}
-  records: [{n: 2, team_position: 1, member_position: 0}]
-  says: [a position starts again, "[total] hints"]
+  streams: {teams: [2], teams_members: [2]}
+  records: [{n: 2}]
+  says: [Choose a primary_key for teams, Choose a primary_key for teams_members]
+  has: [PageIncrement, "page_items_path: [teams]"]
 
 - name: a top-level array
   response: [{id: 1, parts: [{id: 5}]}, null, {id: 2, parts: {id: 6}}]
-  streams: {records: [2, id], records_parts: [2, id]}
+  streams: {records: [2, id], records_parts: [2, record_id, id]}
 
 - name: a top-level array without ids
   response: [{a: 1}, {a: 1}]
@@ -68,21 +70,21 @@
   streams:
     products: [1, id]
     products_notes: [2, product_id, note_position]
-    products_owners: [1, id]
-    products_owners_keys: [1, id]
+    products_owners: [1, product_id, id]
+    products_owners_keys: [1, product_id, owner_id, id]
   records:
     - {text: b, product_id: p1, note_position: 2}
     - {id: u1, role: admin, keys: {nodes: [{id: k1}]}, product_id: p1}
     - {id: k1, product_id: p1, owner_id: u1}
   has: ["on_reported_errors: fail", "truncation_total_path: [notes, totalCount]"]
-  says: [is a last page, products_notes a truncated_list_retriever]
+  says: ["[notes, edges] a truncated_list_retriever", "field variables.after"]
 
 - name: OData
   response:
     "@odata.nextLink": https://api.test/next
     value: [{ID: 1, Trips: [{TripId: 4}], Trips@odata.nextLink: https://api.test/more}]
-  streams: {records: [1, ID], records_trips: [1, TripId]}
-  has: ['truncation_indicator_path: ["Trips@odata.nextLink"]', Add a paginator]
+  streams: {records: [1, ID], records_trips: [1, record_id, TripId]}
+  has: ['truncation_indicator_path: ["Trips@odata.nextLink"]', RequestPath, "fetched_items: append"]
 
 - name: keyed by id, with a list inside
   response: {users: {u1: {name: a, pets: [{kind: cat}]}, u2: {name: b, pets: []}}}
@@ -116,7 +118,7 @@
 
 - name: lists of lists
   response: {pages: [[{a: 1}], [{a: 2}, {a: 3}]]}
-  streams: {pages: [3, page_group, page_position]}
+  streams: {pages: [3]}
 
 - name: pairs
   response: {data: [{id: 1, props: [{Name: colour, Value: red}], twice: [{key: k, value: 1}, {key: k, value: 2}]}]}
@@ -128,16 +130,17 @@
   response:
     comments:
       - {id: 1, files: [{id: a}], replies: [{id: 2, replies: [{id: 3, files: [{id: b}], replies: []}]}]}
-  streams: {comments: [3, id], comments_files: [2, id]}
+  streams: {comments: [3, id], comments_files: [2, comment_id, id]}
   records: [{id: 2, parent_id: 1, depth: 1}, {id: b, comment_id: 3}]
 
 - name: a tree with one root and no ids
   response: {name: a, children: [{name: b, children: [{name: c}]}]}
-  streams: {records: [3]}
+  streams: {records: [3, name]}
+  says: ["[name] is a guess"]
 
 - name: a tree inside the records
   response: {posts: [{id: 1, title: a, by: b, comments: [{id: 2, text: c, replies: [{id: 3, text: d, replies: []}]}]}]}
-  streams: {posts: [1, id], posts_comments: [1, id]}
+  streams: {posts: [1, id], posts_comments: [1, post_id, id]}
   says: ["[posts, comments] is a tree"]
 
 - name: a list of another kind under the same key is no tree
@@ -195,7 +198,7 @@
 
 - name: parallel lists
   response: {units: {celsius: C}, hourly: {time: ["09:00", "10:00"], celsius: [11.5, null]}}
-  streams: {hourly: [2]}
+  streams: {hourly: [2, time]}
   records: [{time: "10:00", celsius: null}]
 
 - name: a series by date
@@ -204,7 +207,7 @@
 
 - name: records with a key and no id
   response: [{key: A-1, links: [{to: b}]}, {key: A-2, links: [{to: b}]}]
-  streams: {records: [2, key], records_links: [2, record_id, link_position]}
+  streams: {records: [2, key], records_links: [2, record_key, link_position]}
 
 - name: XML in which every list has one item
   extension: xml
@@ -214,12 +217,12 @@
 - name: an XML tree
   extension: xml
   response: <r><dir id="1"><dir id="2"><file id="a"/><file id="b"/></dir><dir id="3"/><file id="c"/></dir></r>
-  streams: {dir: [3, "@id"], dir_file: [3, "@id"]}
+  streams: {dir: [3, "@id"], dir_file: [3, dir_id, "@id"]}
 
 - name: JSONL
   extension: jsonl
   response: '{"id": 1, "parts": [{"id": 2}]}'
-  streams: {records: [1, id], records_parts: [1, id]}
+  streams: {records: [1, id], records_parts: [1, record_id, id]}
   says: [each stream makes its own requests]
 
 - name: CSV with a title and semicolons
@@ -227,6 +230,7 @@
   response: "Spend, by day\n\nid;cost\n1;2,5\n2;3,5\n"
   streams: {records: [2, id]}
   records: [{id: "2", cost: "3,5"}]
+  says: [has its header below the first line]
 
 - name: keys that a path, a template or YAML would read
   response:
@@ -239,9 +243,70 @@
         "it's \"x\": [y]": {"**": [{id: 6, "no": 1, "$ref": "#/nowhere", "$parameters": 1, type: DpathExtractor}]}
   streams:
     records_1_0: [1, id]
-    records_1_0_items: [1, id]
-    records_1_0_a_b_31m: [1, id]
-    records_1_0_a_b_31m_2: [1, id]
-    records_1_0_streams: [1, id]
-    records_1_0_y: [1, id]
+    records_1_0_items: [1, records_1_0_id, id]
+    records_1_0_a_b_31m: [1, records_1_0_id, id]
+    records_1_0_a_b_31m_2: [1, records_1_0_id, id]
+    records_1_0_streams: [1, records_1_0_id, id]
+    records_1_0_y: [1, records_1_0_id, id]
   lacks: ['["{{', "\e"]
+
+- name: a wrapper that has an id
+  response: {id: req-1, status: ok, results: [{id: 1}, {id: 2}]}
+  streams: {records: [2, id]}
+
+- name: the list that the API pages comes first
+  response: {users: [{id: 1, name: a, town: b}], limit: 2, offset: 0, total: 9, orders: [{id: 5}, {id: 6}]}
+  streams: {orders: [2, id], users: [1, id]}
+  has: ["stream_names: [orders]", OffsetIncrement]
+
+- name: an id one level down
+  response: {items: [{metadata: {uid: a, name: n}, parts: [{id: 1}]}, {metadata: {uid: b, name: n}, parts: [{id: 1}]}]}
+  streams: {records: [2, metadata_uid], records_parts: [2, record_id, id]}
+  records: [{id: 1, record_id: b}]
+  lacks: [guess]
+
+- name: an id that is named after the record, and one that is not
+  response: {kilns: [{ownerId: 1, kilnId: 7}, {ownerId: 2, kilnId: 8}]}
+  streams: {kilns: [2, kilnId]}
+  lacks: [guess]
+
+- name: an id that repeats is no key
+  response: {rows: [{id: 1, n: 1}, {id: 1, n: 2}]}
+  streams: {records: [2]}
+
+- name: an id that repeats in one parent gives way to the position
+  response: [{id: 1, tags: [{id: 5, by: a}, {id: 5, by: b}]}]
+  streams: {records: [1, id], records_tags: [2, record_id, tag_position]}
+
+- name: sibling keys with one kind of list
+  response:
+    mails:
+      - {id: 1, to: [{address: a, name: A}], cc: [{address: a, name: A}], links: [{rel: self, href: "/1"}]}
+      - {id: 2, to: [{address: b, name: B}]}
+  streams: {mails: [2, id], mails_to_cc: [3, mail_id, list_key, to_cc_position]}
+  records: [{address: a, name: A, mail_id: 1, to_cc_position: 0, list_key: cc}]
+
+- name: JSON:API, with a list of references
+  response:
+    data: [{type: posts, id: "1", relationships: {tags: {data: [{type: tags, id: "9"}]}}}]
+    included: [{type: tags, id: "9", attributes: {word: b}}]
+  streams: {records: [1, id], records_tags: [1, record_id, id]}
+  records: [{type: tags, id: "9", record_id: "1", word: b}]
+
+- name: an empty list, a list of pairs and a field that is always null
+  response: {series: [{id: 1, refunds: [], values: [[1700000000, "1"]], note: null, updated_at: "2024-03-01"}]}
+  streams: {series: [1, id]}
+  says: ["no stream: [series, refunds]", "records: [series, values]", "no type: 'note'", --cursor updated_at]
+
+- name: CSV whose rows end in a comma
+  extension: csv
+  response: "name,email\nAna,a@x.test,\nBo,b@x.test,\nCy,c@x.test,\n"
+  streams: {records: [3, name]}
+  records: [{name: Ana, email: a@x.test}]
+  lacks: [Ana, header]
+
+- name: CSV whose header ends in a comma too
+  extension: csv
+  response: "name,email,\nAna,a@x.test,\nBo,b@x.test,\n"
+  streams: {records: [2, name]}
+  records: [{name: Ana, email: a@x.test}]

@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import jsonschema
 import pytest
@@ -11,6 +12,7 @@ import yaml
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from airbyte_cdk_ext.suggest.streams import excerpt
 from airbyte_cdk_ext.testing import read_stream
 from unit_tests.commands import invoke
 from unit_tests.helpers import on_the_newest_cdk
@@ -27,6 +29,15 @@ def suggest(body, *flags, extension="json"):
     return invoke("suggest", path, "--url", "https://api.test/v1/items", *flags)
 
 
+def one_request(value):
+    if type(value) is list:
+        return list(map(one_request, value))
+    if type(value) is not dict:
+        return value
+    calling = ("paginator", "truncated_list_retriever", "fetched_items", "max_concurrent_fetches")
+    return {key: one_request(each) for key, each in value.items() if key not in calling}
+
+
 def synced(body, extension="json"):
     """What was said, and each stream's key and records. They must fit the schema and the key."""
     outcome = suggest(body, "--output", "m.yaml", extension=extension)
@@ -35,7 +46,10 @@ def synced(body, extension="json"):
     manifest, streams = yaml.safe_load(Path("m.yaml").read_bytes()), {}
     for stream in manifest["streams"]:
         name, key = stream["name"], stream.get("primary_key", [])
-        records, schema = read_stream("m.yaml", name, [body]).records, manifest["schemas"][name]
+        records, schema = (
+            read_stream(one_request(manifest), name, [body]).records,
+            manifest["schemas"][name],
+        )
         for record in records:
             jsonschema.validate(record, schema)
             assert {each for each in record if each[:1] != "$"} <= set(schema["properties"])
@@ -56,7 +70,8 @@ def test_a_shape(sample):
     assert [words for words in sample.get("lacks", []) if words in text + said] == []
     to_do = said.partition("Left to do:\n")[2].partition("\n\n")[0].splitlines()
     comments = " ".join(re.findall(r"^ *# (.*)", text, re.MULTILINE))
-    assert [f"- {each.strip()}" for each in comments.split("TODO:")[1:]] == to_do
+    assert len(set(comments.split("TODO:")[1:])) == len(to_do)
+    assert [line for line in to_do if f"TODO: {line[2:]}" not in comments] == []
 
 
 @on_the_newest_cdk
@@ -127,7 +142,7 @@ def test_every_value_under_the_records_reaches_a_stream_and_none_the_manifest(re
         ("7", "It is a number"),
         ("<html></html>", "looks like HTML"),
         ('{"data": [{"id": 1}', "cut short"),
-        ('[{"a": ' + "[" * 900 + "]" * 900 + "}]", "too deeply"),
+        ('[{"a": ' + "[" * 3000 + "]" * 3000 + "}]", "too deeply"),
     ],
 )
 def test_a_response_with_nothing_to_read_says_why(body, why):
@@ -163,3 +178,64 @@ def test_the_url_stays_text_and_the_response_is_not_overwritten():
     assert "/%7B%7B%20x%20%7D%7D" in suggest([{"id": 1}], "--url", "https://api.test/{{ x }}").out
     assert suggest([{"id": 1}], "--output", "response.json").status == 1
     assert Path("response.json").read_text() == '[{"id": 1}]'
+
+
+def test_a_list_that_its_extractor_does_not_read_whole_gets_no_stream():
+    # Every path is cut to five letters, so that one of them finds nothing.
+    with patch(
+        "airbyte_cdk_ext.suggest.lists.shapes.as_segments", lambda keys: [k[:5] for k in keys]
+    ):
+        outcome = suggest([{"id": 1, "lines": [{"id": 2}], "refunds": [{"id": 3, "sum": 4}]}])
+    assert [each["name"] for each in yaml.safe_load(outcome.out)["streams"]] == [
+        "records",
+        "records_lines",
+    ]
+    assert "[refunds] is left out: no recipe read it whole." in outcome.err
+
+
+def test_a_key_that_repeats_among_the_real_records_is_not_written():
+    # A table's rows cannot carry the id of a grandparent, so the key would repeat or be missing.
+    table = {"id": 1, "columns": ["id"], "rows": [[1]]}
+    _, streams = synced([{"id": 1, "tables": [table]}, {"id": 2, "tables": [table]}])
+    assert streams["records_tables"][0] == ["record_id", "id"]
+    assert streams["records_tables_rows"] == ([], [{"id": 1, "table_id": 1}] * 2)
+
+
+def test_the_schema_lists_top_level_fields_only():
+    record = {
+        "id": 1,
+        "owner_id": 2,
+        "count": 3,
+        "at": "2024-03-01T10:00:00Z",
+        "to": {"a": 1},
+        "x": 1,
+    }
+    schema = yaml.safe_load(suggest([record, {"id": 2, "x": "a", "late": True}]).out)["schemas"][
+        "records"
+    ]
+    assert schema["properties"] == {
+        "id": {"type": ["integer", "null"]},
+        "owner_id": {"type": ["integer", "null"]},
+        "count": {"type": ["number", "null"]},
+        "at": {"type": ["string", "null"], "format": "date-time"},
+        "to": {"type": ["object", "null"]},
+        "x": {"type": ["number", "string", "null"]},
+        "late": {"type": ["boolean", "null"]},
+    }
+
+
+def test_a_saved_response_may_have_its_headers():
+    head = 'HTTP/2 200\r\nlink: <https://api.test/v1/items?page=2>; rel="next"\r\n\r\n'
+    outcome = suggest(head + '[{"id": 1}]')
+    assert "The API pages by the Link header." in outcome.err
+    assert "RequestPath" in outcome.out
+    assert "status 401" in suggest("HTTP/2 401\r\n\r\n{}").err
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample["name"])
+def test_checking_on_an_excerpt_gives_the_same_manifest(sample):
+    body, extension = sample["response"], sample.get("extension", "json")
+    whole = suggest(body, extension=extension)
+    with patch.object(excerpt, "EXCERPT_BYTES", 10):
+        short = suggest(body, extension=extension)
+    assert (yaml.safe_load(short.out), short.err) == (yaml.safe_load(whole.out), whole.err)

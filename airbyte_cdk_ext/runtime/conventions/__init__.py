@@ -3,7 +3,7 @@
 A sync's warnings, `try` and `suggest` all read these tables. A new convention is one more row.
 """
 
-from .errors import ReportedErrors, errors_in, is_refusal, listed_errors, top_of_xml
+from .errors import ERROR_KEYS, ReportedErrors, errors_in, is_refusal, listed_errors, top_of_xml
 from .keys import as_count, as_flag, id_of, is_set, plain_key
 from .signs import (
     Sign,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..support import Json, JsonObject
+from ..support import Json, JsonObject, quote
 from .keys import as_flag, is_set, plain_key
 
 
@@ -53,12 +53,20 @@ _MESSAGE_KEYS = (
 # Often a stack trace, so it is quoted only when there are no other words.
 _LAST_RESORT = ("detail", "details")
 _SPELLINGS_OF_ERRORS = ("errors", "Errors", "ERRORS")
+_LONGEST_MESSAGE = 200
 
 
 class ReportedErrors(NamedTuple):
     number: int
     # The words of the first error, if it has any.
     message: str | None
+
+    def quoted(self) -> str:
+        """The end of a sentence about the errors. Secrets are masked, and a long text is cut."""
+        if not self.message:
+            return ""
+        which = ", the first of them" if self.number > 1 else ""
+        return f"{which}: {quote(self.message, _LONGEST_MESSAGE)}"
 
 
 def top_of_xml(document: JsonObject) -> tuple[tuple[str, ...], Json]:

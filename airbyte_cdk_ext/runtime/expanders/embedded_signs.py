@@ -46,7 +46,7 @@ class SignFinder:
         except TypeError:
             pass  # A holder is not an object.
         keys = set().union(*(each for each in holders if type(each) is dict))
-        if not any(map(self._may_be_a_sign, keys)):
+        if not any(map(self.may_be_a_sign, keys)):
             if len(self._harmless_keys) + len(keys) <= _MOST_KEYS_CACHED:
                 self._harmless_keys.update(keys)
             return set()
@@ -74,5 +74,5 @@ class SignFinder:
             "whole, set on_truncation to ignore."
         )
 
-    def _may_be_a_sign(self, key: object) -> bool:
+    def may_be_a_sign(self, key: object) -> bool:
         return may_be_a_sign(key) and (bool(self.holder_path) or "@" in str(key))

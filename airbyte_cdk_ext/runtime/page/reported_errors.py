@@ -14,9 +14,7 @@ from ..conventions import (
     plain_key,
     top_of_xml,
 )
-from ..support import ExtractionError, Json, JsonObject, counted, quote
-
-_LONGEST_MESSAGE = 200
+from ..support import ExtractionError, Json, JsonObject, counted
 
 
 @dataclass(frozen=True)
@@ -75,11 +73,9 @@ def report_errors(
     errors: ReportedErrors, rule: OnReportedErrors, outcome: str, context: BuildContext
 ) -> None:
     """`outcome` is one or more sentences that say what the page gave."""
-    first = f": {quote(errors.message, _LONGEST_MESSAGE)}" if errors.message else ""
-    first = f", the first of them{first}" if first and errors.number > 1 else first
     message = (
-        f"A successful page reports {counted(errors.number, 'error')}{first}. {outcome} An "
-        "HttpResponseFilter on the requester's error_handler can retry such a page."
+        f"A successful page reports {counted(errors.number, 'error')}{errors.quoted()}. {outcome} "
+        "An HttpResponseFilter on the requester's error_handler can retry such a page."
     )
     if rule is OnReportedErrors.fail:
         raise ExtractionError(message, FailureType.transient_error)

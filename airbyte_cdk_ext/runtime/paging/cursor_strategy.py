@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from airbyte_cdk.sources.types import Config, Record, StreamSlice
 
 from ..component import Warnings
 from ..decoding.decoders import is_plain_json, unwrapped
+from ..decoding.faults import BodyReport
+from ..decoding.json_body import read_json
 from ..page import Page, page_of, reads_more_than, replace_stock_decoder
 from ..paths import rendered_text
 from ..stages.json_text import JsonText
@@ -22,6 +25,7 @@ from ..support.known_code import may_replace
 from .history import PreviousPage, check_page, digest_of, remember, take_previous
 
 _LONGEST_POLL = 3600
+_WHOLE_ARRAY = "response_array"
 
 
 @dataclass
@@ -39,7 +43,8 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         given = adapter.given(page_size_override=page_size_override, stream_slice=stream_slice)
         stock: Any = super()
         if adapter.has_cursor_templates(self):
-            stock = adapter.stock_cursor_strategy(self, _TokenAsSent, self._decoder_for(response))
+            wrap = partial(_TokenAsSent, response=response)
+            stock = adapter.stock_cursor_strategy(self, wrap, self._decoder_for(response))
         token = stock.next_page_token(
             response, last_page_size, last_record, last_page_token_value, **given
         )
@@ -135,13 +140,17 @@ class _TokenAsSent(NamedTuple):
     """Stock reads a rendered token as a Python literal, which turns "1712.500" into 1712.5."""
 
     template: InterpolatedString
+    response: requests.Response
 
     def eval(self, config: Config, **names: Json) -> Json:
+        # When the body is an array, the CDK's `response` is only the first element.
+        if _WHOLE_ARRAY in getattr(self.template, "string", ""):
+            names[_WHOLE_ARRAY] = read_json(self.response, BodyReport())
         token = self.template.eval(config, **names)
         if type(token) not in (int, float, tuple):
             return token
         text = rendered_text(self.template, config, **names)
-        sources = [names.get(name) for name in ("response", "headers", "last_record")]
+        sources = [names.get(name) for name in ("response", "headers", "last_record", _WHOLE_ARRAY)]
         # Spaces round the text may be the template's own.
         for spelling in (text, text.strip()):
             is_changed = type(token) is tuple or spelling != str(token)

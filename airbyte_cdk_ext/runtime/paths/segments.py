@@ -158,7 +158,7 @@ def stock_meaning(text: str) -> Json:
         return text
     try:
         meaning = ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return text
     return text if isinstance(meaning, complex) else meaning
 

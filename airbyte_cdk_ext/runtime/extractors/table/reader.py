@@ -124,6 +124,8 @@ class _Reading:
         else:
             remaining = self._counted(remaining)
         if file:
+            if groups and not self._groups:
+                remaining = _without_empty_extras(remaining, len(groups[0].names))
             remaining = self._cells_of(remaining, table[0], file)
         if not groups:
             return filter(lambda row: False, remaining)  # Streamed rows are counted as they pass.
@@ -206,6 +208,14 @@ class _Reading:
 
     def _unshared(self, records: Iterator[Json]) -> Iterator[Json]:
         return map(copy_json, records) if self._plan.shares_cells else records
+
+
+def _without_empty_extras(rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
+    """A separator at the end of a CSV line gives an empty cell that has no column.
+
+    It is no data.
+    """
+    return (row if len(row) <= width or any(row[width:]) else row[:width] for row in rows)
 
 
 def _has_cells(result: PathResult, holder: Json) -> bool:

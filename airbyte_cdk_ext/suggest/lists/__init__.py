@@ -1,0 +1,1 @@
+"""Finding the lists of records in some responses."""

@@ -1,0 +1,1 @@
+"""Turning each list into a stream: its extractor, key, cursor and schema."""

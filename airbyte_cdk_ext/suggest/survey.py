@@ -1,0 +1,90 @@
+"""From a first response to the pages of an API, and the lists of their envelope."""
+
+from dataclasses import dataclass
+
+from .doubt import Certainty, Choice
+from .exchange import NothingToRead
+from .lists import envelope
+from .lists.csv_table import table_of_csv
+from .lists.discovery import outermost_lists
+from .lists.main_list import likeliest_first
+from .lists.shapes import RecordList
+from .paging import search
+from .paging.ending import PagesLoop
+from .paging.hints import Hints
+from .paging.paged_list import PagedList
+from .source import Source
+
+# When the likeliest list does not page, this many lists are tried as the main one.
+_MOST_MAIN_LISTS = 3
+
+
+@dataclass(frozen=True)
+class Survey:
+    # The main list, as the first page has it.
+    main: Choice[RecordList]
+    first_page: Hints
+    pages: search.Pages
+    # The lists of all the pages. The main list comes first.
+    lists: list[RecordList]
+
+
+def survey_of(source: Source, most_pages: int) -> Survey:
+    lists = _lists_of_first_page(source)
+    main, first_page, pages = _paged_list(source, lists, most_pages)
+    if len(pages.exchanges) > 1:
+        lists = outermost_lists([each.document for each in pages.exchanges], source.origin)
+    main_first = sorted(lists, key=lambda each: each.place.keys != main.value.place.keys)
+    return Survey(main, first_page, pages, main_first)
+
+
+def _lists_of_first_page(source: Source) -> list[RecordList]:
+    if source.body_format.name == "CsvDecoder":
+        if table := table_of_csv(source.body_format, source.first.response, source.origin):
+            return [table]
+        raise NothingToRead("It has no rows.")
+    document, is_xml = source.first.document, source.origin.is_xml
+    lists = outermost_lists([document], source.origin)
+    if not lists or envelope.holds_only_errors(
+        document, [each.place.keys for each in lists], is_xml
+    ):
+        raise NothingToRead(envelope.why_nothing(document, is_xml))
+    return lists
+
+
+def _paged_list(
+    source: Source, lists: list[RecordList], most_pages: int
+) -> tuple[Choice[RecordList], Hints, search.Pages]:
+    """The first list that a tested paginator gives new records of, or else the likeliest."""
+    ranked = likeliest_first(lists, source.first.document)
+    untested, loops = [], []
+    for rank, records in enumerate(ranked.value[: _MOST_MAIN_LISTS if source.api else 1]):
+        first_page = Hints(source.first, PagedList.of(records, lists))
+        try:
+            pages = _pages(source, first_page, most_pages)
+        except PagesLoop as loop:
+            loops.append(loop)
+            continue
+        main = (
+            Choice(records, Certainty.tested)
+            if rank
+            else Choice(records, ranked.certainty, ranked.remark)
+        )
+        if pages.paginator.certainty is Certainty.tested:
+            return main, first_page, pages
+        untested.append((main, first_page, pages))
+    if loops:
+        raise loops[0]
+    return untested[0]
+
+
+def _pages(source: Source, first_page: Hints, most_pages: int) -> search.Pages:
+    endpoint = source.endpoint
+    if not source.body_format.can_be_paged:
+        why = f"The CDK cannot page under a {source.body_format.definition['type']}."
+        return search.with_no_paginator(first_page, endpoint, why)
+    if endpoint.is_mutation:
+        return search.with_no_paginator(first_page, endpoint, "A mutation is sent once.")
+    if source.api is None:
+        return search.without_calls(first_page, endpoint, "the response is a saved one")
+    return search.by_calling(source.api, first_page, endpoint, most_pages)

@@ -1,0 +1,125 @@
+"""What ordinary words in keys and URLs mean, and the names that we make from them."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, count
+from urllib.parse import urlsplit
+
+from ..runtime.support import Json, JsonObject
+
+Keys = tuple[str, ...]
+
+_ID_WORDS = ("id", "uuid", "guid", "gid", "uid", "sid")
+# Keys that say only that records lie below them.
+_GENERIC = re.compile(
+    r"data|d|edges|nodes?|results?|items?|records?|rows?|values?|list|embedded|response|content|"
+    r"message|hits|entry|entries|objects|elements|resources|payload|body|member|"
+    r"attributes|relationships"
+)
+# Parts of a URL that name an action or a protocol, and not the records.
+_NOT_A_NOUN = re.compile(r"api|rest|graphql|search|query|get|all|paged|recent|modified|export")
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([T ]\d.*)?")
+# A number, a UUID or other long hex, or a push id.
+_ID = re.compile(r"-?\d+|(?=.*\d)[\da-fA-F-]{16,}|-[\w-]{19}")
+
+
+@lru_cache(maxsize=8192)
+def words_of(key: str) -> str:
+    """The key in snake case, without an XML prefix."""
+    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", key.rpartition(":")[2][:60])
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def singular(word: str) -> str:
+    for ending, instead in ("ies$", "y"), ("(?<=ss|sh|ch|us)es$|(?<=x)es$|(?<![su])s$", ""):
+        if (shorter := re.sub(ending, instead, word)) != word:
+            return shorter or word
+    return word
+
+
+def is_generic(key: str) -> bool:
+    return bool(_GENERIC.fullmatch(words_of(key)))
+
+
+def naming_words(keys: Keys) -> list[str]:
+    """The words of these keys that say what the records are.
+
+    That leaves out generic keys, and the singular in XML's `orders/order`.
+    """
+    words = [word for word in map(words_of, keys) if word and not _GENERIC.fullmatch(word)]
+    singulars = {singular(word) for word in words if singular(word) != word}
+    return [word for word in words if word not in singulars]
+
+
+def words_of_url(url: str | None) -> list[str]:
+    """The parts of the URL's path that may name the records. Ids and versions are left out."""
+    parts = (part.partition(".")[0] for part in urlsplit(url or "").path.split("/"))
+    words = naming_words(
+        tuple(part for part in parts if re.fullmatch(r"[A-Za-z][A-Za-z_-]+", part))
+    )
+    nouns = [word for word in words if not _NOT_A_NOUN.fullmatch(word)]
+    # `/carts/7/items` gives a cart's items, and not carts.
+    ending = re.search(r"/(items|entries|records)(\.\w+)?/?$", urlsplit(url or "").path)
+    return [*nouns[:-1], f"{singular(nouns[-1])}_{ending[1]}"] if nouns and ending else nouns
+
+
+def unused(names: Sequence[str], taken: Collection[str]) -> str:
+    """The first name that is free, or else the last with a number. `taken` is in lower case."""
+    numbered = (f"{names[-1]}_{number}" for number in count(2))
+    return next(name for name in chain(names, numbered) if name not in taken)
+
+
+def objects_in(values: Iterable[Json]) -> list[JsonObject]:
+    return [value for value in values if type(value) is dict]
+
+
+def keys_of(values: Iterable[Json]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(objects_in(values))))
+
+
+def is_scalar(value: Json) -> bool:
+    return not isinstance(value, dict | list)
+
+
+def id_keys(keys: Iterable[str], nouns: Sequence[str] = ()) -> Iterator[str]:
+    """The keys that name an object's own id, the likeliest first.
+
+    `nouns` say what the object is.
+    """
+    by_word = {words_of(key): key for key in keys if re.fullmatch(r"[@_]?(\w+:)?[\w -]+", key)}
+    by_word |= {"id": "id"} if "id" in keys else {}
+    named = (f"{noun}{joint}{word}" for noun in nouns for word in _ID_WORDS for joint in ("_", ""))
+    return (by_word[word] for word in (*_ID_WORDS, *named, "sys_id") if word in by_word)
+
+
+def is_id_word(key: str) -> bool:
+    """For `id`, and for `customer_id` too."""
+    return words_of(key).rpartition("_")[2] in _ID_WORDS
+
+
+def has_id(value: JsonObject) -> bool:
+    return any(type(value[key]) in (str, int) for key in id_keys(value))
+
+
+def is_date(key: str) -> bool:
+    return bool(_DATE.fullmatch(key))
+
+
+def is_id_or_date(key: str) -> bool:
+    return is_date(key) or bool(_ID.fullmatch(key))
+
+
+def are_alike(some: Iterable[str], others: Iterable[str]) -> bool:
+    """Whether two sets of keys have at least half of all their keys in common."""
+    first, second = set(some), set(others)
+    return bool(first) and 2 * len(first & second) >= len(first | second)
+
+
+def nouns_for(keys: Keys, url: str | None) -> list[str]:
+    """What one record of the list at these keys may be called, the likeliest first."""
+    words = [*(naming_words(keys) or words_of_url(url))[-1:], *map(words_of, keys[-1:])]
+    # A list may be called `orderList` or `orderSet`, and its records `journal` in
+    # `manual_journals`.
+    whole = [singular(re.sub(r"_(list|set)$", "", word)) for word in words]
+    return list(dict.fromkeys([*whole, *(noun.rpartition("_")[2] for noun in whole)]))
