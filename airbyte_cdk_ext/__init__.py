@@ -1,6 +1,6 @@
 """Fast, lossless, drop-in record extractors for Airbyte's declarative CDK.
 
-The names load on first use, so that the command line can answer without importing the CDK.
+The names load on first use, so that the command line can show its help without importing the CDK.
 """
 
 from enum import Enum
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from .runtime.extractors.tree_extractor import TreeExtractor
     from .runtime.stages.field_move import FieldMove
     from .runtime.stages.record_lookup import RecordLookup
-    from .runtime.stock_source.envelope import Extractor, OffsetIncrement, PageIncrement
+    from .runtime.stock_source.carrier import Extractor, OffsetIncrement, PageIncrement
 
 __all__ = [
     "CollectedExtractor",
@@ -68,10 +68,10 @@ __all__ = [
 # Any other name is a component or an enum of the schema, and is found by that name.
 _MODULES = {
     "ConcurrentDeclarativeSource": "cdk.sources",
-    "Extractor": "runtime.stock_source.envelope",
+    "Extractor": "runtime.stock_source.carrier",
     "ModelToComponentFactory": "cdk.factory",
-    "OffsetIncrement": "runtime.stock_source.envelope",
-    "PageIncrement": "runtime.stock_source.envelope",
+    "OffsetIncrement": "runtime.stock_source.carrier",
+    "PageIncrement": "runtime.stock_source.carrier",
     "YamlDeclarativeSource": "cdk.sources",
 }
 

@@ -52,7 +52,7 @@ def read_stream(
 ) -> StreamRead:
     """Sync one stream of a manifest, or of a manifest file, with no network.
 
-    `pages` answers the requests: a list of bodies in order, or a function from request to body.
+    `pages` gives the responses: a list of bodies in order, or a function from a request to a body.
     """
     if not isinstance(manifest, Mapping):
         manifest = load_manifest(os.fspath(manifest)).manifest

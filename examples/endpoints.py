@@ -177,7 +177,7 @@ def orders(query: Json) -> Json:
 # Each takes the request's query parameters and JSON body, as one mapping.
 ROUTES: dict[str, Callable[[Json], Json]] = {
     "/api/orders": orders,
-    "/shop/graphql": shop.answer,
+    "/shop/graphql": shop.respond,
     "/stripe/v1/events": stripe_events,
     **{
         f"/stripe/v1/invoices/{invoice}/lines": partial(_stripe_page, lines)

@@ -21,7 +21,7 @@ THROTTLED = {
 _is_throttled = cycle((True, False))
 
 
-def answer(request: Json) -> Json:
+def respond(request: Json) -> Json:
     variables = request["variables"]
     after, order = variables.get("after"), ORDERS.get(variables.get("id"))
     if order is None:

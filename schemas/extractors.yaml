@@ -27,8 +27,8 @@ definitions:
       field_path:
         title: Field Path
         description: >-
-          Where the records are. A list there gives its items and any other non-empty value gives
-          itself. With a "*" segment, each match is one record.
+          Where the records are. If the path leads to a list, each item is a record. Any other value
+          that is not empty is one record. If the path has a "*" segment, each match is one record.
         type: array
         items: &segment
           type: [string, integer]
@@ -45,8 +45,8 @@ definitions:
       page_items_path: &page_items_path
         title: Page Items Path
         description: >-
-          The list that the API pages, from the top of the response. OffsetIncrement and
-          PageIncrement count what it selects. Read on the outermost extractor only.
+          The list that the API pages, as a path from the top of the response. OffsetIncrement and
+          PageIncrement count the items of this list. It works on the outermost extractor only.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -55,17 +55,18 @@ definitions:
       on_missing_path: &on_missing_path
         title: On Missing Path
         description: >-
-          What to do when a successful page lacks the path. Unset, a stream's own extractor warns
-          and any other ignores it. Read on the outermost extractor only.
+          What to do when a successful page does not have the path to the records. When it is not
+          set, the extractor of a stream or of a truncated_list_retriever warns, and other
+          extractors say nothing. It works on the outermost extractor only.
         $ref: "#/definitions/OnMissingPath"
         examples: [fail]
       on_reported_errors: &on_reported_errors
         title: On Reported Errors
         description: >-
-          What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers
-          do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says
-          without any; that of a truncated_list_retriever fails without any. Read on the outermost
-          extractor only.
+          What to do when a page has a successful status but reports errors in its body, as GraphQL
+          and SOAP servers do. When it is not set, a page with records gives a warning. A page
+          without records then follows on_missing_path, except that it fails a
+          truncated_list_retriever by default. It works on the outermost extractor only.
         $ref: "#/definitions/OnReportedErrors"
         examples: [fail]
       on_unread_pages: &on_unread_pages
@@ -80,8 +81,9 @@ definitions:
       json_text_paths: &json_text_paths
         title: JSON Text Paths
         description: >-
-          Strings that hold JSON, from the top of the response and in order. Each is replaced by
-          what it holds before anything else is read. Read on the outermost extractor only.
+          Paths from the top of the response to strings that hold JSON. Each such string is replaced
+          by its JSON before anything else is read. The paths are applied in order. It works on the
+          outermost extractor only.
         type: array
         items:
           type: array
@@ -107,7 +109,9 @@ definitions:
           - [{ source_path: [attributes], record_path: [] }]
       $parameters: &parameters
         title: Parameters
-        description: Values that fill unset fields, here and in every component below.
+        description: >-
+          Values for the fields that are not set, in this component and in every component inside
+          it.
         type: object
         additionalProperties: true
         examples:
@@ -128,8 +132,8 @@ definitions:
       expand_records_from_field:
         title: Expand Records From Field
         description: >-
-          Where the list is, from the parent. Wildcards match several lists. An empty path passes
-          the parent on untouched.
+          The path from the parent to the list. With wildcards it can match several lists. With an
+          empty path, the parent is emitted unchanged.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -139,8 +143,8 @@ definitions:
       record_expander:
         title: Nested Record Expander
         description: >-
-          Expands each item in turn, as the API sent it. What every level attaches lands on the
-          final records.
+          Another expander, whose parents are the items of this one, as the API sent them. The final
+          records get the fields that every level adds.
         $ref: "#/definitions/RecordExpander"
         examples:
           - { expand_records_from_field: [comments, nodes] }
@@ -155,8 +159,8 @@ definitions:
       merge_parent:
         title: Merge Parent
         description: >-
-          Puts the parent's fields, less the expanded list, underneath each record. The record's
-          own fields win.
+          Adds all of the parent's fields to each record, except the expanded list. Where a record
+          has a field of the same name, the record's value is kept.
         type: boolean
         default: false
         examples: [true]
@@ -168,19 +172,23 @@ definitions:
         examples: [true]
       item_key_field:
         title: Item Key Field
-        description: Field for the key or index that the path's last wildcard matched.
+        description: >-
+          The name of a field to add. It gets the key or index that the last wildcard of the path
+          matched.
         type: string
         examples: [date]
       item_index_field:
         title: Item Index Field
-        description: Field for the item's position in its list, from 0.
+        description: >-
+          The name of a field to add. It gets the item's position in its list, counted from 0.
         type: string
         examples: [line_number]
       item_value_field:
         title: Item Value Field
         description: >-
-          Field for an item that is not an object. Unset, such an item is emitted as it is, or
-          under "value" when anything is attached to it.
+          The name of the field that holds an item which is not an object, such as a string. When it
+          is not set, such an item is emitted as it is, or in the field "value" if the expander adds
+          any other field.
         type: string
         examples: [tag]
       skip_null_items:
@@ -197,23 +205,25 @@ definitions:
         examples: [true]
       on_no_records:
         title: On No Records
-        description: What a parent gives when its expansion gives no record.
+        description: >-
+          What to emit for a parent that gives no record.
         $ref: "#/definitions/OnNoRecords"
         default: skip
         examples: [emit_parent_fields]
       on_non_list:
         title: On Non-List
         description: >-
-          What to do with a match that is not a list. Unset, it is single_item with item_key_field,
-          or under XmlDecoder when the path does not end in a wildcard; otherwise skip, with a
-          warning.
+          What to do when the path finds a value that is not a list. When it is not set, the value
+          is skipped with a warning. But the default is single_item if item_key_field is set, and
+          under XmlDecoder if the path does not end in a wildcard.
         $ref: "#/definitions/OnNonList"
         examples: [single_item]
       truncation_indicator_path:
         title: Truncation Indicator Path
         description: >-
-          A flag in the parent that is truthy when the API embedded only part of the list, or a link
-          or a cursor that is there only then.
+          The path from the parent to a value that shows that the API embedded only part of the
+          list. That can be a flag that is true, or a link or a cursor that is not empty. The texts
+          "false" and "0" count as false.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -222,8 +232,9 @@ definitions:
       truncation_total_path:
         title: Truncation Total Path
         description: >-
-          The list's full length in the parent, as an integer or as digits. The list is truncated
-          when it embeds fewer items, and a fetch that ends below it is short.
+          The path from the parent to the full length of the list, as an integer or as digits. The
+          list is truncated when the parent embeds fewer items. A fetch that ends with fewer items
+          is reported as on_truncation says.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -232,8 +243,9 @@ definitions:
       truncated_list_retriever:
         title: Truncated List Retriever
         description: >-
-          Fetches a list that either truncation path says is truncated. Its templates see the parent
-          as stream_slice['parent_record']. It takes no partition_router or pagination_reset.
+          Fetches a list that is truncated, as truncation_indicator_path or truncation_total_path
+          shows. Its templates get the parent as stream_slice['parent_record']. It takes no
+          partition_router and no pagination_reset.
         anyOf:
           - $ref: "#/definitions/SimpleRetriever"
           - $ref: "#/definitions/CustomRetriever"
@@ -242,8 +254,8 @@ definitions:
       fetched_items:
         title: Fetched Items
         description: >-
-          Whether the retriever gives the whole list or the rest of it. Unset, it is replace, with a
-          warning when the first embedded item is not among those fetched.
+          Whether the retriever gives the whole list, or only the rest of it. The default is
+          replace, with a warning if the first embedded item is not among the fetched items.
         $ref: "#/definitions/FetchedItems"
         examples: [append]
       max_concurrent_fetches:
@@ -259,8 +271,8 @@ definitions:
       on_truncation:
         title: On Truncation
         description: >-
-          What to do when a list is truncated and is not had whole, since there is no retriever or
-          its fetch is short.
+          What to do when a truncated list stays incomplete, because there is no retriever or
+          because the fetch ends too early.
         $ref: "#/definitions/OnTruncation"
         default: warn
         examples: [fail]
@@ -280,7 +292,9 @@ definitions:
         examples: [ParentFieldPath]
       parent_path:
         title: Parent Path
-        description: The one place to read in the parent. A parent without it gives null.
+        description: >-
+          The path to the value in the parent. It cannot have wildcards. If the parent has no such
+          value, the record gets null.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -289,8 +303,8 @@ definitions:
       record_path:
         title: Record Path
         description: >-
-          The one place to write in the record. Objects are created on the way, and a value already
-          there is replaced.
+          The path at which the record gets the value. It cannot have wildcards. Missing objects on
+          the way are created, and a value that is already there is replaced.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -312,7 +326,9 @@ definitions:
         examples: [CombinedExtractor]
       extractors:
         title: Extractors
-        description: The branches, in order. Each declares its type and uses the stream's decoder.
+        description: >-
+          The extractors to run, in order. Each is called a branch. A branch must have a type, and
+          uses the stream's decoder.
         type: array
         minItems: 1
         items:
@@ -328,19 +344,21 @@ definitions:
       skip_empty_records:
         title: Skip Empty Records
         description: >-
-          Drops null and empty records before the mode sees them, with a warning. They still count
-          toward the page's size.
+          Drops null and empty records, with a warning. Such records then cannot make a branch win
+          under first_match. A paginator still counts them.
         type: boolean
         default: false
         examples: [true]
       branch_field:
         title: Branch Field
-        description: Field for the label of the branch that an object record came from.
+        description: >-
+          The name of a field to add. It gets the label of the branch that the record came from.
         type: string
         examples: [kind]
       branch_labels:
         title: Branch Labels
-        description: One label for each branch. Unset, a branch's label is its index, from 0.
+        description: >-
+          One label for each branch. By default the label is the branch's index, counted from 0.
         type: array
         items:
           type: [string, integer]
@@ -370,8 +388,9 @@ definitions:
       field_path:
         title: Field Path
         description: >-
-          Where the table is; a wildcard selects several. When this and rows_path are both empty,
-          the elements of a top-level array, or the lines of JSONL or CSV, are the rows.
+          The path to the table. With a wildcard it can select several tables. If field_path and
+          rows_path are both empty, the rows are the elements of a top-level array, or the lines of
+          JSONL or CSV.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -398,8 +417,8 @@ definitions:
       table_columns:
         title: Table Columns
         description: >-
-          Where the names and the cells are. Unset, the first row holds the names; in the columns
-          layout, each key that holds a list is a column.
+          Where the names of the columns and the cells are. By default the first row holds the
+          names. In the columns layout, by default each key that holds a list is a column.
         type: array
         items:
           $ref: "#/definitions/TableColumns"
@@ -416,8 +435,9 @@ definitions:
       header_contains:
         title: Header Contains
         description: >-
-          Names that the header row holds. The first row with all of them is the header, and the
-          rows above it are passed over. It needs the rows layout, and no table_columns.
+          Some names that the header row holds. The first row with all of these names is the header,
+          and the rows above it are skipped. It works only in the rows layout, and without
+          table_columns.
         type: array
         minItems: 1
         items:
@@ -442,7 +462,7 @@ definitions:
   TableColumns:
     title: Table Columns
     description: >-
-      One column, or a run of them. It has exactly one of column_name, column_names and
+      One column, or several neighbouring columns. Set exactly one of column_name, column_names and
       column_names_path.
     type: object
     properties:
@@ -476,8 +496,9 @@ definitions:
       values_path:
         title: Values Path
         description: >-
-          Where the cells are, from the row; in the columns layout, from the table. A wildcard gives
-          one entry for each element, null where the rest of the path is missing.
+          The path from the row to its cells. In the columns layout, the path starts at the table. A
+          wildcard gives one cell for each element, and an element that lacks the rest of the path
+          gives null.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -496,7 +517,9 @@ definitions:
 
   TreeExtractor:
     title: Tree Extractor
-    description: Gives every node of a tree, a parent before its children, each without its children.
+    description: >-
+      Gives one record for each node of a tree. A parent comes before its children, and its record
+      does not include them.
     type: object
     required: [type, field_path, children_path]
     properties:
@@ -509,8 +532,8 @@ definitions:
       field_path:
         title: Field Path
         description: >-
-          Where the roots are, selected as a DpathExtractor selects. Only the roots count towards
-          a page.
+          The path to the roots, which works like the field_path of a DpathExtractor. A paginator
+          counts only the roots.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -519,8 +542,9 @@ definitions:
       children_path:
         title: Children Path
         description: >-
-          The one place in a node that holds its children: a list, or an object as an only child.
-          Any other value there stays in the record, unless it is null or empty.
+          The path from a node to its children. It cannot have wildcards. A list holds several
+          children, and an object is an only child. Any other value stays in the record, unless it
+          is null or empty.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -528,7 +552,9 @@ definitions:
           - [replies]
       parent_fields:
         title: Parent Fields
-        description: Values to copy from a node's own parent, as the API sent it. Null on a root.
+        description: >-
+          Values to copy from a node's parent, as the API sent that parent. A root gets null for
+          each.
         type: array
         items:
           $ref: "#/definitions/ParentFieldPath"
@@ -536,7 +562,8 @@ definitions:
           - [{ parent_path: [id], record_path: [parent_id] }]
       depth_field:
         title: Depth Field
-        description: Field for the node's depth, which is 0 on a root.
+        description: >-
+          The name of a field to add. It gets the node's depth, which is 0 for a root.
         type: string
         examples: [depth]
       page_items_path: *page_items_path
@@ -569,8 +596,8 @@ definitions:
       record_path:
         title: Record Path
         description: >-
-          The one place in the record for the collection. When it is empty the collection is the
-          record, which needs a collect_key_path.
+          The path at which the record gets the collection. It cannot have wildcards. If the path is
+          empty, the collection itself is the record, and collect_key_path must be set.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -580,8 +607,9 @@ definitions:
       collect_key_path:
         title: Collect Key Path
         description: >-
-          Makes the collection an object, keyed by this value of each record as text. The last
-          record of a key wins, and one without the key is left out; either gives a warning.
+          The path to a key in each gathered record. The collection is then an object with these
+          keys, as text. If two records have the same key, the last one is kept. A record without
+          the key is left out. Both cases give a warning.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -589,13 +617,15 @@ definitions:
           - [name]
       allow_repeated_keys:
         title: Allow Repeated Keys
-        description: The last record of a key wins with no warning.
+        description: >-
+          Gives no warning when two records have the same key. The last one is still kept.
         type: boolean
         default: false
         examples: [true]
       emit_empty_collection:
         title: Emit Empty Collection
-        description: A page with no records gives its record all the same, with [] or {} in it.
+        description: >-
+          Emits a record even for a page that has no records. Its collection is then [] or {}.
         type: boolean
         default: false
         examples: [true]
@@ -610,7 +640,9 @@ definitions:
 
   RecordLookup:
     title: Record Lookup
-    description: Joins each record to candidates that lie elsewhere in the same document.
+    description: >-
+      Joins each record to data that lies elsewhere in the same document. The objects that a record
+      may refer to are called candidates.
     type: object
     required: [lookup_path, reference_path]
     properties:
@@ -623,8 +655,8 @@ definitions:
       lookup_path:
         title: Lookup Path
         description: >-
-          The one place, from the top of the document, of a list or an object of candidates. When
-          it is absent there are none.
+          The path from the top of the document to a list or an object of candidates. It cannot have
+          wildcards. If the document does not have the path, there are no candidates.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -633,9 +665,9 @@ definitions:
       lookup_key_paths:
         title: Lookup Key Paths
         description: >-
-          The places in a candidate that identify it. Unset, it goes by its key in the object or its
-          index in the list. Keys are compared as text, a null matches nothing, and the first
-          candidate of a key wins.
+          The paths to the values that identify a candidate. By default a candidate is identified by
+          its key in the object, or by its index in the list. Keys are compared as text, and a null
+          matches nothing. If two candidates have the same key, the first one is used.
         type: array
         minItems: 1
         items:
@@ -647,8 +679,9 @@ definitions:
       reference_path:
         title: Reference Path
         description: >-
-          Where the references are in the record; wildcards are allowed. A list holds several. An
-          object is read with lookup_key_paths, and a scalar is its own key.
+          The path to the references in the record. It may have wildcards, and a list holds several
+          references. A reference that is an object is read with lookup_key_paths. A string or a
+          number is itself the key.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -657,7 +690,8 @@ definitions:
       lookup_value_path:
         title: Lookup Value Path
         description: >-
-          The one place in the match to take the value from. Each record gets its own copy.
+          The path from the matching candidate to the value to take. It cannot have wildcards. Each
+          record gets its own copy of the value.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -667,9 +701,10 @@ definitions:
       record_path:
         title: Record Path
         description: >-
-          Where the value goes: null with no match, and a list for a list of references or a
-          wildcard. Unset, the value replaces the reference, or is laid over it when both are
-          objects, and a reference with no match stays.
+          The path at which the record gets the value. The value is null if nothing matches, and is
+          a list if the references were a list or their path has a wildcard. When record_path is not
+          set, the value replaces the reference, or is merged into it if both are objects. A
+          reference without a match then stays as it is.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -692,8 +727,8 @@ definitions:
       source_path:
         title: Source Path
         description: >-
-          What to move. An empty path is the whole record, a wildcard gives the list of its
-          matches, and an absent value gives null.
+          The path to the value to move. An empty path means the whole record. With a wildcard, the
+          value is the list of all matches. If the record does not have the path, the value is null.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -702,9 +737,10 @@ definitions:
       record_path:
         title: Record Path
         description: >-
-          The one place for it to go. An empty path lays an object over the record, and leaves any
-          other value where it was. After a source_path with a wildcard or a glob it may end in "*",
-          and each match then goes to the key that the first wildcard matched.
+          The path at which the record gets the value. With an empty path, the fields of an object
+          are merged into the record, and any other value stays where it was. If source_path has a
+          wildcard or a glob, this path may end in "*". Each match then goes to the key that the
+          first wildcard matched.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -713,9 +749,9 @@ definitions:
       pair_name_path:
         title: Pair Name Path
         description: >-
-          Reads the source as a list of name/value pairs, and moves the object that they make. This
-          is the one place of the name in a pair. The last of a name wins, and an entry with no name
-          is left out; either gives a warning.
+          The path to the name in each name/value pair. With this set, the source is read as a list
+          of pairs, and they are moved as one object. If two pairs have the same name, the last one
+          is kept. A pair without a name is left out. Both cases give a warning.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -723,7 +759,9 @@ definitions:
           - [name]
       pair_value_path:
         title: Pair Value Path
-        description: The one place of the value in a pair, which gives null where it is absent.
+        description: >-
+          The path to the value in each name/value pair. A pair that does not have this path gives
+          null.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -750,26 +788,33 @@ definitions:
   OnNoRecords:
     title: On No Records
     description: >-
-      skip gives nothing. emit_parent gives the parent as it came. emit_parent_fields gives one
-      record of only what this level and those outside it attach, like a left join.
+      skip emits nothing. emit_parent emits the parent as the API sent it. emit_parent_fields emits
+      one record that has only the fields which this level and the outer levels add, like a left
+      join.
     type: string
     enum: [skip, emit_parent, emit_parent_fields]
 
   OnNonList:
     title: On Non-List
-    description: skip passes over the value. single_item reads it as a list of one, unless it is null.
+    description: >-
+      skip leaves the value out, with no warning. single_item reads the value as a list of one item,
+      unless the value is null.
     type: string
     enum: [skip, single_item]
 
   OnMissingPath:
     title: On Missing Path
-    description: warn says so once per stream. ignore says nothing. fail stops the stream with a config error.
+    description: >-
+      warn gives one warning for the stream. ignore says nothing. fail stops the stream with a
+      config error.
     type: string
     enum: [warn, ignore, fail]
 
   OnReportedErrors:
     title: On Reported Errors
-    description: warn says so once per stream. ignore says nothing. fail stops the stream with a transient error, before any of the page's records.
+    description: >-
+      warn gives one warning for the stream. ignore says nothing. fail stops the stream with a
+      transient error, before any record of the page is emitted.
     type: string
     enum: [warn, ignore, fail]
 
@@ -787,13 +832,17 @@ definitions:
 
   OnTruncation:
     title: On Truncation
-    description: warn says so once per stream. ignore says nothing. fail stops the stream, with a config error when there is no retriever and a transient one when a fetch is short.
+    description: >-
+      warn gives one warning for the stream. ignore says nothing. fail stops the stream. That is a
+      config error if there is no retriever, and a transient error if a fetch ends too early.
     type: string
     enum: [warn, ignore, fail]
 
   OnRepeatedName:
     title: On Repeated Name
-    description: fail stops the stream and names the column. number calls the second column a_2 if the first is a, or takes the next free one.
+    description: >-
+      fail stops the stream and names the column. number adds a number to the repeated name, so that
+      a second column "a" becomes "a_2", or gets the next number that is free.
     type: string
     enum: [fail, number]
 
@@ -863,8 +912,9 @@ additions:
       share_responses:
         title: Share Responses
         description: >-
-          Streams of one sync that have this, and make the same request, get one answer from one
-          call. A streaming decoder's answers are not shared.
+          Lets the streams of one sync share responses. When several streams with this option make
+          the same request, the API is called once. It has no effect under a streaming decoder, or
+          in an AsyncRetriever.
         type: boolean
         default: false
         examples: [true]

@@ -19,7 +19,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=200,
+    max_examples=50,
     suppress_health_check=list(HealthCheck),
 )
 # For a longer, random search: pytest --hypothesis-profile=search

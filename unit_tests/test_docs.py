@@ -6,9 +6,10 @@ import pty
 import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ import yaml
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
+from airbyte_cdk_ext.cdk.mocked_sync import Reply
 from airbyte_cdk_ext.testing import read_stream
 from examples import api
 from unit_tests import loopback
@@ -58,6 +60,7 @@ def blocks_in(page):
 
 BLOCKS = [block for page in PAGES for block in blocks_in(page)]
 RETRIEVERS = [block for block in BLOCKS if block.text.startswith("record_selector:")]
+QUERIES = [block for block in BLOCKS if block.language == "sql"]
 INCREMENTAL = [block for block in BLOCKS if block.text.startswith("incremental_sync:")]
 RECIPES = [
     BLOCKS[number - 1 : number + 2]
@@ -78,7 +81,7 @@ def each(blocks):
 
 
 def test_no_example_goes_unrun():
-    run = {*RETRIEVERS, *INCREMENTAL, *PROGRAMS, *TRANSCRIPTS, *chain(*RECIPES)}
+    run = {*RETRIEVERS, *INCREMENTAL, *PROGRAMS, *QUERIES, *TRANSCRIPTS, *chain(*RECIPES)}
     assert [b.place for b in BLOCKS if b not in run and b.language not in NOT_RUN] == []
 
 
@@ -96,10 +99,11 @@ def test_a_recipe_is_valid_and_gives_its_records_without_a_warning(recipe, folde
 
 
 def exchanges_in(block):
-    return re.findall(r"^// GET (.*)\n((?:[^/].*\n)+)", block.text, re.MULTILINE)
+    """Each request, the comment lines with headers that follow it, and the body."""
+    return re.findall(r"^// GET (.*)\n((?:// .*\n)*)((?:[^/].*\n)+)", block.text, re.MULTILINE)
 
 
-def manifest_round(fields, path):
+def manifest_around(fields, path):
     """The fields are an extractor's, a retriever's or a manifest's."""
     if "streams" in fields:
         return manifest(**fields, check={"type": "CheckStream", "stream_names": ["orders"]})
@@ -112,13 +116,18 @@ def manifest_round(fields, path):
 
 @pytest.mark.parametrize("recipe", CONVERSATIONS, ids=lambda recipe: recipe[1].place)
 def test_a_recipe_makes_just_its_requests_and_gives_its_records(recipe, folder):
-    requests, bodies = map(list, zip(*exchanges_in(recipe[0]), strict=True))
-    whole = manifest_round(yaml.safe_load(recipe[1].text), requests[0])
+    exchanges = exchanges_in(recipe[0])
+    requests = [request for request, _, _ in exchanges]
+    whole = manifest_around(yaml.safe_load(recipe[1].text), requests[0])
 
     def answer(call):
-        return bodies.pop(0).replace("https://api.test", f"http://{call.headers['Host']}")
+        host = f"http://{call.headers['Host']}"
+        _, headers, body = (each.replace("https://api.test", host) for each in exchanges.pop(0))
+        is_known = all(call.headers[k] == v for k, v in re.findall(r"// (\w+): (.*)", headers))
+        sent = dict(re.findall(r"// Response header (\w+): (.*)", headers))
+        return Reply(body, sent, 200 if is_known else 401)
 
-    got, server = loopback.sync(whole, answer)
+    got, server = loopback.sync(whole, answer, config={"token": "the-token"})
     records = [json.dumps(r) for s in whole["streams"] for r in got.records[s["name"]]]
     assert (records, got.warnings, got.errors) == (recipe[2].text.splitlines(), [], {})
     assert [f"{c.path}?{unquote(urlencode(c.query))}".rstrip("?") for c in server.calls] == requests
@@ -149,6 +158,17 @@ def test_a_childless_parent_leaves_the_state_so_it_is_read_again(block):
     assert resumed.requests[0].qs == {"since": ["2024-02-01"]}
 
 
+@each(QUERIES)
+def test_a_query_leaves_out_a_removed_child(block):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(
+            "CREATE TABLE orders (id, updated_at); INSERT INTO orders VALUES (1, 'new'), (2, 'old');"
+            "CREATE TABLE orders_lines (order_id, id, order_updated_at);"
+            "INSERT INTO orders_lines VALUES (1, 1, 'old'), (1, 2, 'new'), (2, 1, 'old');"
+        )
+        assert sorted(database.execute(block.text)) == [(1, 2, "new"), (2, 1, "old")]
+
+
 @each(PROGRAMS)
 def test_a_program_and_its_tests_pass(block, monkeypatch):
     monkeypatch.chdir(ROOT)
@@ -162,12 +182,10 @@ def test_a_program_and_its_tests_pass(block, monkeypatch):
 def test_a_transcript_is_what_a_terminal_shows(block, folder, monkeypatch):
     for name, value in {"TERM": "dumb", "COLUMNS": "80", "no_proxy": "*"}.items():
         monkeypatch.setenv(name, value)
-    if "$ curl" in block.text and not shutil.which("curl"):
-        pytest.skip("It needs curl.")
     shutil.copytree(ROOT / "examples", folder / "examples")
     with api.running() as server:
         (folder / "examples/config.json").write_text(json.dumps({"base_url": server.url}))
-        transcript = block.text.replace(f"http://127.0.0.1:{api.PORT}", server.url)
+        transcript = block.text.replace(f"http://127.0.0.1:{api.PORT}", server.url).replace("\\\n", "")
         for step in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
             command, *shown = step.splitlines()
             assert on_a_terminal(command) == shown
@@ -193,7 +211,9 @@ def on_a_terminal(command):
     with open(screen, "rb", buffering=0) as file, suppress(OSError):
         while part := file.read(4096):
             output += part
-    return [line.rstrip() for line in output.decode().splitlines()]
+    # A line of progress is written over, and is gone in the end.
+    shown = re.sub(r"\r[^\r\n]*\x1b\[K", "", output.decode())
+    return [line.rstrip() for line in shown.splitlines()]
 
 
 def read_given_input():

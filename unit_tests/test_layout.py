@@ -155,7 +155,7 @@ def test_only_the_cdk_folder_and_the_adapter_use_attributes_private_to_others():
 
 
 @on_the_newest_cdk
-def test_the_envelope_builds_an_extractor_from_the_runtime_alone():
+def test_the_carrier_builds_an_extractor_from_the_runtime_alone():
     program = (
         "import sys, airbyte_cdk_ext as ext\n"
         "ext.Extractor({}, {}, {'extractor': {'type': 'TableExtractor'}})\n"

@@ -26,7 +26,7 @@ _CARRIED = set(airbyte_cdk_ext.__all__) - _NOT_CARRIED
 
 class AuthorsCode:
     def __init__(self, path: str = "", text: str = "") -> None:
-        """`text` may be an earlier bundle, whose generated part is then left behind."""
+        """`text` may be an earlier bundle. Only the part below the generated code is then kept."""
         self.path, self._lines_before = path, 0
         text = re.sub("\r\n?", "\n", text)
         if text.startswith(FIRST_LINE):
@@ -64,7 +64,7 @@ class AuthorsCode:
         return "\n".join(lines)
 
     def defines(self, name: str) -> bool:
-        """False only when it certainly does not."""
+        """Whether the code may define this name. False only when it certainly does not."""
         return not self._bound_names().keys().isdisjoint({name, "*", "__getattr__"})
 
     def classes_built_on_ours(self) -> set[str]:
@@ -89,7 +89,7 @@ class AuthorsCode:
         return names
 
     def _imports_of_ours(self) -> Iterator[tuple[str, list[str], ast.alias]]:
-        """The name that each binds, and the dotted path that it imports."""
+        """For each import from our package: the name that it binds, its path, and its node."""
         for node in ast.walk(self._tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 module = getattr(node, "module", None)

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from ..runtime.support import JsonObject, Place
 
-# Stands where the CDK would try to build a parameter, as it does on any custom component.
+# On a custom component, the CDK tries to build each parameter that has a `type`. A field with this
+# value hides such a parameter.
 MASK = "unused"
 
 
 class Wrap(NamedTuple):
-    """Puts the value at `place` in an envelope, or refreshes the envelope that is there."""
+    """Puts the value at `place` in a carrier, or refreshes the carrier that is there."""
 
     place: Place
     class_name: str
@@ -25,7 +26,9 @@ class SetFields(NamedTuple):
 
 
 class InsertSegments(NamedTuple):
-    """Sends the `field_path` of a components_mapping into the envelope, after this segment."""
+    """Lengthens the `field_path` of a components_mapping after this segment, so that it leads into
+    the carrier.
+    """
 
     place: Place
 

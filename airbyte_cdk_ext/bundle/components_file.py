@@ -30,7 +30,7 @@ def components_text(authors: AuthorsCode) -> str:
     )
     modules = "".join(f"{path!r}: r'''{source}''',\n\n" for path, source in sources.items())
     classes = "".join(
-        f"from {package}.runtime.stock_source.envelope import {name} as {CLASS_PREFIX}{name}\n"
+        f"from {package}.runtime.stock_source.carrier import {name} as {CLASS_PREFIX}{name}\n"
         for name in BUNDLED_CLASSES
     )
     functions = (inspect.getsource(f) for f in (importer.install_cdk_ext, importer.register_module))

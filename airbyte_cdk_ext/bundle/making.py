@@ -19,13 +19,13 @@ from ..manifest import files
 from ..manifest.loading import ManifestFile, parse_manifest
 from ..manifest.schema_errors import schema_problems
 from ..runtime.building.definitions import class_name_of
-from ..runtime.building.wrapping import ENVELOPE, bundled
+from ..runtime.building.wrapping import CARRIER, bundled
 from ..runtime.support import Json, Place, Problem
 from .authors_code import AuthorsCode
 from .changes import MASK, Change, Wrap
 from .components_file import components_text
-from .manifest_text import INTO_ENVELOPE, ManifestEditor
-from .plan import Plan
+from .manifest_text import INTO_CARRIER, ManifestEditor
+from .needed_changes import NeededChanges
 
 _DEFAULT_DOWNLOAD = {"type": "DpathExtractor", "field_path": []}
 _CANNOT_REWRITE = Problem(
@@ -46,12 +46,12 @@ def make_bundle(file: ManifestFile, authors: AuthorsCode) -> Bundle:
     if _has_errors(findings):
         return Bundle(findings, {})
     manifest = resolved(file)
-    plan = Plan(manifest, authors)
-    findings = sorted({*findings, *placed(file, plan.problems)})
+    needed = NeededChanges(manifest, authors)
+    findings = sorted({*findings, *placed(file, needed.problems)})
     if _has_errors(findings):
         return Bundle(findings, {})
-    text = ManifestEditor(file, manifest).text_with(plan.changes)
-    if problems := _faults_of(text, file, plan.changes):
+    text = ManifestEditor(file, manifest).text_with(needed.changes)
+    if problems := _faults_of(text, file, needed.changes):
         return Bundle([*findings, *placed(file, problems)], {})
     return Bundle(findings, {"manifest.yaml": text, "components.py": components_text(authors)})
 
@@ -81,13 +81,16 @@ def _faults_of(text: str, original: ManifestFile, changes: Sequence[Change]) -> 
 
 
 def _meaning(value: Json) -> Json:
-    """The same for a manifest and its bundle: with every envelope and stand-in taken out again."""
+    """The manifest without its carriers and placeholders.
+
+    The result is equal for a manifest and its bundle.
+    """
     if isinstance(value, list):
         kept = [_meaning(item) for item in value]
-        return [item for item in kept if not isinstance(item, str) or item not in INTO_ENVELOPE]
+        return [item for item in kept if not isinstance(item, str) or item not in INTO_CARRIER]
     if not isinstance(value, dict):
         return value
-    if class_name_of(value) in (ENVELOPE, bundled("Extractor"), bundled("NestedComponent")):
+    if class_name_of(value) in (CARRIER, bundled("Extractor"), bundled("NestedComponent")):
         return _meaning(mapping_at(value, ("definition",)).get("extractor"))
     fields = {name: _meaning(each) for name, each in value.items() if each != MASK}
     if name := strategy_named_by(fields.get("class_name")):

@@ -11,28 +11,32 @@ from ..checks.slots import mapping_at
 from ..manifest.loading import ManifestFile
 from ..manifest.yaml_nodes import (
     Entry,
-    Spot,
+    TypedPlace,
     entries_along,
     entry_of,
     followed,
     is_reference,
-    spot_of,
+    typed_place_of,
     values_in,
 )
-from ..runtime.building.wrapping import is_envelope
+from ..runtime.building.wrapping import is_carrier
 from ..runtime.support import Json, JsonObject, Place
 from .changes import MASK, Change, SetFields, Wrap
 from .yaml_text import YamlText
 
-INTO_ENVELOPE = ("definition", "extractor")
-# When streams share an extractor, the first of these that one of them needs.
+INTO_CARRIER = ("definition", "extractor")
+# The values of `used_for`. When streams share an extractor, it gets the first value that any of
+# them needs.
 _USES = ("records", "downloads", "values")
 
 
 class _Wrapping(NamedTuple):
-    """One envelope, for all the places that the same text stands in."""
+    """One carrier to write.
 
-    spot: Spot
+    Through references, the same text may serve several places of the manifest.
+    """
+
+    typed: TypedPlace
     wraps: list[Wrap]
 
     def outer(self) -> JsonObject:
@@ -61,18 +65,19 @@ class ManifestEditor:
         insertions = {}
         for change in changes:
             if isinstance(change, Wrap):
-                # Several references may lead to one envelope that is there already.
-                is_there = is_envelope(mapping_at(self._manifest, change.place))
-                spot = spot_of((*change.place, *["definition"] * is_there), self._root)
-                wrappings.setdefault(spot.key, _Wrapping(spot, [])).wraps.append(change)
+                # Several references may lead to one carrier that is there already.
+                is_there = is_carrier(mapping_at(self._manifest, change.place))
+                place = (*change.place, "definition") if is_there else change.place
+                typed = typed_place_of(place, self._root)
+                wrappings.setdefault(typed.key, _Wrapping(typed, [])).wraps.append(change)
             elif isinstance(change, SetFields):
                 self._set_fields(change.place, change.fields, beside=("type", "class_name"))
             else:
-                path = followed(spot_of(change.place[:-1], self._root).value, self._root)
+                path = followed(typed_place_of(change.place[:-1], self._root).value, self._root)
                 insertions[path] = int(change.place[-1])
         self._wrap([each for each in wrappings.values() if not self._refreshed(each)])
         for path, index in insertions.items():
-            self._text.insert_items(path, index, INTO_ENVELOPE)
+            self._text.insert_items(path, index, INTO_CARRIER)
         for key, value in self._values.items():
             self._text.set_value(key, value)
         for key, fields in self._added.items():
@@ -80,7 +85,10 @@ class ManifestEditor:
         return self._text.edited()
 
     def _set_fields(self, place: Place, fields: Mapping[str, Json], beside: Sequence[str]) -> None:
-        """A new field goes after the first of `beside` that is typed."""
+        """Sets fields of a component.
+
+        A new field goes after the first field of `beside` that the text has.
+        """
         current = mapping_at(self._manifest, place)
         neighbour = next(filter(None, (self._typed_key(place, name) for name in beside)))
         for name, value in fields.items():
@@ -92,13 +100,13 @@ class ManifestEditor:
                 self._added[neighbour][name] = value
 
     def _typed_key(self, place: Place, name: str) -> yaml.Node | None:
-        entry = entry_of(spot_of(place, self._root).value, name, self._root)
+        entry = entry_of(typed_place_of(place, self._root).value, name, self._root)
         return entry and entry[0]
 
     def _refreshed(self, wrapping: _Wrapping) -> bool:
-        """Brings an envelope that is there already up to date. False if there is none."""
+        """Brings a carrier that is there already up to date. False if there is none."""
         place = wrapping.wraps[0].place
-        if not is_envelope(mapping_at(self._manifest, place)):
+        if not is_carrier(mapping_at(self._manifest, place)):
             return False
         self._set_fields(place, wrapping.outer(), beside=("class_name",))
         outdated = dict.fromkeys(("stream", "keep_empty_records"))
@@ -110,29 +118,33 @@ class ManifestEditor:
     def _wrap(self, wrappings: list[_Wrapping]) -> None:
         wrappings, kept_references = self._moved_to_definitions(wrappings)
         for each in wrappings:
-            self._text.wrap(each.spot.key, each.outer(), each.options())
-        wrapped = {each.spot.key for each in wrappings}
+            self._text.wrap(each.typed.key, each.outer(), each.options())
+        wrapped = {each.typed.key for each in wrappings}
         for reference in self._references:
             way = entries_along(reference, self._root) or []
             if reference not in kept_references and wrapped.intersection(key for key, _ in way):
                 segments = (
-                    (n, *INTO_ENVELOPE) if key in wrapped else (n,) for n, key in _named(way)
+                    (n, *INTO_CARRIER) if key in wrapped else (n,) for n, key in _named(way)
                 )
                 self._text.replace_scalar(reference, "/".join(["#", *chain(*segments)]))
 
     def _moved_to_definitions(
         self, wrappings: list[_Wrapping]
     ) -> tuple[list[_Wrapping], set[yaml.Node]]:
-        """A definition that is used only as it is gets the envelope, and its uses stay."""
+        """Where every use of a definition refers to it unchanged, wraps the definition and not each
+        use.
+
+        Returns the wrappings, and the references that can then stay as they are.
+        """
         ways = {node: entries_along(node, self._root) or [] for node in self._references}
         through, ending_at = defaultdict(set), {way[-1][0] for way in ways.values() if way}
         for node, way in ways.items():
             for key, _ in way:
                 through[key].add(node)
-        slots = {each.spot.key for each in wrappings}
+        slots = {each.typed.key for each in wrappings}
         by_target: dict[yaml.Node | None, list[tuple[Json, _Wrapping]]] = defaultdict(list)
         for each in wrappings:
-            reference = _whole_reference(each.spot.value)
+            reference = _whole_reference(each.typed.value)
             way = ways.get(reference, []) if reference else []
             is_free = bool(way) and _is_a_definition(way, slots | ending_at - {way[-1][0]})
             by_target[way[-1][0] if is_free else None].append((reference, each))
@@ -142,7 +154,7 @@ class ManifestEditor:
             wraps = [wrap for _, each in uses for wrap in each.wraps]
             kinds = {(wrap.class_name, wrap.options.get("used_for")) for wrap in wraps}
             if target is not None and references == through[target] and len(kinds) == 1:
-                result.append(_Wrapping(Spot(*ways[uses[0][0]][-1]), wraps))
+                result.append(_Wrapping(TypedPlace(*ways[uses[0][0]][-1]), wraps))
                 kept |= references
             else:
                 result += (each for _, each in uses)

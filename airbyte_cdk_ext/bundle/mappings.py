@@ -1,4 +1,4 @@
-"""A dynamic stream's `components_mapping` writes by path, and an envelope lengthens the path."""
+"""A dynamic stream's `components_mapping` writes by path, and a carrier lengthens the path."""
 
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -18,7 +18,9 @@ class MappingChanges:
             template = ("dynamic_streams", *index, "stream_template")
             slots = [at[len(template) :] for at in newly_wrapped if at[: len(template)] == template]
             resolver = mapping_at(dynamic, ("components_resolver",))
-            for number, mapping in entries_of(resolver.get("components_mapping")) if slots else ():
+            if not slots:
+                continue
+            for number, mapping in entries_of(resolver.get("components_mapping")):
                 place = (*template[:-1], "components_resolver", "components_mapping", *number)
                 self._plan((*place, "field_path"), list(map(str, mapping["field_path"])), slots)
 
@@ -49,7 +51,7 @@ def _end_of(slot: Place, path: list[str]) -> int | None:
 
 
 def _end_after_descent(slot: Place, path: list[str]) -> int | None:
-    """A `**` that crosses the slot itself crosses the envelope too, and needs no change."""
+    """A `**` that crosses the slot itself crosses the carrier too, and needs no change."""
     start = path.index("**")
     if not all(map(_may_match, slot, path[:start])):
         return None

@@ -15,7 +15,7 @@ _LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
 _INDENT = "  "
 
 
-class _Entry(NamedTuple):
+class _EntryInText(NamedTuple):
     """Where a key and its value stand in the text."""
 
     start: int
@@ -29,12 +29,12 @@ class _Entry(NamedTuple):
 class _Edit(NamedTuple):
     start: int
     end: int
-    # Takes the text of that span, with the edits inside it made.
+    # Takes the text from `start` to `end`, in which any inner edits have been made already.
     change: Callable[[str], str]
 
 
 class YamlText:
-    """Each method takes the node of a key, or of a scalar, from composing the same text."""
+    """Edits a YAML text. Each method takes a node that came from composing the same text."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -85,7 +85,7 @@ class YamlText:
         )
 
     def insert_items(self, sequence: yaml.Node, index: int, items: Sequence[str]) -> None:
-        """After the scalar at this index."""
+        """Inserts the items after the scalar at this index."""
         item = sequence.value[index]
         start, end = self._offset(item.start_mark), self._offset(item.end_mark)
         margin = self._text[self._line_starts[item.start_mark.line] : start]
@@ -105,13 +105,13 @@ class YamlText:
             position = edit.end
         return "".join(parts) + self._text[position:end]
 
-    def _entry_of(self, key: yaml.Node) -> _Entry:
+    def _entry_of(self, key: yaml.Node) -> _EntryInText:
         return self._entries[self._offset(key.start_mark)]
 
     def _offset(self, mark: Any) -> int:
         return int(self._line_starts[min(mark.line, len(self._line_starts) - 1)] + mark.column)
 
-    def _find_entries(self) -> Iterator[tuple[int, _Entry]]:
+    def _find_entries(self) -> Iterator[tuple[int, _EntryInText]]:
         """From the parser's events, since a composed alias has only its anchor's place."""
         # For each open collection: its first event, and the events that began its latest children.
         stack: list[tuple[Any, list[Any]]] = [(None, [])]
@@ -131,7 +131,7 @@ class YamlText:
                 start, key_end, value_start = map(
                     self._offset, (key.start_mark, key.end_mark, value.start_mark)
                 )
-                entry = _Entry(
+                entry = _EntryInText(
                     start, key_end, value_start, end, key.start_mark.column, bool(holder.flow_style)
                 )
                 yield entry.start, entry

@@ -39,7 +39,10 @@ class _Converter(datetime_stream_state_converter.CustomFormatConcurrentStreamSta
 
 
 class _BySlice:
-    """A slice's hash is a SHA-256 of its JSON, and a run of records all have the same slice."""
+    """A mapping from slices to values that remembers the last slice.
+
+    Hashing a slice computes a SHA-256 of its JSON, and many records in a row have the same slice.
+    """
 
     def __init__(self) -> None:
         # Each holds its slice's value, or is empty.
@@ -66,7 +69,10 @@ class _BySlice:
 
 
 class _KeyOfLastPartition:
-    """A partition's key is its JSON, and a run of records all have the same partition."""
+    """A serialiser that remembers the last partition's key.
+
+    A key is the partition's JSON, and many records in a row have the same partition.
+    """
 
     def __init__(self, stock: Any) -> None:
         self._stock, self.to_partition = stock, stock.to_partition

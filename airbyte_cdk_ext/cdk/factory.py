@@ -1,4 +1,4 @@
-"""The CDK's factory, made to build our components and to fit the CDK's own round them."""
+"""The CDK's factory, extended to build our components and to fit its own around them."""
 
 import inspect
 import json
@@ -18,7 +18,7 @@ from ..manifest.schema_errors import node_problems
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder, build_nested
 from ..runtime.building.definitions import Node, component_types, type_of
-from ..runtime.building.wrapping import ENVELOPE, for_the_cdks_models, open_envelope
+from ..runtime.building.wrapping import CARRIER, for_the_cdks_models, open_carrier
 from ..runtime.component import (
     BuildContext,
     Role,
@@ -42,7 +42,7 @@ from .strategies import native_model, our_paginator, our_strategy
 
 T = TypeVar("T")
 _STOCK_PARENT_BUILDER = getattr(StockFactory, versions.PARENT_BUILDER)
-# Stock's method for each type that it has too. A subclass may override these.
+# For each type that stock has too, the name of stock's method. A subclass may override these.
 _METHODS = {
     "CombinedExtractor": "create_combined_extractor",
     "DpathExtractor": "create_dpath_extractor",
@@ -77,17 +77,20 @@ class ModelToComponentFactory(StockFactory):
 
     def create_custom_component(self, model: Any, config: Config, **kwargs: Any) -> Any:
         context = self._context
-        if model.class_name != ENVELOPE:
+        if model.class_name != CARRIER:
             named = context_for_custom_class(context, model.class_name)
             return within(named, partial(super().create_custom_component, model, config, **kwargs))
         definition = getattr(model, "definition", None)
-        node = open_envelope(definition, model.parameters, context.warnings.stream)
+        node = open_carrier(definition, model.parameters, context.warnings.stream)
         return self._builder(config, kwargs.get("decoder")).build(node)
 
     def create_dpath_extractor(
         self, model: Any, config: Config, decoder: Decoder | None = None, **kwargs: Any
     ) -> Any:
-        """What an override of any of `_METHODS` reaches with `super()`."""
+        """Builds a model of any type in `_METHODS`.
+
+        A subclass's override reaches this through `super()`.
+        """
         if type(model).__module__ == models.__name__:
             return self._builder(config, decoder).build_model(model)
         # One of stock's models, which a connector has parsed itself.
@@ -131,14 +134,16 @@ class ModelToComponentFactory(StockFactory):
         stock = super().create_concurrent_cursor_from_datetime_based_cursor
         cursor = with_cheaper_parts(stock(*args, **kwargs))
         given = inspect.signature(stock).bind(*args, **kwargs).arguments
-        return self.reading.fit_cursor(cursor, given["stream_name"], given["component_definition"])
+        return self.source_read.fit_cursor(
+            cursor, given["stream_name"], given["component_definition"]
+        )
 
     @versions.with_signature_of(StockFactory.create_concurrent_cursor_from_perpartition_cursor)
     def create_concurrent_cursor_from_perpartition_cursor(self, *args: Any, **kwargs: Any) -> Any:
         stock = super().create_concurrent_cursor_from_perpartition_cursor
         cursor = with_cheaper_parts(stock(*args, **kwargs))
         name = inspect.signature(stock).bind(*args, **kwargs).arguments["stream_name"]
-        return self.reading.fit_partitioned_cursor(
+        return self.source_read.fit_partitioned_cursor(
             cursor, name, self._context.catalog_stream or name
         )
 
@@ -175,9 +180,11 @@ class ModelToComponentFactory(StockFactory):
         if decoder := kwargs.get("decoder"):
             kwargs["decoder"] = replace_stock_decoder(decoder, outer.warnings)
         if name == "DeclarativeStream":
-            self.reading.note_stream(model)
+            self.source_read.note_stream(model)
             warnings, stream = self._warnings_of(model.name), outer.catalog_stream or model.name
-            context = BuildContext(warnings, cleanups=self.reading.cleanups, catalog_stream=stream)
+            context = BuildContext(
+                warnings, cleanups=self.source_read.cleanups, catalog_stream=stream
+            )
         else:
             context = context_inside(model, decoder, outer)
         stock = partial(super()._create_component_from_model, model, config, **kwargs)
@@ -189,7 +196,8 @@ class ModelToComponentFactory(StockFactory):
         if type_name == "HttpRequester":
             return sharing_requester(stock, model)
         if type_name.endswith("Decoder"):
-            # The Connector Builder buffers four of those that stream.
+            # The Connector Builder buffers four of the streaming decoders, so the type's name
+            # decides.
             return replace_stock_decoder(
                 stock, context.warnings, type_name in guards.STREAMING_DECODERS
             )
@@ -200,18 +208,18 @@ class ModelToComponentFactory(StockFactory):
         if type_name in ("SimpleRetriever", "CustomRetriever"):
             retriever, facts = (
                 _checked_retriever(stock, context),
-                self.reading.facts_of(context.warnings.stream),
+                self.source_read.facts_of(context.warnings.stream),
             )
             return sharing_retriever(
-                retriever, model, context.catalog_stream, facts, self.reading.shared
+                retriever, model, context.catalog_stream, facts, self.source_read.shared
             )
         if type(stock) is extractors.RecordSelector:
             return RecordSelector.from_stock(stock, context)
         return stock
 
     @cached_property
-    def reading(self) -> SourceRead:
-        """What the streams that it builds have in common while a source reads them."""
+    def source_read(self) -> SourceRead:
+        """What this factory's streams have in common while a source reads them."""
         return SourceRead()
 
     @cached_property

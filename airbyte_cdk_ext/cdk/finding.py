@@ -17,8 +17,8 @@ from ..runtime.building.definitions import (
 from ..runtime.building.wrapping import (
     DATA_FIELDS,
     EXTRACTOR_HOLDERS,
-    in_envelope,
-    is_envelope,
+    in_carrier,
+    is_carrier,
     takes_extractor,
 )
 from ..runtime.support import IMMUTABLE, MAPPINGS, Json, Place
@@ -39,7 +39,11 @@ def components_in(definition: Mapping[str, Json]) -> Iterator[tuple[Place, Mappi
 
 
 def own_fields(holder: Mapping[str, Json]) -> list[str]:
-    """Those that may hold components. Parameters land on every node, also where they are none."""
+    """The fields that may hold components.
+
+    The CDK copies each parameter onto every node, so a field that only came from `$parameters` is
+    left out.
+    """
     parameters = holder.get(PARAMETERS)
     landed = parameters if parameters and isinstance(parameters, MAPPINGS) else ()
     return [
@@ -47,12 +51,16 @@ def own_fields(holder: Mapping[str, Json]) -> list[str]:
         for field, value in holder.items()
         if type(value) not in IMMUTABLE
         and field not in DATA_FIELDS
-        and (field not in landed or has_field(holder, field) or _is_envelopes(holder, field))
+        and (
+            field not in landed
+            or has_field(holder, field)
+            or _is_a_carriers_definition(holder, field)
+        )
     ]
 
 
-def _is_envelopes(holder: Mapping[str, Json], field: str) -> bool:
-    return field == "definition" and is_envelope(holder)
+def _is_a_carriers_definition(holder: Mapping[str, Json], field: str) -> bool:
+    return field == "definition" and is_carrier(holder)
 
 
 def has_field(holder: Mapping[str, Json], field: str) -> bool:
@@ -65,8 +73,8 @@ def has_field(holder: Mapping[str, Json], field: str) -> bool:
 def our_nodes_in(definition: Mapping[str, Json]) -> Iterator[Node]:
     """Each outermost node of ours, whether the CDK or a custom component would build it."""
     for place, holder in components_in(definition):
-        if is_envelope(holder):
-            if node := in_envelope(holder.get("definition"), holder.get(PARAMETERS)):
+        if is_carrier(holder):
+            if node := in_carrier(holder.get("definition"), holder.get(PARAMETERS)):
                 yield replace(node, place=(*place, *node.place))
         else:
             yield from (node for node in held_by(place, holder) if node.has_our_type)

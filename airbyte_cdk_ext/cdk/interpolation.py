@@ -23,7 +23,10 @@ _read_any = literal_reader(_stock_literal, None)
 
 
 class _Bound:
-    """A template with all that it is given on one page. Only one thread may use it."""
+    """A template, together with the names that it is given on one page.
+
+    Only one thread may use it.
+    """
 
     def __init__(self, template: Any, config: Config, given: Names, text: Any) -> None:
         self.template, self._config, self._given = template, config, tuple(given)
@@ -61,7 +64,8 @@ def bind_string(
     read = literal_reader(_stock_literal, options.get("valid_types"))
 
     def value() -> Any:
-        # By its first result, stock decides for good whether a string is a template at all.
+        # From its first result, stock decides once whether a string is a template at all. Until
+        # then, stock must evaluate it.
         if template._is_plain_string is False:
             try:
                 return read(evaluate(names))

@@ -1,4 +1,4 @@
-"""A cheaper way for a record from a reading thread to its protocol message."""
+"""A faster way to turn a record from a reading thread into its protocol message."""
 
 import time
 from collections.abc import Iterable

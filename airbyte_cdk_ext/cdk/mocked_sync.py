@@ -1,4 +1,4 @@
-"""A whole sync of one stream, with its requests answered in this process."""
+"""A whole sync of one stream, with mocked responses."""
 
 import logging
 import os
@@ -15,7 +15,7 @@ from airbyte_cdk import models
 from airbyte_cdk.utils.constants import ENV_REQUEST_CACHE_PATH
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
-from ..manifest.schema_errors import suggest
+from ..manifest.schema_errors import did_you_mean
 from ..runtime.support import Json, counted, quote
 from .offline import as_bytes
 
@@ -74,7 +74,9 @@ def read_with(
     if errors:
         raise StreamFailed(errors[0], read)
     if names and stream not in names:
-        raise ValueError(f"The manifest has no stream {quote(stream)}. {suggest(stream, names)}")
+        raise ValueError(
+            f"The manifest has no stream {quote(stream)}. {did_you_mean(stream, names)}"
+        )
     return read
 
 
@@ -110,11 +112,11 @@ def _state_messages(name: str, state: Mapping[str, Json] | None) -> list[Any]:
 def serving(pages: Pages, read: StreamRead) -> Iterator[None]:
     if isinstance(pages, Mapping | str | bytes):
         raise TypeError("pages is a list of bodies, or a function. Put a single body in a list.")
-    answer = pages if callable(pages) else _in_order(list(pages))
+    respond = pages if callable(pages) else _in_order(list(pages))
 
     def content(request: Any, context: Any) -> bytes:
         read.requests.append(request)
-        body = answer(request)
+        body = respond(request)
         if isinstance(body, Reply):
             context.headers.update(body.headers)
             context.status_code = body.status
@@ -133,14 +135,14 @@ def serving(pages: Pages, read: StreamRead) -> Iterator[None]:
 def _in_order(bodies: list[Any]) -> Callable[[Any], Any]:
     remaining = iter(bodies)
 
-    def answer(request: Any) -> Any:
+    def respond(request: Any) -> Any:
         for body in remaining:
             return body
         # A traced error, since the CDK would retry any other, for minutes.
         text = f"{request.url} was requested after all {counted(len(bodies), 'page')} were used."
         raise AirbyteTracedException(text, text, models.FailureType.config_error)
 
-    return answer
+    return respond
 
 
 @contextmanager

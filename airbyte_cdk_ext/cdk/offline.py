@@ -12,7 +12,7 @@ from airbyte_cdk.sources.declarative.models import declarative_component_schema 
 from airbyte_cdk.sources.streams.http import HttpClient
 from airbyte_cdk.sources.types import Config, StreamSlice
 
-from ..manifest.schema_errors import suggest
+from ..manifest.schema_errors import did_you_mean
 from ..runtime.building.builder import build_nested
 from ..runtime.support import DefinitionError, Json, JsonObject, Problem, adapter, quote
 from .factory import ModelToComponentFactory
@@ -39,7 +39,9 @@ def decoder_definition(definition: Mapping[str, Json] | None) -> Mapping[str, Js
     definition = definition or {"type": "JsonDecoder"}
     known = [name for name in vars(cdk_models) if name.endswith("Decoder")]
     if (name := definition.get("type")) not in known:
-        raise DefinitionError(Problem(f"{quote(name)} is not a decoder.", suggest(name, known)))
+        raise DefinitionError(
+            Problem(f"{quote(name)} is not a decoder.", did_you_mean(name, known))
+        )
     return definition
 
 

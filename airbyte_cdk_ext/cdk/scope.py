@@ -6,7 +6,6 @@ from typing import Any
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
 from ..runtime.component import BuildContext, Role
-from ..runtime.decoding.decoders import is_xml
 from ..runtime.support import adapter
 from ..runtime.support.known_code import may_replace
 
@@ -23,9 +22,9 @@ def context_inside(model: Any, decoder: Decoder | None, context: BuildContext) -
     if name == "SimpleRetriever":
         return replace(context, paginator_templates=_paginator_templates(model))
     if name == "RecordSelector":
-        return replace(context, role=context.selector_role, under_xml=is_xml(decoder))
+        return replace(context, role=context.selector_role, decoder=decoder)
     if name.startswith("Custom") and decoder is not None:
-        return replace(context, under_xml=is_xml(decoder))
+        return replace(context, decoder=decoder)
     return replace(context, selector_role=Role.other) if name in AUXILIARY else context
 
 

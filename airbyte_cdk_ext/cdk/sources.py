@@ -66,7 +66,7 @@ class ConcurrentDeclarativeSource(versions.StockSource):
         state: list[AirbyteStateMessage] | None = None,
     ) -> Iterator[AirbyteMessage]:
         messages = super().read(logger, config, catalog, state)
-        return self._extended_factory.reading.around(messages, catalog)
+        return self._extended_factory.source_read.around(messages, catalog)
 
     @property
     def _constructor(self) -> adapter.StockFactory:
@@ -92,7 +92,7 @@ class ConcurrentDeclarativeSource(versions.StockSource):
     def _validate_source(self) -> None:
         manifest, schema = self._source_config, merged_with(self._declarative_component_schema)
         self._declarative_component_schema = schema
-        # First, since checking against the schema recurses.
+        # Nesting is checked first, since checking against the schema recurses.
         refuse(problem for node in our_nodes_in(manifest) for problem in node.nesting_problems())
         try:
             super()._validate_source()

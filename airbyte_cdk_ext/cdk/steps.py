@@ -1,7 +1,7 @@
 """From stock's filters and transformations to closures.
 
-They are read anew for each page, so a later change to one is honoured. What takes time to
-compile, a template or a pointer, is compiled once and looked up.
+The steps are read again for each page, so that a connector can still change them. A template or a
+pointer takes time to compile, so each is compiled once and then cached.
 """
 
 import re
@@ -79,7 +79,9 @@ def _remove_fields(step: RemoveFields, arguments: StepArguments) -> list[Transfo
         condition = _of("property", *bound)
     return [
         fields.or_stock(
-            pointer.delete if condition is None else partial(delete_leaves, is_doomed=condition),
+            pointer.delete
+            if condition is None
+            else partial(delete_leaves, should_delete=condition),
             arguments.stock(adapter.copy_with(step, field_pointers=[each])),
         )
         for each, pointer in zip(step.field_pointers, pointers, strict=True)
@@ -140,7 +142,8 @@ def filtered(step: RecordFilter, records: Iterable[Any], **given: Any) -> Iterab
         records = adapter.copy_with(step, condition="").filter_records(records, **given)
         if not step.condition:
             return records
-    # No template can read the last, but stock's error for an unknown name lists it.
+    # No template can read `stream_slice.extra_fields` by that name, but stock lists the name in its
+    # error for an unknown one.
     extra_fields = given["stream_slice"].extra_fields if given["stream_slice"] else {}
     names = {"record": None, **given, "stream_slice.extra_fields": extra_fields}
     bound = bind_condition(step._filter_interpolator, step.config, names)

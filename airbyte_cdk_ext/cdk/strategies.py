@@ -40,19 +40,26 @@ def our_strategy(strategy: Any) -> Any:
         return adapter.recast(strategy, counting_strategies.PageIncrement)
     if type(strategy) is strategies.CursorPaginationStrategy:
         return adapter.recast(strategy, cursor_strategy.CursorPagination)
-    return strategy if guards.Paging.of(strategy) else versions.counting_dropped_records(strategy)
+    return (
+        strategy
+        if guards.StrategyFacts.of(strategy)
+        else versions.counting_dropped_records(strategy)
+    )
 
 
 def our_paginator(paginator: Any) -> Any:
-    """Our strategies notice what is wrong with a later page. Above a user's, the paginator must."""
+    """A paginator that checks later pages.
+
+    Our strategies do that themselves, so only a user's strategy needs this.
+    """
     ours = counting_strategies.OffsetIncrement, counting_strategies.PageIncrement
     notices = isinstance(versions.strategy_of(paginator), (*ours, cursor_strategy.CursorPagination))
     if notices or type(paginator) is not DefaultPaginator:
         return paginator
-    return adapter.recast(paginator, _WatchfulPaginator)
+    return adapter.recast(paginator, _PageCheckingPaginator)
 
 
-class _WatchfulPaginator(DefaultPaginator):
+class _PageCheckingPaginator(DefaultPaginator):
     @versions.with_signature_of(DefaultPaginator.next_page_token)
     def next_page_token(self, response: requests.Response, *args: Any, **kwargs: Any) -> Json:
         token = args[2] if len(args) > 2 else kwargs.get("last_page_token_value")

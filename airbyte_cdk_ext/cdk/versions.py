@@ -60,7 +60,7 @@ def installed_schema() -> dict[str, Any]:
 
 
 def strategy_of(paginator: object) -> object:
-    """A paginator's strategy, without the CDK's decorators round either."""
+    """A paginator's strategy, without the CDK's decorators around the paginator or the strategy."""
     if isinstance(paginator, PaginatorTestReadDecorator):
         paginator = paginator._decorated
     strategy = getattr(paginator, "pagination_strategy", None)
@@ -70,7 +70,9 @@ def strategy_of(paginator: object) -> object:
 
 
 def counting_dropped_records(strategy: T) -> T:
-    """A user's subclass of a stock strategy, given on older CDKs the count of the newest."""
+    """Makes a user's subclass of a stock strategy count dropped records on older CDKs, as it does
+    on the newest.
+    """
     for base in (strategies.OffsetIncrement, strategies.PageIncrement):
         if isinstance(strategy, base) and not adapter.STOCK_READS_COUNT:
             return cast(

@@ -1,4 +1,6 @@
-"""What building one of our components would say, and what it would pass over in silence."""
+"""The errors and warnings that building one of our components would give, and the mistakes that
+building would ignore.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -24,28 +26,32 @@ from .templates import settle_templates
 def component_problems(
     root: Node, slot: Slot, config: Config | None, known: Iterable[Problem] = ()
 ) -> list[Problem]:
-    """`known` are those that the check of the whole manifest has reported already."""
+    """`known` holds the problems that the check of the whole manifest has reported already."""
     check = _Check(completed(root) if root.has_our_type else root, config)
-    check.recovery.mend(known)
+    check.recovery.fix(known)
     problems = check.recovery.all_problems(check.find)
-    if check.recovery.is_beyond_mending and not check.recovery.root.has_our_type:
+    if check.recovery.cannot_be_fixed and not check.recovery.root.has_our_type:
         return problems
     root = check.recovery.root
     paging = _paging_problems(root, check.component, slot, config or {})
     paging = (problem for problem in paging if not _names_any(problem, check.doubtful))
     kept = (problem for problem in problems if problem not in check.echoes)
-    needy = options_that_need_another(root, type_of(slot.decoder))
-    needy = (problem for problem in needy if not _names_any(problem, check.doubtful))
-    return [*check.idle, *needy, *kept, *_streaming_problems(root, slot), *paging]
+    incomplete = options_that_need_another(root, type_of(slot.decoder))
+    incomplete = (problem for problem in incomplete if not _names_any(problem, check.doubtful))
+    return [*check.idle, *incomplete, *kept, *_streaming_problems(root, slot), *paging]
 
 
 class _Check:
-    """One round of `find` for each layer of mistakes: against the schema, and then in building."""
+    """Checks one component.
+
+    `find` runs repeatedly: it reports mistakes against the schema first, and mistakes in building
+    once those are fixed.
+    """
 
     def __init__(self, root: Node, config: Config | None) -> None:
         self.recovery, self._config = Recovery(root), config
         self.component: Any = None
-        # Fields that a sync would ignore, which need no mending.
+        # Fields that a sync would ignore. They do not hide other problems, so they need no fix.
         self.idle: dict[Problem, None] = {}
         self.echoes: set[Problem] = set()
 
@@ -101,7 +107,7 @@ def _paging_problems(root: Node, component: Any, slot: Slot, config: Config) -> 
             f"on_unread_pages has no effect under {paging.type_name}, which says where a list ends."
         )
         yield Problem(cause, "Remove it.", (*root.place, "on_unread_pages"), is_warning=True)
-    if counts and slot.is_in_envelope and not class_name_of(slot.strategy):
+    if counts and slot.is_in_carrier and not class_name_of(slot.strategy):
         yield from _stock_strategy_problems(component, paging.type_name, slot)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import yaml
 
 from ..manifest.loading import ManifestFile
-from ..manifest.yaml_nodes import node_to_point_at, spot_of
+from ..manifest.yaml_nodes import node_to_point_at, typed_place_of
 from ..runtime.support import Problem
 
 
@@ -39,7 +39,12 @@ class Unresolvable(Exception):
 def placed(file: ManifestFile, problems: Iterable[Problem]) -> list[Finding]:
     """In the file's order. A definition that many streams share is reported once."""
     nodes = (
-        (spot_of(p.at, file.root).key if p.is_about_name else node_to_point_at(p.at, file.root), p)
+        (
+            typed_place_of(p.at, file.root).key
+            if p.is_about_name
+            else node_to_point_at(p.at, file.root),
+            p,
+        )
         for p in problems
     )
     return sorted({Finding.at(file, node, problem) for node, problem in nodes})

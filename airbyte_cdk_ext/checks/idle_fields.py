@@ -1,4 +1,4 @@
-"""Fields that a sync would pass over in silence."""
+"""Fields that a sync would ignore without any message."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -63,7 +63,7 @@ def _unknown_field(node: Node, name: Json, known: Iterable[str]) -> Problem:
 
 
 def misplaced_fields(manifest: Mapping[str, Json]) -> Iterator[Problem]:
-    """Ours, on one of the CDK's components: as a rule, a slip of the indentation."""
+    """Our fields on one of the CDK's components. The usual cause is wrong indentation."""
     for place, holder in components_in(manifest):
         name = type_of(holder) or ""
         if name in _NEIGHBOURS or (name.endswith("Decoder") and not class_name_of(holder)):
@@ -84,7 +84,9 @@ def _idle_sharing(holder: Mapping[str, Json]) -> Iterator[Problem]:
     elif type_of(holder) == "AsyncRetriever":
         for field in holder:
             if str(field).endswith("requester") and mapping_at(holder, (field,)).get(option):
-                yield _no_sharing((field, option), "in an AsyncRetriever, whose jobs are its own")
+                yield _no_sharing(
+                    (field, option), "in an AsyncRetriever, since each stream needs its own job"
+                )
     elif type_of(holder) == "SimpleRetriever" and requester.get(option):
         decoder, at = type_of(mapping_at(holder, ("decoder",))), ("requester", option)
         if type_of(requester) == "CustomRequester":
@@ -108,7 +110,7 @@ def options_that_need_another(root: Node, decoder: str | None) -> Iterator[Probl
             if name in _NEEDS and node.definition.get(_NEEDS[name]) is None:
                 yield Problem(
                     f"{name} has no effect without {_NEEDS[name]}.",
-                    "Add that, or remove this.",
+                    f"Add {_NEEDS[name]}, or remove {name}.",
                     at,
                     True,
                 )

@@ -10,7 +10,7 @@ from ..cdk.finding import components_in, held_by, our_nodes_in
 from ..manifest.loading import ManifestFile
 from ..manifest.schema import merged_with
 from ..manifest.schema_errors import schema_problems
-from ..manifest.yaml_nodes import spot_of
+from ..manifest.yaml_nodes import typed_place_of
 from ..runtime.support import Json, JsonObject, Place, Problem
 from .component import component_problems
 from .findings import Finding, Unresolvable, placed
@@ -41,13 +41,13 @@ def check_part(
 
 
 def _with_one_stream(manifest: JsonObject, field: str, index: int) -> JsonObject:
-    """The others would only take time."""
+    """The manifest with only this stream, since checking the other streams would only take time."""
     streams: list[Json] = [*({} for _ in range(index)), manifest[field][index]]
     return {**manifest, "streams": [], "dynamic_streams": [], field: streams}
 
 
 def _problems(file: ManifestFile, manifest: JsonObject, config: Config | None) -> list[Problem]:
-    # First, since checking against the schema recurses.
+    # Nesting is checked first, since checking against the schema recurses.
     too_deep = [problem for node in our_nodes_in(manifest) for problem in node.nesting_problems()]
     if too_deep:
         return too_deep
@@ -62,11 +62,15 @@ def _problems(file: ManifestFile, manifest: JsonObject, config: Config | None) -
 
 
 def _without_echoes(file: ManifestFile, problems: list[Problem]) -> Iterator[Problem]:
-    """A misspelt field is not also missing, and a parameter is no node's unknown field."""
+    """Removes the problems that only follow from others.
+
+    A misspelt field is not also reported as missing, and a parameter is not reported as an unknown
+    field.
+    """
     misspelt = {(p.at[:-1], p.field_meant) for p in problems if p.is_about_name and p.field_meant}
     for problem in problems:
         if problem.is_about_name:
-            if not spot_of(problem.at, file.root).is_from_parameters:
+            if not typed_place_of(problem.at, file.root).is_from_parameters:
                 yield problem
         elif (problem.at, problem.field_meant) not in misspelt:
             yield problem

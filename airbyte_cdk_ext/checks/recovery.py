@@ -1,6 +1,6 @@
 """Going on after a mistake, so that one does not hide the others.
 
-There is one way: check, mend whatever is wrong in a copy of the definition, and check again.
+The method is to check, fix whatever is wrong in a copy of the definition, and check again.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -17,29 +17,30 @@ _ANY_EXTRACTOR = {"type": "CustomRecordExtractor", "class_name": "?"}
 class Recovery:
     def __init__(self, root: Node) -> None:
         self._start = replace(root, definition=copy_json(root.definition))
-        # The fields that had to go. A problem that names one may be only an echo.
+        # The fields that were removed. A problem that names one of them may only follow from the
+        # removal.
         self.doubtful: set[Place] = set()
-        self.is_beyond_mending = False
+        self.cannot_be_fixed = False
 
     @property
     def root(self) -> Node:
-        """The definition as it has been mended so far."""
+        """The definition, with the fixes that have been made so far."""
         return replace(
             self._start, type_name=type_of(self._start.definition, self._start.type_name)
         )
 
     def all_problems(self, find: Callable[[Node], list[Problem]]) -> list[Problem]:
         found: dict[Problem, None] = {}
-        while not self.is_beyond_mending:
+        while not self.cannot_be_fixed:
             fresh = [problem for problem in find(self.root) if problem not in found]
             found |= dict.fromkeys(fresh)
             errors = [problem for problem in fresh if not problem.is_warning]
             if not errors:
                 break
-            self.mend(errors)
+            self.fix(errors)
         return list(found)
 
-    def mend(self, problems: Iterable[Problem]) -> None:
+    def fix(self, problems: Iterable[Problem]) -> None:
         nodes = {node.place: node for node in self.root.walk()}
         for problem in problems:
             node = _deepest(nodes, problem.at)
@@ -49,7 +50,7 @@ class Recovery:
             elif node.has_our_type and field not in (None, "type"):
                 self._take_out(node, str(field))
             elif node.place == self._start.place:
-                self.is_beyond_mending = True
+                self.cannot_be_fixed = True
             else:
                 self._discard(node, _deepest(nodes, node.place[:-1]))
 
@@ -65,7 +66,7 @@ class Recovery:
         place = (*node.place, field)
         self.doubtful.add(place)
         node.definition.pop(field, None)
-        # A parameter would only put it back.
+        # Otherwise a parameter of the same name would put the field back.
         if isinstance(node.definition.get(PARAMETERS), dict):
             node.definition[PARAMETERS].pop(field, None)
         schema = our_definitions()[str(node.type_name)]

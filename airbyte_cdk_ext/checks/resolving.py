@@ -69,7 +69,9 @@ def _nearest_target(reference: str, root: yaml.Node) -> str:
 
 def _misshapen_parameters(file: ManifestFile) -> Iterator[Finding]:
     for node in values_in(file.root):
-        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if not isinstance(node, yaml.MappingNode):
+            continue
+        for key, value in node.value:
             is_object = isinstance(value, yaml.MappingNode) or is_reference(value)
             if key.value == PARAMETERS and not is_object:
                 yield Finding.at(file, key, MISSHAPEN_PARAMETERS)

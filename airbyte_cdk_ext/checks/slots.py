@@ -9,10 +9,10 @@ from jinja2 import TemplateError
 
 from ..cdk.strategies import strategy_named_by
 from ..runtime.building.definitions import PARAMETERS, Node, class_name_of, type_of
-from ..runtime.building.guards import COUNTING_STRATEGIES, UNKNOWN, Paging
+from ..runtime.building.guards import COUNTING_STRATEGIES, UNKNOWN, StrategyFacts
 from ..runtime.support import Json, Place
 
-_IN_ENVELOPE = ("definition", "extractor")
+_IN_CARRIER = ("definition", "extractor")
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,18 @@ class Slot:
     decoder_place: Place
     strategy: Mapping[str, Json]
     strategy_place: Place
-    is_in_envelope: bool
+    is_in_carrier: bool
 
     @property
     def has_paginator(self) -> bool:
         return bool(self.strategy)
 
-    def paging(self, config: Config) -> Paging | None:
+    def paging(self, config: Config) -> StrategyFacts | None:
         name = strategy_named_by(class_name_of(self.strategy)) or type_of(self.strategy)
         if name not in (*COUNTING_STRATEGIES, "CursorPagination"):
             return None
         templates = self.strategy.get("cursor_value"), self.strategy.get("stop_condition")
-        return Paging(name, self._page_size(config), templates)
+        return StrategyFacts(name, self._page_size(config), templates)
 
     def _page_size(self, config: Config) -> object:
         size = self.strategy.get("page_size")
@@ -46,11 +46,11 @@ class Slot:
 
 
 def slot_of(node: Node, manifest: Mapping[str, Json]) -> Slot:
-    is_in_envelope = node.place[-2:] == _IN_ENVELOPE
-    return slot_at(node.place[:-2] if is_in_envelope else node.place, manifest, is_in_envelope)
+    is_in_carrier = node.place[-2:] == _IN_CARRIER
+    return slot_at(node.place[:-2] if is_in_carrier else node.place, manifest, is_in_carrier)
 
 
-def slot_at(place: Place, manifest: Mapping[str, Json], is_in_envelope: bool = False) -> Slot:
+def slot_at(place: Place, manifest: Mapping[str, Json], is_in_carrier: bool = False) -> Slot:
     if place[-2:] == ("record_selector", "extractor"):
         retriever, decoder, paginator = place[:-2], "decoder", "paginator"
     elif place[-1] == "download_extractor":
@@ -58,14 +58,14 @@ def slot_at(place: Place, manifest: Mapping[str, Json], is_in_envelope: bool = F
     elif type_of(mapping_at(manifest, place[:-1])) == "AsyncRetriever":
         retriever, decoder, paginator = place[:-1], "decoder", "paginator"
     else:
-        return Slot({}, (), {}, (), is_in_envelope)
+        return Slot({}, (), {}, (), is_in_carrier)
     strategy = (*retriever, paginator, "pagination_strategy")
     return Slot(
         mapping_at(manifest, (*retriever, decoder)),
         (*retriever, decoder),
         mapping_at(manifest, strategy),
         strategy,
-        is_in_envelope,
+        is_in_carrier,
     )
 
 

@@ -35,7 +35,7 @@ def _paths_in(node: Node) -> Iterator[tuple[Place, list[Json]]]:
 
 
 def _problems_of(segment: Json, parameters: Json, config: Config | None) -> list[Problem] | None:
-    """None when it renders."""
+    """The problems of one segment. None when the segment can be rendered."""
     try:
         render(as_templates([segment], parameters)[0], config or {})
     except LacksConfig as error:

@@ -164,7 +164,8 @@ def schema() -> None:
 
 
 def _run(module: str, *arguments: Any, **options: Any) -> NoReturn:
-    # Leaves at once, since an orderly exit would wait for a sync's threads and flush again.
+    # `os._exit` ends the process at once. A normal exit would wait for a sync's threads, and flush
+    # again.
     try:
         status = import_module(f"{__name__}.{module}").run(*arguments, **options)
         sys.stdout.flush()

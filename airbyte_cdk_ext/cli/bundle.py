@@ -32,7 +32,7 @@ def run(manifest: str, output: str, components_path: str | None) -> int:
 
 
 def _components_beside(file: ManifestFile) -> str | None:
-    """Where a manifest-only connector has it, if the manifest names a class of that module."""
+    """The components.py beside the manifest, if the manifest names a class of that module."""
     path = Path(file.path).with_name("components.py")
     return (
         str(path) if re.search(r"\bcomponents\.[A-Za-z_]", file.text) and path.is_file() else None

@@ -18,7 +18,7 @@ from ..cdk import versions
 from ..cdk.sources import ConcurrentDeclarativeSource
 from ..manifest import files
 from ..manifest.loading import ManifestFile, load_manifest
-from ..manifest.schema_errors import suggest
+from ..manifest.schema_errors import did_you_mean
 from ..runtime.support import quote
 from . import protocol_errors, protocol_inputs
 from .custom_code import load_components
@@ -29,7 +29,7 @@ from .secrets import hide_secrets, hide_secrets_of
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
 
-class _Source(ConcurrentDeclarativeSource):
+class _ManifestSource(ConcurrentDeclarativeSource):
     """Reads its files our way, however they were saved."""
 
     def __init__(
@@ -85,9 +85,11 @@ class _Source(ConcurrentDeclarativeSource):
     def streams(self, config: Mapping[str, Any]) -> list[Any]:
         streams = super().streams(config)
         names = [stream.name for stream in streams]
-        for configured in self._catalog.streams if self._catalog else ():
+        if self._catalog is None:
+            return streams
+        for configured in self._catalog.streams:
             if (name := configured.stream.name) not in names:
-                message = f"The manifest has no stream {quote(name)}. {suggest(name, names)}"
+                message = f"The manifest has no stream {quote(name)}. {did_you_mean(name, names)}"
                 logging.getLogger("airbyte").warning(message)
         return streams
 
@@ -95,7 +97,7 @@ class _Source(ConcurrentDeclarativeSource):
 class _Entrypoint(AirbyteEntrypoint):
     @staticmethod
     def set_up_secret_filter(config: Any, connection_specification: Mapping[str, Any]) -> None:
-        # Stock's replaces the list of secrets, and knows only one spelling of each.
+        # Stock's method replaces the list of secrets, and knows only one spelling of each secret.
         hide_secrets(connection_specification, config)
 
 
@@ -107,7 +109,7 @@ def run(
     streams: Sequence[str] = (),
     **paths: str | None,
 ) -> int:
-    # The platform's way to ask for it, which older CDKs do not know.
+    # The platform asks for debug logs through LOG_LEVEL, which older CDKs do not read.
     debug = debug or os.environ.get("LOG_LEVEL", "").lower() == "debug"
     arguments = argparse.Namespace(
         command=command,
@@ -122,7 +124,7 @@ def run(
     try:
         reporter.file = _load(manifest_path)
         load_components(components_path)
-        _launch(_Source(reporter.file, arguments, summary), arguments, reporter)
+        _launch(_ManifestSource(reporter.file, arguments, summary), arguments, reporter)
     except BrokenPipeError:
         raise
     except Exception as error:
@@ -142,9 +144,10 @@ def _load(manifest_path: str | None) -> ManifestFile:
 
 
 def _launch(
-    source: _Source, arguments: argparse.Namespace, reporter: protocol_errors.Reporter
+    source: _ManifestSource, arguments: argparse.Namespace, reporter: protocol_errors.Reporter
 ) -> None:
-    # Records hold no cycles, so collecting less often costs no memory. A library may not do this.
+    # Records hold no reference cycles, so collecting garbage less often costs no memory. Only a
+    # command may change this setting, and not a library.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     with PRINT_BUFFER:

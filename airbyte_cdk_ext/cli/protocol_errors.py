@@ -51,7 +51,8 @@ class Reporter:
         return orjson.dumps(message).decode()
 
     def report(self, error: Exception, is_check: bool) -> int:
-        """As protocol messages on standard output, and for a person on standard error.
+        """Reports the error as protocol messages on standard output, and for a person on standard
+        error.
 
         It returns the exit status. To the platform, a check that finds a config error has worked.
         """

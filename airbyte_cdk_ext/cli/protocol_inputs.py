@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from airbyte_cdk import models
 
 from ..manifest import files
-from ..manifest.schema_errors import suggest
+from ..manifest.schema_errors import did_you_mean
 from ..runtime.paths import follow
 from ..runtime.support import Json, JsonObject, quote, spell
 
@@ -21,7 +21,7 @@ _STATE = (
     '[{"type": "STREAM", "stream": {"stream_descriptor": {"name": "..."}, "stream_state": {...}}}]'
 )
 _MESSAGE_TYPES = ("LOG", "TRACE", "RECORD", "STATE")
-# A stream without a cursor ends with one of these, and must be read afresh the next time.
+# A stream without a cursor ends with one of these, and must be read from its start next time.
 _NO_CURSOR = re.compile("__ab_no_cursor_state_message|__ab_full_refresh_sync_complete")
 
 
@@ -33,11 +33,14 @@ def require_no_config(manifest: JsonObject) -> None:
 
 
 def catalog_of(streams: Sequence[Any], chosen: Sequence[str]) -> models.ConfiguredAirbyteCatalog:
-    """Of the chosen streams, or else of all. Those that have a cursor are incremental."""
+    """A catalog of the chosen streams, or of all streams if none is chosen.
+
+    Streams that have a cursor are incremental.
+    """
     by_name, configured = {stream.name: stream for stream in streams}, []
     for name in dict.fromkeys(chosen or by_name):
         if name not in by_name:
-            cause = f"The manifest has no stream {quote(name)}. {suggest(name, by_name)}"
+            cause = f"The manifest has no stream {quote(name)}. {did_you_mean(name, by_name)}"
             raise files.FileError("--stream", cause)
         modes = models.SyncMode
         mode = modes.incremental if by_name[name].cursor_field else modes.full_refresh
@@ -80,7 +83,7 @@ class SavedStates(NamedTuple):
                 yield (
                     f"The state of {quote(name)} is not used, since the manifest has no such "
                     "stream. A stream that was renamed is read from its start. "
-                    f"{suggest(name, names)}"
+                    f"{did_you_mean(name, names)}"
                 )
 
 

@@ -65,7 +65,10 @@ def _cell(value: Json) -> str:
 
 
 def _widths(columns: Mapping[Json, list[str]], room: int) -> dict[Json, int]:
-    """Columns from both ends, since what an expander attaches comes last."""
+    """The widths of the columns that fit.
+
+    Columns are taken from both ends, since the fields that an expander adds come last.
+    """
     wanted = {name: max(map(cell_len, [_cell(name), *cells])) for name, cells in columns.items()}
     names, room = list(columns), room + _GAP
     widths: dict[Json, int] = {}

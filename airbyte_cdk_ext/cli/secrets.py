@@ -15,7 +15,11 @@ from ..runtime.support import Json
 
 
 def hide_secrets_of(manifest: Mapping[str, Json], config: Config | None) -> None:
-    """The CDK does this only once a source is built, though building may quote the config."""
+    """Registers the config's secrets for masking.
+
+    The CDK does that only after a source is built, but an error in building may already quote the
+    config.
+    """
     # A manifest that is too broken for this gets its own error next.
     with suppress(Exception):
         spec = manifest["spec"]

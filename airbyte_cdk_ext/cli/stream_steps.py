@@ -1,4 +1,4 @@
-"""`try --steps`: a stream's filter, transformations and normalisation, on records at hand."""
+"""`try --steps`: running a stream's filter, transformations and normalisation."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -48,7 +48,8 @@ class StreamSteps:
         if self._definition.get("record_filter"):
             yield f"record_filter dropped {given - kept} of {counted(given, 'record')}."
         ran = [str(type_of(each)) for each in self._stream.get("transformations") or ()]
-        ran += ["schema_normalization"] * self._normalizes()
+        if self._normalizes():
+            ran.append("schema_normalization")
         if ran:
             yield f"Ran {', '.join(ran)}."
         elif not self._definition.get("record_filter"):

@@ -16,7 +16,7 @@ from . import saved_response
 from .curl_options import request_of
 from .secrets import hide
 from .suggest_files import Targets
-from .terminal import Progress, say
+from .terminal import ProgressLine, say
 
 
 def run(
@@ -70,7 +70,7 @@ def _suggestion(
         raise files.FileError("--decoder", f"{decoder} needs more than its name. Use another.")
     try:
         if path is None:
-            with Progress() as progress:
+            with ProgressLine() as progress:
                 return suggestion_for(
                     Source.by_calling(request, endpoint, decoder, progress.show), options
                 )

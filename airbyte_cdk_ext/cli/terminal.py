@@ -18,7 +18,10 @@ def inert(text: str) -> str:
 
 
 def say(text: object, to: TextIO | None = None) -> None:
-    """One line for each in the text. On a terminal, a long one wraps at words and hangs."""
+    """Prints the text.
+
+    On a terminal, a long line is wrapped between words, and its later lines are indented.
+    """
     to = to or sys.stderr
     for line in map(inert, filter_secrets(str(text)).split("\n")):
         if to.isatty():
@@ -32,10 +35,10 @@ def say(text: object, to: TextIO | None = None) -> None:
         print(line.encode(to.encoding, "backslashreplace").decode(to.encoding), file=to, flush=True)
 
 
-class Progress:
+class ProgressLine:
     """One line on standard error that is written over. It shows only on a terminal."""
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> "ProgressLine":
         return self
 
     def __exit__(self, *error: object) -> None:

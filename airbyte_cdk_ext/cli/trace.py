@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ..runtime.building.guards import COUNTING_STRATEGIES, Paging
+from ..runtime.building.guards import COUNTING_STRATEGIES, StrategyFacts
 from ..runtime.extractors.base import BaseExtractor
 from ..runtime.extractors.collected_extractor import CollectedExtractor
 from ..runtime.extractors.combined_extractor import CombinedExtractor
@@ -14,7 +14,7 @@ from ..runtime.page import BranchCounts, Counts, LevelCounts, Page
 from ..runtime.paths import PathResult
 from ..runtime.support import Json, counted, quote, spell
 from ..suggest.lists.discovery import lists_in, outermost_lists, with_nested_lists
-from ..suggest.lists.places import Origin
+from ..suggest.lists.places import ResponseFacts
 from ..suggest.quoting import are_plain
 from ..suggest.words import objects_in
 
@@ -47,7 +47,7 @@ def describe(
         yield from (f"  then {each}" for each in extractor.record_stages())
 
 
-def page_count(page: Page, paging: Paging | None, records: int) -> str:
+def page_count(page: Page, paging: StrategyFacts | None, records: int) -> str:
     if paging and paging.type_name not in COUNTING_STRATEGIES:
         return f"{paging.type_name} would count a last_page_size of {records}."
     size = paging.page_size if paging and isinstance(paging.page_size, int) else None
@@ -61,7 +61,7 @@ def page_count(page: Page, paging: Paging | None, records: int) -> str:
     return f"{paging.type_name} would count {count}{by}, of a page_size of {size}, and {outcome}."
 
 
-def would_be_last(page: Page, paging: Paging | None, has_paginator: bool) -> bool:
+def would_be_last(page: Page, paging: StrategyFacts | None, has_paginator: bool) -> bool:
     """Whether it is certain that a sync would ask for no page after this one."""
     if paging is None or paging.type_name not in COUNTING_STRATEGIES:
         return not has_paginator
@@ -77,8 +77,8 @@ def _branches(
     for number, branch in enumerate(extractor.extractors):
         part = counts.branches.get(number)
         label = f" ({quote(extractor.branch_labels[number])})" if extractor.branch_labels else ""
-        was_passed_over = counts.winner is not None and number < counts.winner
-        note = "" if part else " not present" if was_passed_over else " not run"
+        was_skipped = counts.winner is not None and number < counts.winner
+        note = "" if part else " not present" if was_skipped else " not run"
         yield f"  branch {number}{label}:{note}"
         if part:
             yield from _indented(describe(branch, part, documents, suggests), 2)
@@ -112,9 +112,9 @@ def _level(result: PathResult, noun: str, documents: list[Json], suggests: bool)
 def _suggestions(origins: list[Json], is_field_path: bool) -> Iterator[str]:
     """`origins` are the documents, or else the one parent in which an expander found nothing."""
     lists = (
-        outermost_lists([origins] if len(origins) > 1 else origins, Origin())
+        outermost_lists([origins] if len(origins) > 1 else origins, ResponseFacts())
         if is_field_path
-        else lists_in(origins, Origin())
+        else lists_in(origins, ResponseFacts())
     )
     # A key that must be escaped in a path could be a secret, which would then not be masked.
     plain = (

@@ -15,15 +15,15 @@ from ..checks.streams import extractor_places
 from ..manifest import files
 from ..manifest.bare import as_manifest, is_bare_extractor
 from ..manifest.loading import ManifestFile, load_manifest
-from ..manifest.schema_errors import suggest
+from ..manifest.schema_errors import did_you_mean
 from ..runtime.building.definitions import PARAMETERS, Node, type_of
-from ..runtime.building.wrapping import in_envelope, is_envelope
+from ..runtime.building.wrapping import in_carrier, is_carrier
 from ..runtime.support import DefinitionError, JsonObject, Place, quote
 from .custom_code import load_components
 from .secrets import hide_secrets_of
 from .stream_steps import StreamSteps
 from .terminal import say
-from .trial import Trial
+from .try_run import TryRun
 
 
 def run(
@@ -81,7 +81,7 @@ def _try(
     factory = ModelToComponentFactory(**versions.UNTRUSTED)
     node = _node_at(place, manifest, file)
     try:
-        trial = Trial(factory, node, slot_at(place, manifest), config or {})
+        run = TryRun(factory, node, slot_at(place, manifest), config or {})
     except DefinitionError:
         if has_errors:
             return 1
@@ -89,7 +89,7 @@ def _try(
     its_stream = mapping_at(manifest, place[: place.index("retriever")])
     # A transformation may be what writes the key.
     key = its_stream.get("primary_key") if steps or not its_stream.get("transformations") else None
-    trial.run(
+    run.run(
         response, StreamSteps(factory, its_stream, config or {}) if steps else None, key, schema
     )
     return int(has_errors)
@@ -105,7 +105,7 @@ def _choose(places: dict[str, Place], stream: str | None, file: ManifestFile) ->
     if stream is None:
         cause = f"The manifest has {len(places)} streams. Choose one with --stream: "
         raise files.FileError(file.path, cause + ", ".join(places) + ".")
-    cause = f"The manifest has no stream {quote(stream)}. {suggest(stream, places)}"
+    cause = f"The manifest has no stream {quote(stream)}. {did_you_mean(stream, places)}"
     raise files.FileError(file.path, cause)
 
 
@@ -115,8 +115,8 @@ def _node_at(place: Place, manifest: JsonObject, file: ManifestFile) -> Node:
         definition = {"type": "DpathExtractor", "field_path": []}
     if not definition:
         raise files.FileError(file.path, f"There is no extractor at {'.'.join(map(str, place))}.")
-    if is_envelope(definition) and (
-        inner := in_envelope(definition.get("definition"), definition.get(PARAMETERS))
+    if is_carrier(definition) and (
+        inner := in_carrier(definition.get("definition"), definition.get(PARAMETERS))
     ):
         return inner
     return Node(place, definition, type_of(definition, "DpathExtractor"))

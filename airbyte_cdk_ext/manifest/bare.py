@@ -8,7 +8,7 @@ import yaml
 
 from ..runtime.support import Json
 from .loading import ManifestFile
-from .yaml_nodes import spot_of
+from .yaml_nodes import typed_place_of
 
 _MANIFEST_FIELDS = {"check", "definitions", "dynamic_streams", "spec", "streams", "version"}
 _FRAME = """
@@ -33,11 +33,14 @@ def is_bare_extractor(file: ManifestFile) -> bool:
 
 
 def as_manifest(file: ManifestFile, decoder: Mapping[str, Json] | None = None) -> ManifestFile:
-    """A manifest of one stream round a bare extractor, whose nodes keep their places."""
+    """A manifest of one stream around a bare extractor.
+
+    The extractor's nodes keep their positions in the file.
+    """
     if not is_bare_extractor(file):
         return file
     root, manifest = cast(yaml.Node, yaml.compose(_FRAME)), yaml.safe_load(_FRAME)
-    selector = spot_of(_SELECTOR[:-1], root).value.value[-1][1]
+    selector = typed_place_of(_SELECTOR[:-1], root).value.value[-1][1]
     selector.value[-1] = selector.value[-1][0], file.root
     retriever = manifest["streams"][0]["retriever"]
     retriever["record_selector"]["extractor"] = file.manifest

@@ -74,14 +74,17 @@ def _load(path: str, text: str, loader_class: Any) -> ManifestFile:
             f"{path}:1:1", "A manifest is a YAML mapping of version, check and streams."
         )
     # Aliases first: constructing copies what a merge key names.
-    _Expansion(path, None).measure(root)
+    _ExpandedSize(path, None).measure(root)
     manifest = loader.construct_document(root)
-    _Expansion(path, root).measure(root)
+    _ExpandedSize(path, root).measure(root)
     return ManifestFile(path, text, root, manifest)
 
 
 def _check_written_depth(path: str, text: str, loader_class: Any) -> None:
-    """Before composing, which recurses in C and would crash the process."""
+    """Checks the depth before the nodes are composed.
+
+    Composing recurses in C, and could crash the process.
+    """
     depth = 0
     for event in yaml.parse(text, loader_class):
         depth += isinstance(event, yaml.CollectionStartEvent)
@@ -111,7 +114,7 @@ def _pasted_space_hint(text: str, error_line: int) -> str:
     return ""
 
 
-class _Expansion:
+class _ExpandedSize:
     """How large a manifest is once its aliases, and given a root its references, are expanded."""
 
     def __init__(self, path: str, root: yaml.Node | None) -> None:
@@ -124,7 +127,8 @@ class _Expansion:
             raise _too_deep(self._path, node.start_mark)
         if id(node) not in self._measured:
             if self._root is not None:
-                # Aliases hold no cycle by now, and the CDK has a message for one of references.
+                # This ends a cycle of references, for which the CDK has its own message. Cycles of
+                # aliases were refused earlier.
                 self._measured[id(node)] = 1, 0
             self._measured[id(node)] = self._sum(node, depth)
         values, height = self._measured[id(node)]

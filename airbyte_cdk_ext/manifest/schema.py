@@ -48,6 +48,6 @@ def _widened(definition: JsonObject) -> JsonObject:
 
 
 def _with_ours_first(choices: list[Json]) -> list[Json]:
-    """First, since each choice that is tried in vain costs as much as the one that fits."""
+    """Our types come first, since a choice that fails takes as long as the one that fits."""
     ours = [{"$ref": f"#/definitions/{name}"} for name in extractor_types()]
     return ours + [choice for choice in choices if choice not in ours]

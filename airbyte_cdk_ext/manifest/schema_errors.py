@@ -38,7 +38,7 @@ def node_problems(node: Node) -> list[Problem]:
     return [problem.under(*node.place) for problem in problems]
 
 
-def suggest(given: object, choices: Iterable[str]) -> str:
+def did_you_mean(given: object, choices: Iterable[str]) -> str:
     names = list(dict.fromkeys(choices))
     if near := closest(given, names):
         return f"Did you mean {quote(near)}?"
@@ -70,7 +70,7 @@ def _explain_choice(error: ValidationError) -> Iterator[Problem]:
     elif not meant:
         names = [name for errors in same_kind for name in _type_names(errors)]
         cause = f"{quote(instance['type'])} is not a type that {_field_of(error)} takes."
-        yield Problem(cause, suggest(instance["type"], names), (*place, "type"))
+        yield Problem(cause, did_you_mean(instance["type"], names), (*place, "type"))
     elif len(meant) > 1 and all(any(map(_lacks_type, errors)) for errors in meant):
         names = [name for errors in sorted(meant, key=len) for name in _type_names(errors)]
         remedy = f"Add one of: {', '.join(names[:_CHOICES_LISTED])}."
@@ -166,7 +166,7 @@ def _cause_and_remedy(error: ValidationError) -> tuple[str, str]:
         return _wrong_kind(error, _kinds(error))
     if error.validator == "enum":
         choices: Any = error.validator_value
-        return f"{field} cannot be {quote(error.instance)}.", suggest(
+        return f"{field} cannot be {quote(error.instance)}.", did_you_mean(
             error.instance, map(str, choices)
         )
     if error.validator == "minItems" and not error.instance:

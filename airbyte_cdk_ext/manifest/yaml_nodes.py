@@ -21,7 +21,11 @@ def target_of(reference: yaml.Node, root: yaml.Node) -> yaml.Node | None:
 
 
 def entries_along(reference: yaml.Node, root: yaml.Node) -> list[Entry] | None:
-    """As in the CDK, a key may hold a slash, so the whole rest is tried before its first part."""
+    """The entries that a reference passes through.
+
+    As in the CDK, a key may hold a slash, so the whole rest of the reference is tried as one key
+    first.
+    """
     node, rest, way = root, reference.value[2:], list[Entry]()
     while rest:
         if entry := _own_entry(node, rest):
@@ -48,40 +52,42 @@ def values_in(root: yaml.Node) -> Iterator[yaml.Node]:
 
 
 @dataclass(frozen=True)
-class Spot:
+class TypedPlace:
     # The field's name, or the entry of a list.
     key: yaml.Node
     value: yaml.Node
     is_from_parameters: bool = False
 
 
-def spot_of(place: Place, root: yaml.Node) -> Spot:
-    """Where a place in the resolved manifest was typed; failing that, the nearest holder.
+def typed_place_of(place: Place, root: yaml.Node) -> TypedPlace:
+    """Where a place of the resolved manifest was typed.
+
+    If it was not typed, the nearest place that holds it.
 
     Only for a manifest that resolves, since a circle of references would be followed for ever.
     """
-    spot, holders = Spot(root, root), []
+    typed, holders = TypedPlace(root, root), []
     for key in place:
-        holders.append(spot.value)
-        if entry := entry_of(spot.value, key, root):
-            spot = Spot(*entry)
+        holders.append(typed.value)
+        if entry := entry_of(typed.value, key, root):
+            typed = TypedPlace(*entry)
         elif entry := _parameter(holders, key, root):
-            spot = Spot(*entry, is_from_parameters=True)
+            typed = TypedPlace(*entry, is_from_parameters=True)
         else:
             break
-    return spot
+    return typed
 
 
 def node_to_point_at(place: Place, root: yaml.Node) -> yaml.Node:
     """A value itself, a component's `type`, or the name of a list that is typed in place."""
-    spot = spot_of(place, root)
-    value = followed(spot.value, root)
+    typed = typed_place_of(place, root)
+    value = followed(typed.value, root)
     if isinstance(value, yaml.ScalarNode):
         return value
     if entry := entry_of(value, "type", root):
         return entry[0]
-    is_alias = value.start_mark.index < spot.key.start_mark.index
-    return spot.key if value is spot.value and not is_alias else value
+    is_alias = value.start_mark.index < typed.key.start_mark.index
+    return typed.key if value is typed.value and not is_alias else value
 
 
 def followed(node: yaml.Node, root: yaml.Node) -> yaml.Node:

@@ -20,7 +20,7 @@ class ParentFieldPath(BaseModel):
     parent_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="The one place to read in the parent. A parent without it gives null.",
+            description="The path to the value in the parent. It cannot have wildcards. If the parent has no such value, the record gets null.",
             examples=[["owner", "login"]],
             title="Parent Path",
         ),
@@ -28,7 +28,7 @@ class ParentFieldPath(BaseModel):
     record_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="The one place to write in the record. Objects are created on the way, and a value already there is replaced.",
+            description="The path at which the record gets the value. It cannot have wildcards. Missing objects on the way are created, and a value that is already there is replaced.",
             examples=[["owner_login"]],
             title="Record Path",
         ),
@@ -37,7 +37,7 @@ class ParentFieldPath(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -80,7 +80,7 @@ class TableColumns(BaseModel):
     values_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="Where the cells are, from the row; in the columns layout, from the table. A wildcard gives one entry for each element, null where the rest of the path is missing.",
+            description="The path from the row to its cells. In the columns layout, the path starts at the table. A wildcard gives one cell for each element, and an element that lacks the rest of the path gives null.",
             examples=[["metricValues", "*", "value"]],
             title="Values Path",
         ),
@@ -97,7 +97,7 @@ class TableColumns(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -116,7 +116,7 @@ class RecordLookup(BaseModel):
     lookup_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="The one place, from the top of the document, of a list or an object of candidates. When it is absent there are none.",
+            description="The path from the top of the document to a list or an object of candidates. It cannot have wildcards. If the document does not have the path, there are no candidates.",
             examples=[["included"]],
             title="Lookup Path",
         ),
@@ -124,7 +124,7 @@ class RecordLookup(BaseModel):
     lookup_key_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="The places in a candidate that identify it. Unset, it goes by its key in the object or its index in the list. Keys are compared as text, a null matches nothing, and the first candidate of a key wins.",
+            description="The paths to the values that identify a candidate. By default a candidate is identified by its key in the object, or by its index in the list. Keys are compared as text, and a null matches nothing. If two candidates have the same key, the first one is used.",
             examples=[[["type"], ["id"]]],
             min_length=1,
             title="Lookup Key Paths",
@@ -133,7 +133,7 @@ class RecordLookup(BaseModel):
     reference_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="Where the references are in the record; wildcards are allowed. A list holds several. An object is read with lookup_key_paths, and a scalar is its own key.",
+            description="The path to the references in the record. It may have wildcards, and a list holds several references. A reference that is an object is read with lookup_key_paths. A string or a number is itself the key.",
             examples=[["relationships", "*", "data"]],
             title="Reference Path",
         ),
@@ -141,7 +141,7 @@ class RecordLookup(BaseModel):
     lookup_value_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The one place in the match to take the value from. Each record gets its own copy.",
+            description="The path from the matching candidate to the value to take. It cannot have wildcards. Each record gets its own copy of the value.",
             examples=[["attributes"]],
             title="Lookup Value Path",
         ),
@@ -149,7 +149,7 @@ class RecordLookup(BaseModel):
     record_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="Where the value goes: null with no match, and a list for a list of references or a wildcard. Unset, the value replaces the reference, or is laid over it when both are objects, and a reference with no match stays.",
+            description="The path at which the record gets the value. The value is null if nothing matches, and is a list if the references were a list or their path has a wildcard. When record_path is not set, the value replaces the reference, or is merged into it if both are objects. A reference without a match then stays as it is.",
             examples=[["owner"]],
             title="Record Path",
         ),
@@ -158,7 +158,7 @@ class RecordLookup(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -173,7 +173,7 @@ class FieldMove(BaseModel):
     source_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="What to move. An empty path is the whole record, a wildcard gives the list of its matches, and an absent value gives null.",
+            description="The path to the value to move. An empty path means the whole record. With a wildcard, the value is the list of all matches. If the record does not have the path, the value is null.",
             examples=[["item", "code"]],
             title="Source Path",
         ),
@@ -181,7 +181,7 @@ class FieldMove(BaseModel):
     record_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description='The one place for it to go. An empty path lays an object over the record, and leaves any other value where it was. After a source_path with a wildcard or a glob it may end in "*", and each match then goes to the key that the first wildcard matched.',
+            description='The path at which the record gets the value. With an empty path, the fields of an object are merged into the record, and any other value stays where it was. If source_path has a wildcard or a glob, this path may end in "*". Each match then goes to the key that the first wildcard matched.',
             examples=[["code"]],
             title="Record Path",
         ),
@@ -189,7 +189,7 @@ class FieldMove(BaseModel):
     pair_name_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="Reads the source as a list of name/value pairs, and moves the object that they make. This is the one place of the name in a pair. The last of a name wins, and an entry with no name is left out; either gives a warning.",
+            description="The path to the name in each name/value pair. With this set, the source is read as a list of pairs, and they are moved as one object. If two pairs have the same name, the last one is kept. A pair without a name is left out. Both cases give a warning.",
             examples=[["name"]],
             title="Pair Name Path",
         ),
@@ -197,7 +197,7 @@ class FieldMove(BaseModel):
     pair_value_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The one place of the value in a pair, which gives null where it is absent.",
+            description="The path to the value in each name/value pair. A pair that does not have this path gives null.",
             examples=[["value"]],
             title="Pair Value Path",
         ),
@@ -214,7 +214,7 @@ class FieldMove(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -347,7 +347,7 @@ class RecordExpander(BaseModel):
     expand_records_from_field: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="Where the list is, from the parent. Wildcards match several lists. An empty path passes the parent on untouched.",
+            description="The path from the parent to the list. With wildcards it can match several lists. With an empty path, the parent is emitted unchanged.",
             examples=[["lines", "data"], ["sections", "*", "items"]],
             title="Expand Records From Field",
         ),
@@ -355,7 +355,7 @@ class RecordExpander(BaseModel):
     record_expander: Annotated[
         RecordExpander | None,
         Field(
-            description="Expands each item in turn, as the API sent it. What every level attaches lands on the final records.",
+            description="Another expander, whose parents are the items of this one, as the API sent them. The final records get the fields that every level adds.",
             examples=[{"expand_records_from_field": ["comments", "nodes"]}],
             title="Nested Record Expander",
         ),
@@ -371,7 +371,7 @@ class RecordExpander(BaseModel):
     merge_parent: Annotated[
         bool | None,
         Field(
-            description="Puts the parent's fields, less the expanded list, underneath each record. The record's own fields win.",
+            description="Adds all of the parent's fields to each record, except the expanded list. Where a record has a field of the same name, the record's value is kept.",
             examples=[True],
             title="Merge Parent",
         ),
@@ -387,7 +387,7 @@ class RecordExpander(BaseModel):
     item_key_field: Annotated[
         StrictStr | None,
         Field(
-            description="Field for the key or index that the path's last wildcard matched.",
+            description="The name of a field to add. It gets the key or index that the last wildcard of the path matched.",
             examples=["date"],
             title="Item Key Field",
         ),
@@ -395,7 +395,7 @@ class RecordExpander(BaseModel):
     item_index_field: Annotated[
         StrictStr | None,
         Field(
-            description="Field for the item's position in its list, from 0.",
+            description="The name of a field to add. It gets the item's position in its list, counted from 0.",
             examples=["line_number"],
             title="Item Index Field",
         ),
@@ -403,7 +403,7 @@ class RecordExpander(BaseModel):
     item_value_field: Annotated[
         StrictStr | None,
         Field(
-            description='Field for an item that is not an object. Unset, such an item is emitted as it is, or under "value" when anything is attached to it.',
+            description='The name of the field that holds an item which is not an object, such as a string. When it is not set, such an item is emitted as it is, or in the field "value" if the expander adds any other field.',
             examples=["tag"],
             title="Item Value Field",
         ),
@@ -427,7 +427,7 @@ class RecordExpander(BaseModel):
     on_no_records: Annotated[
         OnNoRecords | None,
         Field(
-            description="What a parent gives when its expansion gives no record.",
+            description="What to emit for a parent that gives no record.",
             examples=["emit_parent_fields"],
             title="On No Records",
         ),
@@ -435,7 +435,7 @@ class RecordExpander(BaseModel):
     on_non_list: Annotated[
         OnNonList | None,
         Field(
-            description="What to do with a match that is not a list. Unset, it is single_item with item_key_field, or under XmlDecoder when the path does not end in a wildcard; otherwise skip, with a warning.",
+            description="What to do when the path finds a value that is not a list. When it is not set, the value is skipped with a warning. But the default is single_item if item_key_field is set, and under XmlDecoder if the path does not end in a wildcard.",
             examples=["single_item"],
             title="On Non-List",
         ),
@@ -443,7 +443,7 @@ class RecordExpander(BaseModel):
     truncation_indicator_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="A flag in the parent that is truthy when the API embedded only part of the list, or a link or a cursor that is there only then.",
+            description='The path from the parent to a value that shows that the API embedded only part of the list. That can be a flag that is true, or a link or a cursor that is not empty. The texts "false" and "0" count as false.',
             examples=[["lines", "has_more"]],
             title="Truncation Indicator Path",
         ),
@@ -451,7 +451,7 @@ class RecordExpander(BaseModel):
     truncation_total_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list's full length in the parent, as an integer or as digits. The list is truncated when it embeds fewer items, and a fetch that ends below it is short.",
+            description="The path from the parent to the full length of the list, as an integer or as digits. The list is truncated when the parent embeds fewer items. A fetch that ends with fewer items is reported as on_truncation says.",
             examples=[["comment", "total"]],
             title="Truncation Total Path",
         ),
@@ -459,7 +459,7 @@ class RecordExpander(BaseModel):
     truncated_list_retriever: Annotated[
         SimpleRetriever | CustomRetriever | None,
         Field(
-            description="Fetches a list that either truncation path says is truncated. Its templates see the parent as stream_slice['parent_record']. It takes no partition_router or pagination_reset.",
+            description="Fetches a list that is truncated, as truncation_indicator_path or truncation_total_path shows. Its templates get the parent as stream_slice['parent_record']. It takes no partition_router and no pagination_reset.",
             examples=[{"$ref": "#/definitions/invoice_lines_retriever"}],
             title="Truncated List Retriever",
         ),
@@ -467,7 +467,7 @@ class RecordExpander(BaseModel):
     fetched_items: Annotated[
         FetchedItems | None,
         Field(
-            description="Whether the retriever gives the whole list or the rest of it. Unset, it is replace, with a warning when the first embedded item is not among those fetched.",
+            description="Whether the retriever gives the whole list, or only the rest of it. The default is replace, with a warning if the first embedded item is not among the fetched items.",
             examples=["append"],
             title="Fetched Items",
         ),
@@ -483,7 +483,7 @@ class RecordExpander(BaseModel):
     on_truncation: Annotated[
         OnTruncation | None,
         Field(
-            description="What to do when a list is truncated and is not had whole, since there is no retriever or its fetch is short.",
+            description="What to do when a truncated list stays incomplete, because there is no retriever or because the fetch ends too early.",
             examples=["fail"],
             title="On Truncation",
         ),
@@ -492,7 +492,7 @@ class RecordExpander(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -511,7 +511,7 @@ class TableExtractor(BaseModel):
     field_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="Where the table is; a wildcard selects several. When this and rows_path are both empty, the elements of a top-level array, or the lines of JSONL or CSV, are the rows.",
+            description="The path to the table. With a wildcard it can select several tables. If field_path and rows_path are both empty, the rows are the elements of a top-level array, or the lines of JSONL or CSV.",
             examples=[["reports", "*"]],
             title="Field Path",
         ),
@@ -535,7 +535,7 @@ class TableExtractor(BaseModel):
     table_columns: Annotated[
         list[TableColumns] | None,
         Field(
-            description="Where the names and the cells are. Unset, the first row holds the names; in the columns layout, each key that holds a list is a column.",
+            description="Where the names of the columns and the cells are. By default the first row holds the names. In the columns layout, by default each key that holds a list is a column.",
             examples=[[{"column_names": ["at", "open", "close"]}]],
             title="Table Columns",
         ),
@@ -551,7 +551,7 @@ class TableExtractor(BaseModel):
     header_contains: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="Names that the header row holds. The first row with all of them is the header, and the rows above it are passed over. It needs the rows layout, and no table_columns.",
+            description="Some names that the header row holds. The first row with all of these names is the header, and the rows above it are skipped. It works only in the rows layout, and without table_columns.",
             examples=[["day", "clicks"]],
             min_length=1,
             title="Header Contains",
@@ -568,7 +568,7 @@ class TableExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
             examples=[["data"]],
             title="Page Items Path",
         ),
@@ -576,7 +576,7 @@ class TableExtractor(BaseModel):
     on_missing_path: Annotated[
         OnMissingPath | None,
         Field(
-            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
         ),
@@ -584,7 +584,7 @@ class TableExtractor(BaseModel):
     on_reported_errors: Annotated[
         OnReportedErrors | None,
         Field(
-            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Reported Errors",
         ),
@@ -600,7 +600,7 @@ class TableExtractor(BaseModel):
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -633,7 +633,7 @@ class TableExtractor(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -652,7 +652,7 @@ class TreeExtractor(BaseModel):
     field_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="Where the roots are, selected as a DpathExtractor selects. Only the roots count towards a page.",
+            description="The path to the roots, which works like the field_path of a DpathExtractor. A paginator counts only the roots.",
             examples=[["comments"]],
             title="Field Path",
         ),
@@ -660,7 +660,7 @@ class TreeExtractor(BaseModel):
     children_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description="The one place in a node that holds its children: a list, or an object as an only child. Any other value there stays in the record, unless it is null or empty.",
+            description="The path from a node to its children. It cannot have wildcards. A list holds several children, and an object is an only child. Any other value stays in the record, unless it is null or empty.",
             examples=[["replies"]],
             title="Children Path",
         ),
@@ -668,7 +668,7 @@ class TreeExtractor(BaseModel):
     parent_fields: Annotated[
         list[ParentFieldPath] | None,
         Field(
-            description="Values to copy from a node's own parent, as the API sent it. Null on a root.",
+            description="Values to copy from a node's parent, as the API sent that parent. A root gets null for each.",
             examples=[[{"parent_path": ["id"], "record_path": ["parent_id"]}]],
             title="Parent Fields",
         ),
@@ -676,7 +676,7 @@ class TreeExtractor(BaseModel):
     depth_field: Annotated[
         StrictStr | None,
         Field(
-            description="Field for the node's depth, which is 0 on a root.",
+            description="The name of a field to add. It gets the node's depth, which is 0 for a root.",
             examples=["depth"],
             title="Depth Field",
         ),
@@ -684,7 +684,7 @@ class TreeExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
             examples=[["data"]],
             title="Page Items Path",
         ),
@@ -692,7 +692,7 @@ class TreeExtractor(BaseModel):
     on_missing_path: Annotated[
         OnMissingPath | None,
         Field(
-            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
         ),
@@ -700,7 +700,7 @@ class TreeExtractor(BaseModel):
     on_reported_errors: Annotated[
         OnReportedErrors | None,
         Field(
-            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Reported Errors",
         ),
@@ -716,7 +716,7 @@ class TreeExtractor(BaseModel):
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -749,7 +749,7 @@ class TreeExtractor(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -768,7 +768,7 @@ class DpathExtractor(BaseModel):
     field_path: Annotated[
         list[StrictStr | StrictInt],
         Field(
-            description='Where the records are. A list there gives its items and any other non-empty value gives itself. With a "*" segment, each match is one record.',
+            description='Where the records are. If the path leads to a list, each item is a record. Any other value that is not empty is one record. If the path has a "*" segment, each match is one record.',
             examples=[["data", "items"], ["edges", "*", "node"]],
             title="Field Path",
         ),
@@ -784,7 +784,7 @@ class DpathExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
             examples=[["data"]],
             title="Page Items Path",
         ),
@@ -792,7 +792,7 @@ class DpathExtractor(BaseModel):
     on_missing_path: Annotated[
         OnMissingPath | None,
         Field(
-            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
         ),
@@ -800,7 +800,7 @@ class DpathExtractor(BaseModel):
     on_reported_errors: Annotated[
         OnReportedErrors | None,
         Field(
-            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Reported Errors",
         ),
@@ -816,7 +816,7 @@ class DpathExtractor(BaseModel):
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -849,7 +849,7 @@ class DpathExtractor(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -875,7 +875,7 @@ class CombinedExtractor(BaseModel):
             | CustomRecordExtractor
         ],
         Field(
-            description="The branches, in order. Each declares its type and uses the stream's decoder.",
+            description="The extractors to run, in order. Each is called a branch. A branch must have a type, and uses the stream's decoder.",
             examples=[
                 [
                     {"type": "DpathExtractor", "field_path": ["issues"]},
@@ -896,7 +896,7 @@ class CombinedExtractor(BaseModel):
     skip_empty_records: Annotated[
         bool | None,
         Field(
-            description="Drops null and empty records before the mode sees them, with a warning. They still count toward the page's size.",
+            description="Drops null and empty records, with a warning. Such records then cannot make a branch win under first_match. A paginator still counts them.",
             examples=[True],
             title="Skip Empty Records",
         ),
@@ -904,7 +904,7 @@ class CombinedExtractor(BaseModel):
     branch_field: Annotated[
         StrictStr | None,
         Field(
-            description="Field for the label of the branch that an object record came from.",
+            description="The name of a field to add. It gets the label of the branch that the record came from.",
             examples=["kind"],
             title="Branch Field",
         ),
@@ -912,7 +912,7 @@ class CombinedExtractor(BaseModel):
     branch_labels: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="One label for each branch. Unset, a branch's label is its index, from 0.",
+            description="One label for each branch. By default the label is the branch's index, counted from 0.",
             examples=[["issue", "pull_request"]],
             title="Branch Labels",
         ),
@@ -920,7 +920,7 @@ class CombinedExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
             examples=[["data"]],
             title="Page Items Path",
         ),
@@ -928,7 +928,7 @@ class CombinedExtractor(BaseModel):
     on_missing_path: Annotated[
         OnMissingPath | None,
         Field(
-            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
         ),
@@ -936,7 +936,7 @@ class CombinedExtractor(BaseModel):
     on_reported_errors: Annotated[
         OnReportedErrors | None,
         Field(
-            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Reported Errors",
         ),
@@ -952,7 +952,7 @@ class CombinedExtractor(BaseModel):
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -985,7 +985,7 @@ class CombinedExtractor(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),
@@ -1017,7 +1017,7 @@ class CollectedExtractor(BaseModel):
     record_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The one place in the record for the collection. When it is empty the collection is the record, which needs a collect_key_path.",
+            description="The path at which the record gets the collection. It cannot have wildcards. If the path is empty, the collection itself is the record, and collect_key_path must be set.",
             examples=[["properties"]],
             title="Record Path",
         ),
@@ -1025,7 +1025,7 @@ class CollectedExtractor(BaseModel):
     collect_key_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="Makes the collection an object, keyed by this value of each record as text. The last record of a key wins, and one without the key is left out; either gives a warning.",
+            description="The path to a key in each gathered record. The collection is then an object with these keys, as text. If two records have the same key, the last one is kept. A record without the key is left out. Both cases give a warning.",
             examples=[["name"]],
             title="Collect Key Path",
         ),
@@ -1033,7 +1033,7 @@ class CollectedExtractor(BaseModel):
     allow_repeated_keys: Annotated[
         bool | None,
         Field(
-            description="The last record of a key wins with no warning.",
+            description="Gives no warning when two records have the same key. The last one is still kept.",
             examples=[True],
             title="Allow Repeated Keys",
         ),
@@ -1041,7 +1041,7 @@ class CollectedExtractor(BaseModel):
     emit_empty_collection: Annotated[
         bool | None,
         Field(
-            description="A page with no records gives its record all the same, with [] or {} in it.",
+            description="Emits a record even for a page that has no records. Its collection is then [] or {}.",
             examples=[True],
             title="Emit Empty Collection",
         ),
@@ -1049,7 +1049,7 @@ class CollectedExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, from the top of the response. OffsetIncrement and PageIncrement count what it selects. Read on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
             examples=[["data"]],
             title="Page Items Path",
         ),
@@ -1057,7 +1057,7 @@ class CollectedExtractor(BaseModel):
     on_missing_path: Annotated[
         OnMissingPath | None,
         Field(
-            description="What to do when a successful page lacks the path. Unset, a stream's own extractor warns and any other ignores it. Read on the outermost extractor only.",
+            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Missing Path",
         ),
@@ -1065,7 +1065,7 @@ class CollectedExtractor(BaseModel):
     on_reported_errors: Annotated[
         OnReportedErrors | None,
         Field(
-            description="What to do when a successful page reports errors, as GraphQL, JSON:API and SOAP servers do. Unset, a stream's own extractor warns beside records, and does as on_missing_path says without any; that of a truncated_list_retriever fails without any. Read on the outermost extractor only.",
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
             examples=["fail"],
             title="On Reported Errors",
         ),
@@ -1081,7 +1081,7 @@ class CollectedExtractor(BaseModel):
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Strings that hold JSON, from the top of the response and in order. Each is replaced by what it holds before anything else is read. Read on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -1114,7 +1114,7 @@ class CollectedExtractor(BaseModel):
         dict[str, Any] | None,
         Field(
             alias="$parameters",
-            description="Values that fill unset fields, here and in every component below.",
+            description="Values for the fields that are not set, in this component and in every component inside it.",
             examples=[{"root": "data"}],
             title="Parameters",
         ),

@@ -7,7 +7,8 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 _NO_MATCH = object()
-# Gives a datetime; or _NO_MATCH where stock is sure to raise ValueError; or None.
+# Gives a datetime, or _NO_MATCH when stock would certainly raise ValueError, or None when stock
+# must decide.
 _Reader = Callable[[Any], Any]
 
 _FIELDS = "YmdHMSfz"

@@ -37,7 +37,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 }
 _DICT_ATTRIBUTES = frozenset(dir(dict))
 _PLAIN_TYPES = frozenset({dict, str, list, datetime.datetime, datetime.date, datetime.timedelta})
-# Those that change nothing. The sandbox has rules of its own for `format`.
+# Methods that change nothing. `format` is left out, since the sandbox has its own rules for it.
 _PURE_METHODS = frozenset(
     {name for name in dir(str) if not name.startswith(("_", "format"))}
     | {"get", "items", "keys", "values"}

@@ -1,6 +1,6 @@
 """`schema_normalization: Default`, as a converter that is built once for a schema.
 
-It passes over each value that has its type already. Stock's own function converts the others.
+It skips each value that already has its type. Stock's own function converts the other values.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -115,7 +115,7 @@ class Normalizer:
         return Normalizer(schema, self._convert, position)
 
     def _settled_types(self, names: Iterable[str], targets: list[str]) -> frozenset[type]:
-        """Those whose values fit as they are, and hold nothing that the schema describes."""
+        """The types whose values need no conversion, and hold nothing that the schema describes."""
         fitting = {kind for name in names for kind in _TYPES[name]}
         if targets == ["number"]:
             fitting.remove(int)

@@ -19,7 +19,11 @@ _Found = list[tuple[Location, Json]]
 
 
 class Pointer:
-    """Raises Unsure for one that it cannot follow, and for a record that holds more than JSON."""
+    """A compiled `dpath` pointer.
+
+    It raises Unsure for a pointer that it cannot follow, and for a record that holds a value which
+    is not JSON.
+    """
 
     def __init__(self, segments: tuple[Json, ...]) -> None:
         if not segments or segments.count("**") > 1 or not {*map(type, segments)} <= {str, int}:
@@ -41,7 +45,8 @@ class Pointer:
             self._plain_holder(record, self._way).pop(self._last, None)
             return
         for location, _ in self._locate(record):
-            # Looked up anew, since an earlier match may have taken this one with it.
+            # The holder is looked up again, since deleting an earlier match may have deleted this
+            # one too.
             _delete(follow(record, location[:-1]), location[-1])
 
     def _plain_holder(self, holder: Json, way: Location) -> Json:
@@ -116,7 +121,7 @@ def _delete(holder: Json, key: Json) -> None:
         holder[key : key + 1] = [None] if key < len(holder) - 1 else []
 
 
-def delete_leaves(record: dict[Json, Json], is_doomed: Callable[[Json], bool]) -> None:
+def delete_leaves(record: dict[Json, Json], should_delete: Callable[[Json], bool]) -> None:
     """With a condition, dpath ignores the pointer and tries every scalar in the record."""
     leaves, pending = [], [record]
     while pending:
@@ -128,12 +133,15 @@ def delete_leaves(record: dict[Json, Json], is_doomed: Callable[[Json], bool]) -
                 inner.append(value)
         pending += reversed(inner)
     for holder, key, value in leaves:
-        if is_doomed(value):
+        if should_delete(value):
             _delete(holder, key)
 
 
 def setter_for(path: Json) -> Callable[[dict[Json, Json], Json], Json]:
-    """`dpath.new`, which is left to deal with lists, and with anything that is in the way."""
+    """A faster `dpath.new`.
+
+    It calls `dpath.new` itself for lists, and for a value that is in the way.
+    """
     if type(path) is not list or not all(type(k) is str and not k.isdecimal() for k in path):
         return lambda record, value: dpath.new(record, path, value)
     *way, last = path

@@ -12,7 +12,7 @@ from ..manifest.schema_errors import node_problems
 from ..runtime.building.builder import Builder
 from ..runtime.building.definitions import Node
 from ..runtime.component import BuildContext, KeptWarnings, Role
-from ..runtime.decoding.decoders import streams
+from ..runtime.decoding.decoders import is_streaming
 from ..runtime.support import Json, JsonObject
 from .exchange import Exchange, Request, Response, decode
 from .yaml_text import plain
@@ -37,7 +37,7 @@ class BodyFormat:
 
     @property
     def is_streaming(self) -> bool:
-        return streams(self.decoder)
+        return is_streaming(self.decoder)
 
     @property
     def can_be_paged(self) -> bool:

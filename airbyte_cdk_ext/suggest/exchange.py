@@ -11,10 +11,10 @@ import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
 from ..cdk.offline import decoder_definition, response_of
-from ..runtime.decoding.decoders import documents_of, is_plain_json, is_xml
+from ..runtime.decoding.decoders import documents_of, is_plain_json
 from ..runtime.decoding.faults import BodyReport
 from ..runtime.decoding.json_body import read_json
-from ..runtime.support import ExtractionError, Json, JsonObject
+from ..runtime.support import ExtractionError, Json, JsonObject, is_xml
 
 _DECODERS_BY_EXTENSION = {
     ".jsonl": "JsonlDecoder",
@@ -44,7 +44,7 @@ _LIKELY_CAUSES = {
     400: "The API does not accept the request. Check its parameters and its body.",
     401: "The API needs credentials, or does not accept these. Give them with --header or --user.",
     403: "The credentials are missing, or do not allow this request.",
-    404: "Check the URL. Some APIs also answer so when the credentials are missing.",
+    404: "Check the URL. Some APIs also send this status when the credentials are missing.",
     405: "The API wants another method. --data makes the request a POST.",
     429: "The API's limit on requests has been reached. Try again later.",
 }

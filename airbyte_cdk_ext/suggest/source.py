@@ -12,7 +12,7 @@ from .endpoint import Endpoint
 from .exchange import CannotSuggest, Exchange, Request, Response, decoder_for, refusal_of
 from .lists.csv_table import with_its_delimiter
 from .lists.envelope import looks_like_graphql, top_of
-from .lists.places import Origin
+from .lists.places import ResponseFacts
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,8 @@ class Source:
         return cls(body_format.exchange(request, response), endpoint, body_format, None)
 
     @property
-    def origin(self) -> Origin:
-        return Origin(
-            self.body_format.name == "XmlDecoder",
-            self.body_format.is_streaming,
-            self.endpoint.address,
-        )
+    def facts(self) -> ResponseFacts:
+        return ResponseFacts(self.body_format.decoder, self.endpoint.address)
 
     @property
     def is_graphql(self) -> bool:
@@ -68,7 +64,7 @@ class Source:
 
     @property
     def reports_errors_with_200(self) -> bool:
-        keys = map(plain_key, top_of(self.first.document, self.origin.is_xml))
+        keys = map(plain_key, top_of(self.first.document, self.facts.is_xml))
         return self.is_graphql or not {"ok", "success"}.isdisjoint(keys)
 
 

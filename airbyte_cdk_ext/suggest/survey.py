@@ -24,7 +24,7 @@ class Survey:
     # The main list, as the first page has it.
     main: Choice[RecordList]
     first_page: Hints
-    pages: search.Pages
+    pages: search.PagesSeen
     # The lists of all the pages. The main list comes first.
     lists: list[RecordList]
 
@@ -33,18 +33,18 @@ def survey_of(source: Source, most_pages: int) -> Survey:
     lists = _lists_of_first_page(source)
     main, first_page, pages = _paged_list(source, lists, most_pages)
     if len(pages.exchanges) > 1:
-        lists = outermost_lists([each.document for each in pages.exchanges], source.origin)
+        lists = outermost_lists([each.document for each in pages.exchanges], source.facts)
     main_first = sorted(lists, key=lambda each: each.place.keys != main.value.place.keys)
     return Survey(main, first_page, pages, main_first)
 
 
 def _lists_of_first_page(source: Source) -> list[RecordList]:
     if source.body_format.name == "CsvDecoder":
-        if table := table_of_csv(source.body_format, source.first.response, source.origin):
+        if table := table_of_csv(source.body_format, source.first.response, source.facts):
             return [table]
         raise NothingToRead("It has no rows.")
-    document, is_xml = source.first.document, source.origin.is_xml
-    lists = outermost_lists([document], source.origin)
+    document, is_xml = source.first.document, source.facts.is_xml
+    lists = outermost_lists([document], source.facts)
     if not lists or envelope.holds_only_errors(
         document, [each.place.keys for each in lists], is_xml
     ):
@@ -54,7 +54,7 @@ def _lists_of_first_page(source: Source) -> list[RecordList]:
 
 def _paged_list(
     source: Source, lists: list[RecordList], most_pages: int
-) -> tuple[Choice[RecordList], Hints, search.Pages]:
+) -> tuple[Choice[RecordList], Hints, search.PagesSeen]:
     """The first list that a tested paginator gives new records of, or else the likeliest."""
     ranked = likeliest_first(lists, source.first.document)
     untested, loops = [], []
@@ -78,7 +78,7 @@ def _paged_list(
     return untested[0]
 
 
-def _pages(source: Source, first_page: Hints, most_pages: int) -> search.Pages:
+def _pages(source: Source, first_page: Hints, most_pages: int) -> search.PagesSeen:
     endpoint = source.endpoint
     if not source.body_format.can_be_paged:
         why = f"The CDK cannot page under a {source.body_format.definition['type']}."

@@ -67,7 +67,9 @@ def to_dos_in(value: Json) -> Iterator[str]:
 def to_yaml(document: dict[Json, Json]) -> str:
     """With a blank line before each top-level part that takes several lines."""
     parts = [list(_lines({key: value}, "")) for key, value in document.items()]
-    lines = (line for part in parts for line in ([""] if len(part) > 1 else []) + part)
+    lines: list[str] = []
+    for part in parts:
+        lines += ["", *part] if len(part) > 1 else part
     return "\n".join(lines).lstrip("\n") + "\n"
 
 

@@ -1,4 +1,4 @@
-"""The extractors that are measured, and a manifest round one."""
+"""The extractors that are measured, and a manifest around one."""
 
 from typing import Any
 

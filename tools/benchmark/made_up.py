@@ -15,8 +15,9 @@ _FIRST_MOMENT = datetime(2024, 1, 2, tzinfo=timezone.utc)
 
 def page_for(schema: Json, cursor: Json | None) -> bytes:
     records = [_object(schema, number, 0) for number in range(RECORDS)]
-    for number, record in enumerate(records if cursor else ()):
-        record.update(_cursor_field(cursor or {}, _FIRST_MOMENT + timedelta(seconds=number)))
+    if cursor:
+        for number, record in enumerate(records):
+            record.update(_cursor_field(cursor, _FIRST_MOMENT + timedelta(seconds=number)))
     return orjson.dumps({"data": records})
 
 
@@ -47,7 +48,7 @@ def _value(schema: Any, seed: int, depth: int) -> Any:
         case "object":
             return _object(schema, seed, depth)
         case "array":
-            return [_value(schema.get("items") or {}, seed, depth + 1)] * (depth < _DEEPEST)
+            return [_value(schema.get("items") or {}, seed, depth + 1)] if depth < _DEEPEST else []
         case _ if schema.get("format") in ("date", "date-time"):
             return f"{_FIRST_MOMENT + timedelta(seconds=seed):%Y-%m-%dT%H:%M:%SZ}"
         case "integer":

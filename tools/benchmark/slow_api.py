@@ -1,4 +1,4 @@
-"""An API of orders on loopback, which takes 50 ms to answer. It prints its URL."""
+"""An API of orders on loopback, which takes 50 ms for each response. It prints its URL."""
 
 import json
 import time
@@ -41,7 +41,7 @@ def _answer(path: str, query: dict[str, str]) -> Any:
 
 
 class _Handler(BaseHTTPRequestHandler):
-    # Connections are kept and an answer goes in one piece, as with a real server.
+    # Connections are kept and a response goes in one piece, as with a real server.
     protocol_version, wbufsize, disable_nagle_algorithm = "HTTP/1.1", -1, True
 
     def do_GET(self) -> None:

@@ -1,4 +1,4 @@
-"""Wall time and requests for nested lists, against an API that is slow to answer."""
+"""Wall time and requests for nested lists, against a slow API."""
 
 import json
 import logging

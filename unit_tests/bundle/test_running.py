@@ -11,7 +11,7 @@ import yaml
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.runtime.building.wrapping import ENVELOPE, envelope
+from airbyte_cdk_ext.runtime.building.wrapping import CARRIER, carrier
 from examples import api, demo
 from unit_tests import cases
 from unit_tests.bundle.bundling import made
@@ -82,7 +82,7 @@ def test_the_examples_where_our_package_cannot_be_imported():
         name = demo.stream_of(path)["name"]
         with api.running() as server:
             expected.append(demo.records_in(fork("read", *input_flags(path, server)).out)[name])
-        syncs.append((made(path.read_text())[0], {"base_url": server.url}, name, server.answers))
+        syncs.append((made(path.read_text())[0], {"base_url": server.url}, name, server.responses))
     big = {"n": 2**70}
     syncs.append((made(simple(at()))[0], {}, "items", [big]))
     given = json.dumps({"code": Path("out/components.py").read_text(), "syncs": syncs})
@@ -200,13 +200,13 @@ def test_a_parameter_that_holds_a_component_is_not_built():
     )
 
 
-def test_a_manifest_for_the_installed_envelope():
+def test_a_manifest_for_the_installed_carrier():
     strategy = {
         "type": "CustomPaginationStrategy",
         "class_name": "airbyte_cdk_ext.OffsetIncrement",
         "page_size": 2,
     }
-    assert_same(simple(envelope(KIDS, ENVELOPE), pagination=strategy), paged(families(3, 3), 2))
+    assert_same(simple(carrier(KIDS, CARRIER), pagination=strategy), paged(families(3, 3), 2))
     assert "airbyte_cdk_ext" not in Path("out/manifest.yaml").read_text()
 
 
@@ -275,7 +275,7 @@ def test_a_strategy_that_an_untouched_stream_shares_counts_as_before():
     assert sorted(ids(read(bundled, paged(families(5, 0), 2), source).records)) == [1, 2, 3, 4]
 
 
-def test_an_edit_inside_the_envelope_needs_no_new_bundle_and_a_wrong_one_says_why():
+def test_an_edit_inside_the_carrier_needs_no_new_bundle_and_a_wrong_one_says_why():
     bundled, source = made(simple(at("data")))
     definition = bundled["streams"][0]["retriever"]["record_selector"]["extractor"]["definition"]
     definition["extractor"] = {
@@ -290,7 +290,7 @@ def test_an_edit_inside_the_envelope_needs_no_new_bundle_and_a_wrong_one_says_wh
             "children_path: children_path is a string, not a list. Write [a, b].",
         ),
         ({"parent_fields": [{"parent_path": ["a"]}]}, "parent_fields.0: record_path is missing."),
-        ({"type": "Tree"}, '"Tree" is not a type that this takes.'),
+        ({"type": "Tree"}, '"Tree" is not a type that this field takes.'),
     ]:
         whole = json.loads(json.dumps(bundled))
         whole["streams"][0]["retriever"]["record_selector"]["extractor"]["definition"][

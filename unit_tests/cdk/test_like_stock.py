@@ -53,11 +53,11 @@ def test_a_decoder_whose_code_has_changed_is_stocks(monkeypatch, owner, method, 
 
 def test_a_parser_with_a_setting_that_we_do_not_know_is_stocks():
     parser, cut = parsers.CsvParser(), 'id\n"1'
-    envelope = ext.Extractor({}, {}, {"extractor": at()}, parsers.CompositeRawDecoder(parser))
+    carrier = ext.Extractor({}, {}, {"extractor": at()}, parsers.CompositeRawDecoder(parser))
     with pytest.raises(Exception, match="cut short"):
-        run(envelope, cut)
+        run(carrier, cut)
     parser.quoting = "lenient"
-    assert run(envelope, cut) == [{"id": "1"}]
+    assert run(carrier, cut) == [{"id": "1"}]
 
 
 def test_a_record_that_keeps_its_data_another_way_reaches_its_message(monkeypatch):

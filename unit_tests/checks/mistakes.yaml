@@ -304,12 +304,12 @@
     m.yaml:15:11: error: children_path must name one place, but [kids, "*"] has a wildcard. Replace * or ** with a key or an index.
     m.yaml:17:24: error: parent_fields and depth_field both write [depth]. Give one of them another name.
 
-- name: a collection that is no record, round a faulty extractor
+- name: a collection that is no record, around a faulty extractor
   extractor: |
     type: CollectedExtractor
     extractor: {type: DpathExtractor, field_path: data}
   says: |
-    m.yaml:13:11: error: CollectedExtractor needs record_path or collect_key_path: a list is no record. Name a field for the list, as in record_path: [items].
+    m.yaml:13:11: error: CollectedExtractor needs record_path or collect_key_path: a record must be an object. Name a field for the list, as in record_path: [items].
     m.yaml:14:57: error: field_path is a string, not a list. Write [data].
 
 - name: mistakes in lookups and moves
@@ -388,9 +388,9 @@
         fetched_items: append
         max_concurrent_fetches: 4
   says: |
-    m.yaml:15:32: warning: allow_repeated_keys has no effect without collect_key_path. Add that, or remove this.
-    m.yaml:21:30: warning: fetched_items has no effect without truncated_list_retriever. Add that, or remove this.
-    m.yaml:22:39: warning: max_concurrent_fetches has no effect without truncated_list_retriever. Add that, or remove this.
+    m.yaml:15:32: warning: allow_repeated_keys has no effect without collect_key_path. Add collect_key_path, or remove allow_repeated_keys.
+    m.yaml:21:30: warning: fetched_items has no effect without truncated_list_retriever. Add truncated_list_retriever, or remove fetched_items.
+    m.yaml:22:39: warning: max_concurrent_fetches has no effect without truncated_list_retriever. Add truncated_list_retriever, or remove max_concurrent_fetches.
 
 - name: too many fetches at once
   extractor: |

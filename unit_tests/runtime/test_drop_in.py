@@ -108,11 +108,11 @@ def test_an_option_set_after_construction_is_honoured(option, value, record):
     assert run(extractor, BODY) == [record]
 
 
-def test_a_new_decoder_on_the_envelope_is_used():
-    envelope = ext.Extractor({}, {}, {"extractor": at("r")})
-    assert run(envelope, {"r": {"id": 1}}) == [{"id": 1}]
-    envelope.decoder = decoders.XmlDecoder({})
-    assert run(envelope, "<r><id>2</id></r>") == [{"id": "2"}]
+def test_a_new_decoder_on_the_carrier_is_used():
+    carrier = ext.Extractor({}, {}, {"extractor": at("r")})
+    assert run(carrier, {"r": {"id": 1}}) == [{"id": 1}]
+    carrier.decoder = decoders.XmlDecoder({})
+    assert run(carrier, "<r><id>2</id></r>") == [{"id": "2"}]
 
 
 @pytest.mark.parametrize("decoder", [decoders.JsonDecoder({}), JsonDecoder({})])
@@ -144,7 +144,7 @@ def test_our_strategies_by_class_name_need_no_flag_and_other_names_of_ours_do(na
 
     assert len(read_with(f"airbyte_cdk_ext.{name}").records) == 9
     with pytest.raises(Exception, match="AIRBYTE_ENABLE_UNSAFE_CODE"):
-        read_with(f"airbyte_cdk_ext.runtime.stock_source.envelope.{name}")
+        read_with(f"airbyte_cdk_ext.runtime.stock_source.carrier.{name}")
 
 
 @pytest.mark.parametrize(

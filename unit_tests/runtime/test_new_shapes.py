@@ -22,6 +22,7 @@ from unit_tests.helpers import (
     expander,
     families,
     manifest,
+    on_the_newest_cdk,
     paged,
     read,
     refusal,
@@ -72,6 +73,7 @@ NODES = st.recursive(
 )
 
 
+@on_the_newest_cdk
 @given(st.lists(NODES, max_size=3))
 def test_a_tree_equals_a_recursive_walk(roots):
     def walk(node, parent, depth):
@@ -107,6 +109,7 @@ def test_a_node_that_is_no_object_warns():
     )
 
 
+@on_the_newest_cdk
 @given(st.lists(st.fixed_dictionaries({"v": VALUES}, optional={"k": KEYS}), max_size=5))
 def test_a_collection_equals_a_loop(items):
     as_list = both_ways(collected(at("data"), record_path=["a", "b"]), {"data": items})
@@ -154,6 +157,7 @@ def test_a_collection_makes_a_dynamic_schema():
 REFERENCES = KEYS | st.fixed_dictionaries({"id": KEYS})
 
 
+@on_the_newest_cdk
 @given(
     st.lists(
         st.fixed_dictionaries({}, optional={"ref": REFERENCES | st.lists(REFERENCES, max_size=3)}),
@@ -236,6 +240,7 @@ def test_a_lookup_by_position_by_wildcard_and_in_xml():
 PLACES = st.lists(st.sampled_from("ab"), max_size=2)
 
 
+@on_the_newest_cdk
 @given(
     st.dictionaries(st.sampled_from("ab"), VALUES, min_size=1),
     PLACES,
@@ -268,6 +273,7 @@ def test_a_wildcard_moves_every_match():
     assert extract(at(field_moves=moves), record) == [expected]
 
 
+@on_the_newest_cdk
 @given(
     st.lists(
         st.dictionaries(st.sampled_from("ab"), VALUES | st.just(2**70), min_size=1), max_size=3
@@ -293,6 +299,7 @@ def test_the_advice_for_a_list_held_as_text_works():
     assert read(simple(extractor | {"json_text_paths": [["kids"]]}), [page]).records == [{"id": 1}]
 
 
+@on_the_newest_cdk
 @given(st.dictionaries(st.sampled_from("xyz"), VALUES), st.sampled_from([[], ["id"], ["series"]]))
 def test_each_match_is_one_item(series, inherited):
     body = {"id": 7, "series": series}
@@ -315,6 +322,7 @@ def test_each_match_is_one_item(series, inherited):
     assert json.dumps(both_ways(at(expand=each), body)) == json.dumps(expected)
 
 
+@on_the_newest_cdk
 @given(st.lists(st.sampled_from(["a", "a", "a_2", "a_3", "b"]), min_size=1, max_size=6))
 def test_numbered_names_lose_no_cell_and_rename_only_repeats(names):
     definition = {"type": "TableExtractor", "on_repeated_name": "number"}

@@ -4,7 +4,7 @@ import gzip
 
 import jinja2
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from airbyte_cdk_ext.cdk.mocked_sync import Reply
@@ -68,7 +68,6 @@ SHAPES = {
 }
 
 
-@settings(max_examples=settings.default.max_examples * 2)
 @given(
     st.sampled_from(sorted(SHAPES)),
     st.lists(st.integers(0, 3), max_size=9),

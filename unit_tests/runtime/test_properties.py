@@ -13,9 +13,10 @@ from airbyte_cdk_ext.cdk.offline import response_of
 from airbyte_cdk_ext.runtime.page import page
 from airbyte_cdk_ext.runtime.page.page import page_of
 from airbyte_cdk_ext.runtime.paths import compile_path
+from airbyte_cdk_ext.runtime.support import BORROWED
 from airbyte_cdk_ext.runtime.support.errors import ExtractionError
 from unit_tests import strategies
-from unit_tests.helpers import at, build, containers_in, run
+from unit_tests.helpers import at, build, containers_in, on_the_newest_cdk, run
 
 
 def outcome(extractor, document):
@@ -26,6 +27,7 @@ def outcome(extractor, document):
         return str(error)
 
 
+@on_the_newest_cdk
 @given(
     strategies.extractors,
     strategies.documents,
@@ -46,6 +48,7 @@ def test_page_items_path_changes_the_count_alone(definition, document, on_missin
         assert counted[1] == len(selected)
 
 
+@on_the_newest_cdk
 @given(strategies.extractors, strategies.documents)
 def test_writing_into_a_record_changes_no_other(definition, document):
     extractor, body = build(definition), json.dumps(document)
@@ -58,6 +61,7 @@ def test_writing_into_a_record_changes_no_other(definition, document):
         assert seen == untouched
 
 
+@on_the_newest_cdk
 @given(strategies.extractors, strategies.documents)
 def test_no_two_records_share_a_container(definition, document):
     with suppress(ExtractionError):
@@ -65,6 +69,7 @@ def test_no_two_records_share_a_container(definition, document):
         assert len({id(each) for each in containers}) == len(containers)
 
 
+@on_the_newest_cdk
 @given(strategies.expanders(), strategies.documents)
 def test_expand_record_leaves_its_argument_unchanged(definition, parent):
     before = copy.deepcopy(parent)
@@ -76,6 +81,7 @@ def test_expand_record_leaves_its_argument_unchanged(definition, parent):
     assert parent == before
 
 
+@on_the_newest_cdk
 @given(
     strategies.dpath_extractors(strategies.paths(), strategies.expanders()), strategies.documents
 )
@@ -83,11 +89,12 @@ def test_the_direct_and_in_place_expansion_equals_the_general_one(definition, do
     fast = outcome(build(definition), document)
     with (
         patch.object(ext.RecordExpander, "_uses_only", return_value=False),
-        patch.object(page, "decodes_afresh", return_value=False),
+        patch.object(page, "ownership_of_documents", return_value=BORROWED),
     ):
         assert outcome(build(definition), document) == fast
 
 
+@on_the_newest_cdk
 @given(st.lists(strategies.KEYS, max_size=1), strategies.KEYS, strategies.documents)
 def test_the_direct_way_to_cells_equals_the_general_one(head, name, document):
     path = compile_path((*head, "*", name))

@@ -8,7 +8,7 @@ from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.runtime.paths.overlap import overlaps_a_later_group
 from airbyte_cdk_ext.runtime.paths.path import compile_path
 from unit_tests import strategies
-from unit_tests.helpers import build, containers_in, copies, read, simple
+from unit_tests.helpers import build, containers_in, copies, on_the_newest_cdk, read, simple
 
 ROWS = {"head": ["a"], "rows": [{"cells": [1]}, {"cells": [2]}]}
 
@@ -65,6 +65,7 @@ def test_two_templated_record_paths_differ_without_their_config(template):
     assert len(build(table(*columns)).table_columns) == 2
 
 
+@on_the_newest_cdk
 @given(
     st.lists(st.lists(strategies.paths("**", "[ab]"), max_size=2), max_size=3), strategies.documents
 )

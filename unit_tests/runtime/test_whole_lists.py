@@ -160,7 +160,7 @@ def test_signs_on_relay_edges_on_an_inner_level_and_across_lines():
 def test_of_a_parents_own_keys_only_odatas_is_a_sign():
     parents = [{"l": [A], "l@odata.nextLink": "u", "has_more": True}] * 2
     (warning,) = read(simple(at(expand=expander("l"))), [parents]).warnings
-    assert 'says ["l@odata.nextLink"]' in warning
+    assert 'as ["l@odata.nextLink"] shows' in warning
     assert read(simple(at(expand=expander("l", on_truncation="ignore"))), [parents]).warnings == []
 
 

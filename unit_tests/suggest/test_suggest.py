@@ -81,7 +81,7 @@ def test_the_response_of_a_recipe(recipe):
     if not records.text:
         assert "is empty" in suggest(response.text).err
         return
-    bodies = [body for _, body in exchanges_in(response) if '"errors"' not in body]
+    bodies = [body for _, _, body in exchanges_in(response) if '"errors"' not in body]
     _, streams = synced(bodies[0] if bodies else response.text, response.language)
     assert all(records for _, records in streams.values())
 
@@ -120,7 +120,8 @@ def with_distinct_texts(value):
 
 
 @on_the_newest_cdk
-@settings(max_examples=30, phases=[Phase.generate])  # Each example is several syncs.
+# Each example is several syncs.
+@settings(max_examples=settings().max_examples // 3, phases=[Phase.generate])
 @given(st.lists(st.dictionaries(KEYS, DOCUMENTS, min_size=1, max_size=3), min_size=1, max_size=3))
 def test_every_value_under_the_records_reaches_a_stream_and_none_the_manifest(records):
     records = with_distinct_texts(records)

@@ -31,7 +31,10 @@ _PARENTS_HELD = 1000
 
 
 class ChildlessParents:
-    """Of one slice. A parent is kept as the fields that its children would have been given."""
+    """The childless parents of one slice.
+
+    Each is kept as the fields that its children would have been given.
+    """
 
     def __init__(self, selector: RecordSelector, stream_slice: SliceWithCursor) -> None:
         self._filter, self._slice = selector.record_filter, stream_slice

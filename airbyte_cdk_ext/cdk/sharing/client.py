@@ -1,6 +1,6 @@
 """The CDK's HTTP client, made to ask the other streams before it calls the API.
 
-The client asks before its retries and its API budget, so a shared response uses up neither.
+The client asks before it retries or uses the API budget, so a shared response uses up neither.
 """
 
 import hashlib

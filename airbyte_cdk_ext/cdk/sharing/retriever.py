@@ -56,7 +56,10 @@ def sharing_retriever(
 
 
 class _SharingRetriever:
-    """Goes before a retriever's own class. It marks where each slice begins and ends."""
+    """A mixin that comes before a retriever's own class.
+
+    It marks where each slice begins and ends.
+    """
 
     requester: Any
     _shared: SharedResponses

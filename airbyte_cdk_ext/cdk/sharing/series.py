@@ -68,7 +68,7 @@ class Call(Protocol):
 
 
 @dataclass(eq=False)
-class _Entry:
+class _SharedCall:
     key: bytes
     started_at: float = field(default_factory=monotonic)
     is_under_way: bool = True
@@ -85,7 +85,7 @@ class _Series:
     # For each stream that is reading the series, the position of the next call that it needs.
     positions: dict[str, int] = field(default_factory=dict)
     # By position. An entry is removed when no stream needs it any more.
-    entries: dict[int, _Entry] = field(default_factory=dict)
+    entries: dict[int, _SharedCall] = field(default_factory=dict)
     first_kept: int = 0
     first_response_at: float | None = None
     # A stream has read the series to its last page.
@@ -214,7 +214,7 @@ class SharedRead:
         elif self._series and (is_repeat or call.mentions_scroll):
             self._series.is_scroll = True
 
-    def _next_entry(self, call: Call) -> _Entry | None:
+    def _next_entry(self, call: Call) -> _SharedCall | None:
         """Another stream's finished call, or else a new entry that this stream must fill."""
         series = self._series_being_read()
         if series is None:
@@ -225,14 +225,14 @@ class SharedRead:
         )
         if position not in entries:
             self._refuse_unsafe_scroll()
-            entries[position] = _Entry(call.key)
+            entries[position] = _SharedCall(call.key)
         return entries[position]
 
     def _call_alone(self, call: Call) -> requests.Response:
         self._refuse_unsafe_scroll()
         return call.make()
 
-    def _call_for_all(self, call: Call, entry: _Entry) -> requests.Response:
+    def _call_for_all(self, call: Call, entry: _SharedCall) -> requests.Response:
         series, content = self._series, None
         assert series is not None
         try:
@@ -251,7 +251,7 @@ class SharedRead:
                     self._note_success(series, entry)
                 self._shared.changed.notify_all()
 
-    def _note_success(self, series: _Series, entry: _Entry) -> None:
+    def _note_success(self, series: _Series, entry: _SharedCall) -> None:
         entry.is_under_way = False
         series.first_response_at = series.first_response_at or monotonic()
         if entry.file is None:
@@ -266,7 +266,7 @@ class SharedRead:
             series.invited.clear()
             series.has_lost_a_page |= len(series.positions) > 1
 
-    def _note_taken(self, entry: _Entry) -> None:
+    def _note_taken(self, entry: _SharedCall) -> None:
         assert self._series is not None
         oldest, stream = self._shared.oldest_taken, self._who.stream
         oldest[stream] = min(entry.started_at, oldest.get(stream, entry.started_at))

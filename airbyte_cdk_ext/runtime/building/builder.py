@@ -1,7 +1,7 @@
-"""From a definition to one of our components. Nothing here knows one type from another.
+"""Building one of our components from its definition. This module has no code for any one type.
 
-A component is a dataclass named as in the schema, in a module named after it, whose arguments are
-its fields there.
+Each component is a dataclass that has the name of its entry in the schema. Its module is named
+after it, and its arguments are the fields of that entry.
 """
 
 import inspect
@@ -24,7 +24,6 @@ from airbyte_cdk.sources.types import Config
 
 from ... import models
 from ..component import BuildContext, Role, context_for_custom_class, within
-from ..decoding.decoders import is_xml
 from ..page import replace_stock_decoder
 from ..support import DefinitionError, Json, JsonObject, Place, Problem, adapter
 from . import guards
@@ -39,7 +38,10 @@ Model = pydantic.BaseModel
 
 
 class Unbuilt(RecordExtractor):
-    """Stands for a retriever or a custom extractor, so that ours round it can be checked."""
+    """A placeholder for a retriever or a custom extractor.
+
+    With it, our components around it can be checked without loading any user's code.
+    """
 
     def extract_records(self, response: requests.Response) -> Iterable[Json]:
         return ()
@@ -51,7 +53,7 @@ class Unbuilt(RecordExtractor):
 
 @dataclass
 class Builder:
-    """The one way that the factory, the envelope, `try` and `validate` build a component."""
+    """The one way that the factory, the carrier, `try` and `validate` build a component."""
 
     config: Config
     context: BuildContext = field(default_factory=BuildContext)
@@ -60,21 +62,26 @@ class Builder:
     build_other: Callable[[JsonObject, Decoder | None], object] = lambda *_: Unbuilt()
     # Says what is wrong with a definition that its model refuses.
     explain: Callable[[Node], list[Problem]] = model_problems
-    # By type: a factory's own method for it, which takes a model and the decoder.
+    # For each type that a factory's subclass builds itself: the method, which takes a model and the
+    # decoder.
     overrides: Mapping[str, Callable[[Model, Decoder | None], object]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         if self.decoder is not None:
             self.decoder = replace_stock_decoder(self.decoder, self.context.warnings)
-            self.context = replace(self.context, under_xml=is_xml(self.decoder))
+            self.context = replace(self.context, decoder=self.decoder)
 
     def build(self, root: Node) -> Any:
         """The component, or a DefinitionError that lists what is wrong with it."""
         return self._unless_faulty(self.attempt(root))
 
     def build_model(self, model: Model) -> Any:
-        """For a factory's own method, which must not be asked for the same model again."""
+        """Builds a model without looking at `overrides`.
+
+        An overriding method calls this through `super()`, and must not be called again for the same
+        model.
+        """
         return self._unless_faulty(self._construct(model, (), self.context))
 
     def attempt(self, root: Node) -> Any:
@@ -122,7 +129,10 @@ class Builder:
         return within(context, partial(self.build_other, definition, self.decoder))
 
     def _construct(self, model: Model, place: Place, context: BuildContext) -> Any:
-        """Every fault among a component's children is noted, and it is then not built itself."""
+        """Builds the children first, and notes all their faults.
+
+        If any child is faulty, the component itself is not built.
+        """
         cls = component_class(type(model).__name__)
         arguments = {
             name: self._value_of(value, (*place, name), self._inner_context)

@@ -1,4 +1,4 @@
-"""Walking the definition of one of our components, and filling in what it may leave unsaid."""
+"""Walking a component's definition, and filling in its default types and parameters."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -31,7 +31,10 @@ MISSHAPEN_PARAMETERS = Problem(
 
 @cache
 def component_types() -> frozenset[str]:
-    """Ours. The models that stand for the CDK's components take no parameters."""
+    """The names of our component types.
+
+    Models that stand for the CDK's components have no `parameters`, and so are left out.
+    """
     has_parameters = (n for n, m in vars(models).items() if "parameters" in _fields_of(m))
     return frozenset(has_parameters)
 
@@ -84,7 +87,10 @@ class Node:
                 yield Node((*self.place, field, *place), child, name, self.depth + nests)
 
     def walk(self) -> Iterator["Node"]:
-        """This node and those in it, as far as the first that is too deep."""
+        """This node and all the nodes inside it.
+
+        The walk does not go below a node that is nested too deeply.
+        """
         pending = [self]
         while pending:
             node = pending.pop()
@@ -109,7 +115,11 @@ def type_of(definition: Mapping[str, Json], default: str | None = None) -> str |
 
 
 def class_name_of(definition: Mapping[str, Json]) -> str | None:
-    """Of a custom component. On any other, `class_name` is only a parameter that landed there."""
+    """The `class_name` of a custom component.
+
+    On any other component, a `class_name` can only have come from `$parameters`, so the result is
+    None.
+    """
     name = definition.get("class_name")
     is_custom = isinstance(name, str) and str(definition.get("type", "Custom")).startswith("Custom")
     return name if is_custom else None
@@ -126,7 +136,10 @@ def _default_types() -> dict[str, str]:
 
 
 class Transformer(ManifestComponentTransformer):
-    """Knows our default types too: the CDK gives no parameters to a node that has no type."""
+    """The CDK's transformer, which here knows the default types of our fields too.
+
+    Without a type, a node would get no parameters.
+    """
 
     def __init__(self) -> None:
         self._propagate = adapter.parameter_propagator()
@@ -149,7 +162,10 @@ class Transformer(ManifestComponentTransformer):
 
 
 def completed(root: Node) -> Node:
-    """The node with its types and parameters, unless a source has seen to that already."""
+    """The node with its default types and its parameters filled in.
+
+    A source may have done that already.
+    """
     if not any(map(_is_incomplete, root.walk())):
         return root
     typed = {"type": root.type_name, **root.definition}

@@ -37,7 +37,7 @@ _OUTERMOST_OPTIONS = (
 
 
 @dataclass(frozen=True)
-class Paging:
+class StrategyFacts:
     """What the checks need to know of a pagination strategy."""
 
     type_name: str
@@ -45,7 +45,7 @@ class Paging:
     templates: tuple[object, ...] = ()
 
     @classmethod
-    def of(cls, strategy: object) -> "Paging | None":
+    def of(cls, strategy: object) -> "StrategyFacts | None":
         if isinstance(strategy, counting_strategies.OffsetIncrement):
             return cls("OffsetIncrement", _page_size_of(strategy))
         if isinstance(strategy, counting_strategies.PageIncrement):
@@ -63,15 +63,17 @@ def _page_size_of(strategy: PaginationStrategy) -> object:
 
 
 def check_paging(extractor: RecordExtractor, strategy: object, warnings: Warnings) -> None:
-    paging = Paging.of(strategy)
-    for problem in paging_problems(extractor, paging) if paging else ():
+    paging = StrategyFacts.of(strategy)
+    if paging is None:
+        return
+    for problem in paging_problems(extractor, paging):
         if not problem.is_warning:
             raise DefinitionError(problem, stream=warnings.stream)
         is_about_counts = problem.remedy == SET_PAGE_ITEMS_PATH
         warnings.once(UNCLEAR_LEVEL if is_about_counts else problem, str(problem))
 
 
-def paging_problems(extractor: RecordExtractor, paging: Paging) -> Iterator[Problem]:
+def paging_problems(extractor: RecordExtractor, paging: StrategyFacts) -> Iterator[Problem]:
     traits = traits_of(extractor)
     if paging.type_name not in COUNTING_STRATEGIES:
         yield from _cursor_problems(traits, paging)
@@ -79,7 +81,7 @@ def paging_problems(extractor: RecordExtractor, paging: Paging) -> Iterator[Prob
         yield from _counting_problems(traits, paging)
 
 
-def _counting_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:
+def _counting_problems(traits: ExtractorTraits, paging: StrategyFacts) -> Iterator[Problem]:
     if traits.has_union and paging.type_name == "OffsetIncrement":
         yield UNION_GUARD
     if traits.expands and paging.page_size in (None, 0, 1):
@@ -91,13 +93,13 @@ def _counting_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Prob
         yield Problem(cause, SET_PAGE_ITEMS_PATH, is_warning=True)
     elif traits.flattening:
         cause = (
-            f"The path {traits.flattening[0]} runs several lists together, so {paging.type_name} "
+            f"The path {traits.flattening[0]} joins several lists into one, so {paging.type_name} "
             "cannot tell which level the API pages, and may skip records."
         )
         yield Problem(cause, SET_PAGE_ITEMS_PATH, is_warning=True)
 
 
-def _cursor_problems(traits: ExtractorTraits, paging: Paging) -> Iterator[Problem]:
+def _cursor_problems(traits: ExtractorTraits, paging: StrategyFacts) -> Iterator[Problem]:
     if not (traits.expands or traits.regroups):
         return
     texts = texts_of(*paging.templates)

@@ -1,4 +1,4 @@
-"""What the models find wrong with a definition, where the JSON schema is not at hand."""
+"""Explaining a faulty definition without the JSON schema, which a bundle does not have."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,7 +18,11 @@ def model_problems(root: Node) -> list[Problem]:
 
 
 def _own_problems(node: Node) -> Iterator[Problem]:
-    """Those of a node's children are left to them, since a choice of models blurs the place."""
+    """The problems of the node itself.
+
+    Each child reports its own, because pydantic's errors for a choice of models do not say clearly
+    where the fault is.
+    """
     model = getattr(models, node.type_name or "", None)
     if model is None or not issubclass(model, pydantic.BaseModel):
         return
@@ -45,7 +49,7 @@ def _problem(error: Any, value: Any) -> Problem:
 
 
 def _wrong_type(node: Node, allowed: list[str]) -> Problem:
-    cause = f"{quote(node.type_name)} is not a type that this takes."
+    cause = f"{quote(node.type_name)} is not a type that this field takes."
     remedy = f"Use one of: {', '.join(allowed)}."
     return Problem(cause if node.type_name else "This has no type.", remedy, node.place)
 

@@ -1,6 +1,7 @@
-"""Wrapping our extractors in a custom component, the one thing that the CDK's models let pass.
+"""Wrapping our extractors in a *carrier*: a custom component that the CDK's models accept.
 
-The CDK parses a whole stream with its own models, which refuse our types and drop our fields.
+The CDK parses a whole stream with its own models, which refuse our types and drop our fields. But
+they keep every field of a CustomRecordExtractor, so that can carry our definition.
 """
 
 from collections.abc import Callable, Mapping
@@ -10,8 +11,8 @@ from typing import Any
 from ..support import IMMUTABLE, MAPPINGS, DefinitionError, Json, Problem
 from .definitions import PARAMETERS, Node, class_name_of, extractor_types, type_of
 
-ENVELOPE = "airbyte_cdk_ext.Extractor"
-# The classes of `envelope.py` that a bundle's components.py offers, each after this prefix.
+CARRIER = "airbyte_cdk_ext.Extractor"
+# The classes of `carrier.py` that a bundle's components.py offers. Each gets CLASS_PREFIX there.
 BUNDLED_CLASSES = (
     "Extractor",
     "NestedComponent",
@@ -39,7 +40,8 @@ DATA_FIELDS = frozenset(
         "stream_parameters",
     }
 )
-# Takes a component and the name of a field, and gives a new value for it, or None to go on down.
+# Takes a component and the name of one of its fields. Returns a new value for the field, or None to
+# look inside the field's value.
 Rewrite = Callable[[Mapping[str, Json], str], Json]
 
 
@@ -48,12 +50,12 @@ def bundled(name: str) -> str:
     return f"source_declarative_manifest.components.{CLASS_PREFIX}{name}"
 
 
-def is_envelope(definition: Mapping[str, Json]) -> bool:
-    return class_name_of(definition) in (ENVELOPE, bundled("Extractor"))
+def is_carrier(definition: Mapping[str, Json]) -> bool:
+    return class_name_of(definition) in (CARRIER, bundled("Extractor"))
 
 
 def for_the_cdks_models(definition: Json) -> Json:
-    """A copy with each outermost extractor of ours in an envelope, and each requester marked."""
+    """A copy with each outermost extractor of ours in a carrier, and each requester marked."""
     return _with_mark(rewritten(definition, _wrapped_field))
 
 
@@ -61,7 +63,7 @@ def _wrapped_field(holder: Mapping[str, Json], field: str) -> Json:
     if class_name_of(holder):
         return holder[field]  # The factory wraps these one by one, as the CDK builds them.
     if takes_extractor(holder, field) and type_of(holder[field]) in extractor_types():
-        return envelope(holder[field], ENVELOPE)
+        return carrier(holder[field], CARRIER)
     return for_the_cdks_models(holder[field]) if str(field).endswith("requester") else None
 
 
@@ -86,7 +88,7 @@ def rewritten(definition: Json, rewrite: Rewrite) -> Json:
     }
 
 
-def envelope(component: Any, class_name: str, **options: Any) -> dict[str, Any]:
+def carrier(component: Any, class_name: str, **options: Any) -> dict[str, Any]:
     definition = {**options, "extractor": component}
     return {"type": "CustomRecordExtractor", "class_name": class_name, "definition": definition}
 
@@ -99,8 +101,8 @@ def takes_extractor(holder: Mapping[str, Json], field: Json) -> bool:
     )
 
 
-def in_envelope(definition: Json, parameters: Json) -> Node | None:
-    """The extractor in an envelope's `definition`."""
+def in_carrier(definition: Json, parameters: Json) -> Node | None:
+    """The extractor in a carrier's `definition`."""
     extractor = definition.get("extractor") if isinstance(definition, Mapping) else None
     if not isinstance(extractor, Mapping):
         return None
@@ -110,10 +112,10 @@ def in_envelope(definition: Json, parameters: Json) -> Node | None:
     return Node(("definition", "extractor"), extractor, type_of(extractor, "DpathExtractor"))
 
 
-def open_envelope(definition: Json, parameters: Json, stream: str | None = None) -> Node:
-    node = in_envelope(definition, parameters)
+def open_carrier(definition: Json, parameters: Json, stream: str | None = None) -> Node:
+    node = in_carrier(definition, parameters)
     if node is None:
         remedy = "Write definition: {extractor: {type: DpathExtractor, field_path: [data]}}."
-        cause = f"{ENVELOPE} has no extractor in its definition."
+        cause = f"{CARRIER} has no extractor in its definition."
         raise DefinitionError(Problem(cause, remedy), stream=stream)
     return replace(node, place=())

@@ -16,9 +16,13 @@ from .path_option import PathOption
 
 @dataclass
 class Component:
-    """Checks its options when it is built, and has a context whatever a subclass does."""
+    """The base of every component.
 
-    # Its fields that hold paths, and those that hold a member of an enum.
+    It checks the options when the component is built. It also provides a BuildContext, even to a
+    subclass that has its own constructor.
+    """
+
+    # The component's fields that hold paths, and its fields that hold a member of an enum.
     PATHS: ClassVar[tuple[PathOption, ...]] = ()
     ENUMS: ClassVar[tuple[tuple[str, type[Enum]], ...]] = ()
 
@@ -28,7 +32,8 @@ class Component:
 
     def __new__(cls, *arguments: object, **fields: object) -> Any:
         self = super().__new__(cls)
-        # The context is for the class that the manifest names, not for what that class builds.
+        # Only the class that the manifest names gets the context. Components which that class
+        # builds in its constructor do not.
         context = current_context.get()
         is_named = context is not None and context.custom_class == cls.__name__
         vars(self).update(_custom_context=context if is_named else None, _path_parameters=None)
@@ -58,7 +63,7 @@ class Component:
         refuse([*of_paths, *self.definition_problems()])
 
     def definition_problems(self) -> Iterable[Problem]:
-        """What is wrong with its options taken together."""
+        """The problems that come from a combination of options."""
         return ()
 
     def template_inputs(self) -> tuple[Config, Parameters]:
@@ -67,7 +72,10 @@ class Component:
 
     @property
     def last_assignment(self) -> list[object]:
-        """Its one item is replaced whenever an attribute changes, so that a plan can tell."""
+        """A list whose one item is replaced whenever an attribute changes.
+
+        A plan compares that item to see whether the plan is out of date.
+        """
         return cast(list[object], vars(self)["_last_assignment"])
 
     @property

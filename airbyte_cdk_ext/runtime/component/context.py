@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from airbyte_cdk.models import AirbyteLogMessage, AirbyteMessage, Level, Type
+from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.message import MessageRepository, NoopMessageRepository
 from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 
@@ -45,7 +46,7 @@ class Warnings:
 
 
 class KeptWarnings(Warnings):
-    """For a command, which shows them itself."""
+    """Collects the warnings for a command, which prints them itself."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,7 +57,11 @@ class KeptWarnings(Warnings):
 
 
 class Cleanups:
-    """What must stop when a read ends. The CDK's threads may never return to stop it themselves."""
+    """The functions that stop background work when a read ends.
+
+    After a failure, the CDK's threads may never run again, so they cannot be relied on to stop that
+    work.
+    """
 
     def __init__(self) -> None:
         self._pending: set[Callable[[], None]] = set()
@@ -64,7 +69,7 @@ class Cleanups:
 
     @contextmanager
     def until_done(self, stop: Callable[[], None]) -> Iterator[None]:
-        """Calls `stop` at the end of the block, or before, if the read is cut off."""
+        """Calls `stop` at the end of the block, or earlier if the whole read is interrupted."""
         self._pending.add(stop)
         try:
             if self._is_over:
@@ -87,7 +92,10 @@ class Cleanups:
 
 
 class Role(Enum):
-    """What an extractor's records are for. It sets the defaults for a page that lacks them."""
+    """What an extractor's records are used for.
+
+    The role sets the defaults of options such as `on_missing_path`.
+    """
 
     stream = auto()
     # The items of a truncated list.
@@ -100,24 +108,29 @@ class Role(Enum):
 class BuildContext:
     warnings: Warnings = field(default_factory=Warnings)
     cleanups: Cleanups = field(default_factory=Cleanups, kw_only=True)
-    # The stream of the catalog that this is read for, which may be as its parent.
+    # The stream of the catalog that the component works for. For a substream's parent, that is the
+    # substream.
     catalog_stream: str | None = field(default=None, kw_only=True)
     role: Role = Role.other
-    # The role that a RecordSelector built from here gives its extractor.
+    # The role that a RecordSelector gives its extractor, when the selector is built in this
+    # context.
     selector_role: Role = Role.stream
-    # For an expander that a user's extractor calls. Our extractors look at their own decoder.
-    under_xml: bool = False
+    # The stream's decoder, for an expander that a user's extractor calls directly.
+    decoder: Decoder | None = field(default=None, compare=False)
     # None when the retriever is not known, as for an extractor that is built on its own.
     has_paginator: bool | None = field(default=None, kw_only=True)
-    # Steps write into records, so what these read of a page is set aside before they run.
+    # The templates of a CursorPagination. The parts of a page that they read are copied before any
+    # transformation can change them.
     paginator_templates: tuple[str, ...] = ()
-    # Lets `try` see how a path fares. It takes a field's name and path, and gives the path to use.
-    watch: Callable[[str, Path], Path] | None = None
-    # The class that the CDK is building as a custom component, with arguments of its own choice.
+    # Lets `try` see what each path finds. The function takes a field's name and its path, and
+    # returns the path to use in its place.
+    trace_path: Callable[[str, Path], Path] | None = None
+    # The name of the class that the CDK is now building as a custom component. The CDK chooses the
+    # arguments of such a class, so we cannot pass the context as one.
     custom_class: str = ""
 
 
-# The CDK passes nothing of ours down while it builds, so the context travels beside it.
+# The CDK does not pass our arguments on to nested components, so a variable holds the context.
 current_context: ContextVar[BuildContext | None] = ContextVar(__name__, default=None)
 
 

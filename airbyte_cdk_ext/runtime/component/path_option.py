@@ -1,4 +1,4 @@
-"""A field that holds a path. It is declared once, and that object checks and resolves it."""
+"""A field that holds a path. One PathOption declares the field, checks it, and resolves it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,16 +19,17 @@ class HasPaths(Protocol):
 @dataclass(frozen=True)
 class PathOption:
     name: str
-    # Wildcards are refused, and a glob is a plain key.
+    # The path must name one place: wildcards are refused, and a glob is read as a plain key.
     one_place: bool = False
     may_be_empty: bool = True
-    # One place, and then a key that the data names.
+    # The path may end in "*", which stands for a key that comes from the data.
     may_end_in_star: bool = False
     # The field holds several paths.
     is_list: bool = False
-    # A sync lets it find nothing, since optional fields are common. `try` says when it does.
+    # A sync does not warn when this path finds nothing, since optional fields are common. `try`
+    # does.
     may_miss: bool = False
-    # Stock keeps the path under this name, as templates, and connectors change it there.
+    # The private attribute in which stock keeps the path as templates. Some connectors change it.
     kept_as: str | None = None
 
     def check_shape(self, component: HasPaths) -> None:
@@ -40,7 +41,10 @@ class PathOption:
             raise DefinitionError(templates.string_for_a_path(value, self.name))
 
     def segments(self, component: HasPaths) -> list[Segments]:
-        """Of each path in the field. A field for one path that is unset holds the empty one."""
+        """The segments of each path in the field.
+
+        An unset field for one path gives the empty path.
+        """
         value = getattr(component, self.kept_as or self.name) or ()
         return list(value) if self.is_list else [value]
 
@@ -57,7 +61,10 @@ class PathOption:
                 yield self._problem(cause, "Replace * or ** with a key or an index.")
 
     def as_written(self, component: HasPaths) -> Path:
-        """For checks and messages. A template that cannot be rendered yet gives a placeholder."""
+        """The path, for checks and messages.
+
+        A template that cannot be rendered yet becomes a placeholder.
+        """
         return self.compile(
             self.segments(component)[0], *component.template_inputs(), is_lenient=True
         )

@@ -1,4 +1,4 @@
-"""Making a component's plan once, and again only when something that it was made from changes."""
+"""Making a component's plan once, and again only when an option or a template's value changes."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,7 @@ from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
 
 from ..paths import Path, as_templates, is_template, render_or_placeholder
+from ..support import OWNED, Ownership, is_xml
 from .base import Component
 from .path_option import PathOption
 
@@ -30,15 +31,16 @@ class _Rendering(NamedTuple):
 
 @dataclass(frozen=True)
 class Planning:
-    """What a component is told by those round it while a plan is made."""
+    """What the outer components tell an inner one while a plan is made."""
 
-    under_xml: bool = False
-    # Several branches read the documents.
-    is_read_again: bool = False
-    # A lookup reads each document while its records come out, so they come one at a time.
+    # It decides how paths are compiled. None stands for JSON.
+    decoder: Decoder | None = None
+    # Several branches read the body. So the documents are kept, and the body must not be a stream.
+    has_several_readers: bool = False
+    # A lookup reads the document that a record comes from, so documents are read one at a time.
     follows_documents: bool = False
-    # No record may be part of a document, because of either.
-    keeps_documents_whole: bool = False
+    # BORROWED when another branch, or a lookup, reads the same parts of the documents.
+    documents: Ownership = OWNED
     renderings: list[_Rendering] = field(default_factory=list)
 
     def path(self, component: Component, option: PathOption, config: Config | None = None) -> Path:
@@ -47,7 +49,7 @@ class Planning:
     def paths(
         self, component: Component, option: PathOption, config: Config | None = None
     ) -> list[Path]:
-        """`config` serves a component that was given none."""
+        """The option's paths. `config` is used if the component has no config of its own."""
         own, parameters = component.template_inputs()
         config, paths = own if own or config is None else config, []
         for segments in option.segments(component):
@@ -55,17 +57,23 @@ class Planning:
             self.renderings.extend(
                 _Rendering(each, config, render_or_placeholder(each, config)) for each in templates
             )
-            paths.append(option.compile(segments, config, parameters, under_xml=self.under_xml))
-        watch = component.stream_context.watch if option.may_miss else None
-        return [watch(option.name, path) for path in paths] if watch else paths
+            paths.append(
+                option.compile(segments, config, parameters, under_xml=is_xml(self.decoder))
+            )
+        trace = component.stream_context.trace_path if option.may_miss else None
+        return [trace(option.name, path) for path in paths] if trace else paths
 
 
 class Planned(Generic[P]):
-    """For a component that runs. Connectors assign options after building, and that must hold."""
+    """The base of a component that has a plan.
 
-    # A slot, so that the plan is no part of the component's `vars`, nor of a copy of it.
+    Connectors assign options after building, so the plan is made again after each such change.
+    """
+
+    # The plan is in a slot, so that neither `vars` nor a copy of the component includes it.
     __slots__ = ("_made",)
-    # The plan, live views of the options, the values that they had, and the templates rendered.
+    # The plan; the lists and dict views that hold the options; the values that those held when the
+    # plan was made; and the templates that were rendered for it.
     _made: tuple[P, list[Iterable[object]], list[object], list[_Rendering]]
 
     @abstractmethod
@@ -81,7 +89,8 @@ class Planned(Generic[P]):
             pass
         planning = Planning()
         plan = self.make_plan(planning)
-        # The last stays last, so that a list which grows or shrinks cannot go unseen.
+        # The values are compared by position. The new object at the end marks the last position, so
+        # that a list which grows or shrinks moves it and is noticed.
         views = [*_views_of(self), [object()]]
         self._made = plan, views, list(chain.from_iterable(views)), planning.renderings
         return plan
@@ -91,7 +100,7 @@ class Planned(Generic[P]):
 
 
 def _views_of(root: object) -> Iterator[Iterable[object]]:
-    """What shows a change to a component or a decoder under this one, or to one of their lists."""
+    """Collections whose items change whenever a nested component, decoder or list changes."""
     pending, seen = [root], set()
     for value in pending:
         if id(value) in seen:

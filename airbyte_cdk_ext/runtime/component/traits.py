@@ -1,4 +1,4 @@
-"""What can be told of an extractor without a response."""
+"""What can be known about an extractor without a response."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -10,23 +10,24 @@ _SOURCES_NAMED = 8
 
 
 class ExtractorTraits(NamedTuple):
-    # For messages: each path that records come through, after its field's name.
+    # For messages: the name and the path of each field that leads to the records.
     sources: tuple[tuple[str, object], ...] = ()
     decoders: tuple[object, ...] = ()
-    # Paths that run several lists together, so that no count shows where one list ended.
+    # Paths that join several lists into one, so that a count cannot show where each list ended.
     flattening: tuple[Path, ...] = ()
     # For each branch, the keys that lead to its records. With no keys, the document is a record.
     record_ways: tuple[tuple[str, ...], ...] = ()
     # The fields at the top of a record that an expander's parent_fields write.
     copied_fields: tuple[str, ...] = ()
     expands: bool = False
-    # Its records are more or fewer than the items on the page, as with a tree or a collection.
+    # The extractor gives more or fewer records than the page has items, as for a tree or a
+    # collection.
     regroups: bool = False
     combines: bool = False
     has_union: bool = False
     has_value_field: bool = False
     reads_columns: bool = False
-    # A user's own code, or a fetch, sees the document or the response.
+    # A user's own code, or a fetch, gets the document or the response.
     runs_other_code: bool = False
     depth: int = 1
 
@@ -49,6 +50,9 @@ class ExtractorTraits(NamedTuple):
 
 
 def flattening(path: Path) -> tuple[Path, ...]:
-    """The path, if as a `field_path` it runs several lists together."""
+    """The path, if it joins several lists into one when used as a `field_path`.
+
+    Otherwise nothing.
+    """
     # One `*` gives a record for each element; any other wildcard gives each match's items.
     return (path,) if len(path.wildcards) > (1 if path.has_star else 0) else ()

@@ -1,1 +1,1 @@
-"""From a response's bytes to documents, without passing a broken body off as a whole one."""
+"""From a response's bytes to documents. A broken body is never taken for a whole one."""

@@ -16,7 +16,7 @@ _UNDER_A_TITLE = "If a title stands above the header, use a TableExtractor with 
 
 
 class CsvFile:
-    """It can be read once, and is never held whole."""
+    """One CSV file of a response. It can be read only once, and is never held whole in memory."""
 
     def __init__(self, parser: CsvParser, data: io.BufferedReader, report: BodyReport) -> None:
         self._text = io.TextIOWrapper(data, parser.encoding or "utf-8")
@@ -24,14 +24,15 @@ class CsvFile:
             chain(self._text, self._end()), delimiter=adapter.csv_delimiter(parser)
         )
         self._report, self._has_ended = report, False
-        # The cells that stand for null. Names never do.
+        # The cell values that stand for null. They do not apply to the header.
         self.nulls = parser.set_values_to_none or ()
 
     def rows(self) -> Iterator[list[str]]:
         reader, last_whole_line = self._reader, 0
         try:
             for row in reader:
-                # The reader asks past the last line only inside an open quote.
+                # Python's reader returns a row after the end of the text only when a quote was left
+                # open.
                 if self._has_ended:
                     raise _open_quote(last_whole_line)
                 last_whole_line = reader.line_num

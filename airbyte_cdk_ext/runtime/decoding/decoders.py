@@ -4,13 +4,13 @@ import io
 import zipfile
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 from airbyte_cdk.sources.declarative import decoders as stock
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
-from ..support import Json, Problem, adapter
+from ..support import BORROWED, OWNED, Json, Ownership, Problem, adapter, unwrapped
 from ..support.known_code import may_decode_for
 from .byte_streams import ResponseBytes
 from .faults import BodyReport, cut_short, is_html, is_success, named_charset
@@ -18,7 +18,6 @@ from .formats import FileReader, reader_for
 from .json_body import read_json
 from .xml_body import read_xml
 
-D = TypeVar("D")
 OnRead = Callable[[requests.Response, BodyReport], None]
 STREAMING_GUARD = Problem(
     headline="CombinedExtractor is not supported with a streaming decoder.",
@@ -42,9 +41,12 @@ class JsonDecoder(stock.JsonDecoder):
 
 
 class _CheckedDecoder(stock.Decoder):
-    """Our extractors call `documents`, and report the faults as `on_missing_path` says."""
+    """A decoder that notices a broken body.
 
-    # Told of each body that other code has had decoded.
+    Our extractors call `checked_documents`, and report the faults as `on_missing_path` says.
+    """
+
+    # Called after code other than our extractors has used this decoder on a body.
     on_read: OnRead
 
     @abstractmethod
@@ -75,7 +77,7 @@ class XmlDecoder(_CheckedDecoder, stock.XmlDecoder):
 
 
 class CompositeRawDecoder(_CheckedDecoder, stock.CompositeRawDecoder):
-    # True also where the Connector Builder buffers it.
+    # Whether the decoder streams in a real sync. The Connector Builder buffers it in a test read.
     streams_in_production: bool
 
     def documents(
@@ -136,24 +138,16 @@ def is_plain_json(decoder: Any) -> bool:
     return type(decoder) in (JsonDecoder, stock.JsonDecoder) and adapter.has_default_parser(decoder)
 
 
-def decodes_afresh(decoder: object) -> bool:
-    """Whether we decode for it, so that nothing else holds on to the documents."""
+def ownership_of_documents(decoder: object) -> Ownership:
+    """OWNED when our own code decodes the body. A user's decoder may keep what it yields."""
     if isinstance(decoder, _CheckedDecoder):
-        return "decode" not in vars(decoder)
-    return is_plain_json(decoder)
+        return OWNED.unless("decode" in vars(decoder))
+    return OWNED if is_plain_json(decoder) else BORROWED
 
 
-def is_xml(decoder: object) -> bool:
-    return isinstance(unwrapped(decoder), stock.XmlDecoder)
-
-
-def streams(decoder: object) -> bool:
+def is_streaming(decoder: object) -> bool:
     """Whether a response can be read only once, here or when the connector is published."""
     inner = unwrapped(decoder)
     if isinstance(inner, CompositeRawDecoder) and inner.streams_in_production:
         return True
     return isinstance(inner, stock.Decoder) and inner.is_stream_response()
-
-
-def unwrapped(decoder: D) -> D | Decoder:
-    return decoder.decoder if isinstance(decoder, stock.PaginationDecoderDecorator) else decoder

@@ -23,7 +23,7 @@ class BodyReport:
     unreadable: str | None = None
     skipped_lines = 0
     first_skipped_line = 0
-    # Each with the key under which it is given once.
+    # Each warning has a key. A stream gives only the first warning of each key.
     warnings: tuple[tuple[str, str], ...] = ()
 
     def note_unreadable(self, form: str, why: str) -> None:
@@ -37,7 +37,7 @@ class BodyReport:
         others = self.skipped_lines - 1
         more = f", as were {counted(others, 'later line')}" if others else ""
         return (
-            f"Line {self.first_skipped_line} of a JSONL body is not JSON, and was passed over"
+            f"Line {self.first_skipped_line} of a JSONL body is not JSON, and was skipped"
             f"{more}. Look there for an error from the API, or set on_missing_path to ignore."
         )
 

@@ -25,7 +25,10 @@ FileReader = Callable[[Any, str | None, BodyReport], Documents]
 
 
 def reader_for(parser: Any, csv_as_files: bool) -> FileReader | None:
-    """None for a parser that we do not know. Gzip is told by the bytes, whatever holds it."""
+    """None for a parser that we do not know.
+
+    Gzip is recognised by its first bytes, with or without a GzipParser.
+    """
     while type(parser) is stock.GzipParser and may_decode_for(parser, "GzipParser"):
         parser = parser.inner_parser
     name = type(parser).__name__
@@ -102,10 +105,12 @@ def _json_items(
 
     charset = encoding_of(data.peek(1), charset)
     start, count = data.peek(1).lstrip(b"\xff\xfe\0 \t\r\n")[:1], 0
+    if not start:
+        return
     utf8 = data if charset in (None, "utf-8") else codecs.EncodedFile(data, "utf-8", charset)
     try:
         # Asked for floats, ijson refuses an integer past 64 bits.
-        for item in ijson.items(utf8, f"{parser.items_path}.item") if start else ():
+        for item in ijson.items(utf8, f"{parser.items_path}.item"):
             count += 1
             yield with_numbers_changed(item, Decimal, float)
     except ijson.JSONError as error:

@@ -22,7 +22,9 @@ _PAST_64_BITS = re.compile(r"\d{19}")
 
 
 def _fastest_exact_parser() -> Callable[[bytes | str], Json]:
-    """Not orjson, which turns a long integer into a float."""
+    """The fastest parser that keeps every digit. orjson is not used, since it turns a long integer
+    into a float.
+    """
     with suppress(ModuleNotFoundError):
         from msgspec import DecodeError
         from msgspec import json as msgspec_json

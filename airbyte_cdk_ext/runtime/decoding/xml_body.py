@@ -37,7 +37,10 @@ def read_xml(response: requests.Response, report: BodyReport) -> Json:
 
 
 def _for_expat(content: bytes, charset: str | None) -> tuple[bytes, str | None]:
-    """Expat reads a mark itself, but cannot read an encoding of several bytes such as Shift JIS."""
+    """The content and the encoding to give to expat.
+
+    Expat reads a byte-order mark itself, but cannot read a multi-byte encoding such as Shift JIS.
+    """
     if (marked := json.detect_encoding(content)) in ("utf-8-sig", "utf-16"):
         return content, "utf-8" if marked == "utf-8-sig" else None
     declared = _DECLARED.match(content)

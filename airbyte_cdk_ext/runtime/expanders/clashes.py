@@ -22,7 +22,7 @@ class Claim:
 
     def overlaps(self, other: "Claim") -> bool:
         if self.option == other.option == "item_value_field":
-            return False  # A record is wrapped once at most.
+            return False  # Only one level wraps a bare item, so the two cannot clash.
         return all(ours == theirs for ours, theirs in zip(self.target, other.target, strict=False))
 
 
@@ -49,7 +49,8 @@ def clashes(own: Sequence[Claim], below: Sequence[Claim]) -> Iterator[Problem]:
             )
             yield Problem(cause, remedy, claim.at)
         for other in filter(claim.overlaps, own[:number]):
-            # Among stock's options on one level, the last write wins, as it does there.
+            # Stock lets its own options on one level write the same field, and the last write wins.
+            # We do the same.
             if not {claim.option, other.option} <= _ALSO_IN_STOCK:
                 cause = f"{other.option} and {claim.option} both write {target}."
                 yield Problem(cause, remedy, claim.at)

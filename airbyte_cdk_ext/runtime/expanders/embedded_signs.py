@@ -18,7 +18,7 @@ def option_for(sign: Sign) -> str:
 
 @dataclass(frozen=True)
 class SignFinder:
-    """For one expander's path."""
+    """Finds the signs of truncation for the list at one expander's path."""
 
     list_path: Path
     # From the parent to the object that has the signs, and from that object to the list.
@@ -69,9 +69,9 @@ class SignFinder:
         if self.holder_path.wildcards:
             remedy = f'Give each "*" a record_expander, set {option_for(sign)} on the last one'
         return (
-            f"The list at {self.list_path} is truncated, says {path}, and the rest of it is not "
-            f"read. {remedy}, and add a truncated_list_retriever to fetch the rest. If the list is "
-            "whole, set on_truncation to ignore."
+            f"The list at {self.list_path} is truncated, as {path} shows, and the rest of it is "
+            f"not read. {remedy}, and add a truncated_list_retriever to fetch the rest. If the "
+            "list is whole, set on_truncation to ignore."
         )
 
     def may_be_a_sign(self, key: object) -> bool:

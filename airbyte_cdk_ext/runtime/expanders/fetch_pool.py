@@ -1,4 +1,4 @@
-"""Fetches that run ahead on threads of their own, and are taken in the order they were added."""
+"""Running fetches ahead, each on its own thread. Their items are read in the original order."""
 
 import threading
 from collections import deque
@@ -10,13 +10,13 @@ from airbyte_cdk.models import FailureType
 from ..support import ExtractionError, Json
 from .fetch_threads import FetchThread, fetch_thread
 
-# A fetch that is this far ahead of its reader waits.
+# A fetch waits when it holds this many items that have not been read yet.
 _MOST_ITEMS_HELD = 500
 # A request cannot be interrupted. Past this many seconds, its thread is left to end by itself.
 _LONGEST_WAIT_AT_THE_END = 10
 
 
-class _Fetch:
+class _PooledFetch:
     def __init__(self, source: Iterable[Json]) -> None:
         self.source = source
         self.items: list[Json] = []
@@ -28,20 +28,21 @@ class FetchPool:
     def __init__(self, size: int) -> None:
         self._size = size
         self._changed = threading.Condition()
-        self._waiting: deque[_Fetch] = deque()
+        self._waiting: deque[_PooledFetch] = deque()
         self._threads: list[threading.Thread] = []
-        # Fetches under way, and fetches that have been started and not yet taken to their end.
+        # `_running` counts the fetches that are still making requests. `_open` also counts the
+        # finished fetches whose items have not all been read.
         self._running = self._open = 0
         self._is_closed = False
 
     @property
     def has_enough(self) -> bool:
-        """One more would only wait."""
+        """Whether another fetch would only have to wait in the queue."""
         return bool(self._waiting) and self._open + len(self._waiting) >= 2 * self._size
 
     def add(self, source: Iterable[Json]) -> Iterator[Json]:
         """Reads `source` on another thread. The result gives its items, and then any error."""
-        fetch = _Fetch(source)
+        fetch = _PooledFetch(source)
         with self._changed:
             self._waiting.append(fetch)
             self._start_more()
@@ -53,7 +54,8 @@ class FetchPool:
             self._changed.notify_all()
         deadline = monotonic() + _LONGEST_WAIT_AT_THE_END
         for thread in self._threads:
-            # The garbage collector may close a reader on any thread, one of these too.
+            # The garbage collector may call `close` on any thread, and a thread cannot wait for
+            # itself.
             if thread is not threading.current_thread():
                 thread.join(max(0, deadline - monotonic()))
 
@@ -63,7 +65,9 @@ class FetchPool:
             raise ExtractionError(message, FailureType.transient_error)
 
     def _start_more(self) -> None:
-        """Twice the size may be open, so that one slow fetch does not leave the others idle."""
+        """Up to twice the pool's size may be open, so that one slow fetch does not hold up the
+        rest.
+        """
         while self._waiting and self._running < self._size and self._open < 2 * self._size:
             if self._is_closed:
                 return
@@ -73,7 +77,7 @@ class FetchPool:
             thread.start()
             self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
 
-    def _run(self, fetch: _Fetch) -> None:
+    def _run(self, fetch: _PooledFetch) -> None:
         fetch_thread.set(FetchThread(self._check_not_closed, cookies={}))
         try:
             for item in fetch.source:
@@ -91,7 +95,7 @@ class FetchPool:
             self._start_more()
             self._changed.notify_all()
 
-    def _items_of(self, fetch: _Fetch) -> Iterator[Json]:
+    def _items_of(self, fetch: _PooledFetch) -> Iterator[Json]:
         is_done = False
         while not is_done:
             with self._changed:

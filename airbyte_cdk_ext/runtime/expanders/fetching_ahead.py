@@ -27,7 +27,8 @@ def fetching_ahead(level: Level, cleanups: Cleanups) -> Expansion:
         if isinstance(inner.items, FetchedLists):
             is_concurrent = inner.items.fetching.most_at_once > 1
             return FetchingAhead(level, inner.items, cleanups) if is_concurrent else level
-        inner = None if inner.rules.copies else inner.inner
+        # A fetch is found again by the identity of its parent, which a copy would not have.
+        inner = None if inner.rules.needs_copies else inner.inner
     return level
 
 

@@ -1,7 +1,8 @@
 """What a record inherits from its parent.
 
-A copier reads a parent once, before any of its records is emitted and can be written to. It either
-puts an immutable value among the `shared` fields, or returns a writer to run on each record.
+A copier reads a parent once, before any of the parent's records is emitted and could be changed.
+The copier either adds an immutable value to the `shared` fields, or returns a writer, which then
+runs on each record.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,11 +11,13 @@ from typing import NamedTuple
 from ..component import Planning
 from ..paths import Location, Path, compile_path, without, writer_for
 from ..support import (
+    BORROWED,
     IMMUTABLE,
     MAPPINGS,
     ExtractionError,
     Json,
     JsonObject,
+    Ownership,
     copier_for,
     copy_json,
     is_overridden,
@@ -27,7 +30,7 @@ DEFAULT_VALUE_FIELD = "value"
 
 
 class ValueTaken(NamedTuple):
-    """Stands for the field of a bare item, when this option writes the default one."""
+    """Says that a bare item has no field to go in, because this option writes the default field."""
 
     option: str
 
@@ -35,10 +38,10 @@ class ValueTaken(NamedTuple):
 ValueField = str | ValueTaken | None
 
 Fields = JsonObject
-# Takes a record whose top level it may change.
+# Takes a record and returns it. A writer may change the record's top level, but nothing deeper.
 Writer = Callable[[Fields], Fields]
 Writers = tuple[Writer, ...]
-# Takes the parent, where its expanded lists are, and the shared fields to add to.
+# Takes the parent, the locations of the parent's expanded lists, and the shared fields to add to.
 ParentCopier = Callable[[Json, Sequence[Location], Fields], Writer | None]
 
 _COPY_ONTO = ParentFieldPath.copy_onto
@@ -54,21 +57,27 @@ def parent_copiers(
 ) -> tuple[ParentCopier, ...]:
     fields = parent_fields or ()
     targets = [planning.path(each, TARGET) for each in fields if _copies_as_usual(each)]
-    names = [target.names for target in targets] + [(ORIGINAL_RECORD,)] * original
-    # Shared fields land before any writer runs, which is right only when order cannot matter.
+    names = [target.names for target in targets]
+    if original:
+        names.append((ORIGINAL_RECORD,))
+    # Shared fields are written before any writer runs. That is correct only when the order of the
+    # writes cannot matter.
     any_order = (
         len(targets) == len(fields)
         and len(set(names)) == len(names)
         and all(target.is_one_plain_key for target in targets)
     )
     copier = _share_field if any_order else _write_field
-    of_fields = (
+    copiers: list[ParentCopier] = [_merge_parent] if merge else []
+    copiers += (
         copier(planning.path(each, SOURCE), planning.path(each, TARGET))
         if _copies_as_usual(each)
         else _run_copy_onto(each)
         for each in fields
     )
-    return (*[_merge_parent] * merge, *of_fields, *[_KEEP_ORIGINAL] * original)
+    if original:
+        copiers.append(_KEEP_ORIGINAL)
+    return tuple(copiers)
 
 
 def inherit(
@@ -78,7 +87,10 @@ def inherit(
     shared: Fields,
     writers: Writers,
 ) -> tuple[Fields, Writers]:
-    """Add what one parent passes on to what the levels outside it do. The innermost goes first."""
+    """Adds one parent's fields and writers to those of the outer levels.
+
+    The innermost level's writers run first.
+    """
     shared = shared.copy()
     own: Writers = ()
     for copier in copiers:
@@ -93,15 +105,15 @@ def attach(
     shared: Fields,
     writers: Writers,
     value_field: ValueField,
-    in_place: bool = False,
+    ownership: Ownership = BORROWED,
 ) -> Iterable[Json]:
-    """The records for these items. The items are changed only `in_place`."""
+    """The records for these items. Items that are OWNED may become the records themselves."""
     if not writers:
         if not shared and value_field is None:
             return items
         if type(items) is list:
             try:
-                if not in_place:
+                if ownership is BORROWED:
                     return [item | shared for item in items]
                 for item in items:
                     _update(item, shared)
@@ -147,7 +159,8 @@ def _share_field(source: Path, target: Path) -> ParentCopier:
     key = source.direct_keys[0] if source.direct_keys and source.is_one_plain_key else None
 
     def share(parent: Json, lists_at: Sequence[Location], shared: Fields) -> Writer | None:
-        # A list or an object only holds the field's place in the record's order.
+        # For a list or an object, this only fixes the field's position among the record's keys. The
+        # writer then replaces the value with a copy.
         value = parent.get(key) if key and type(parent) is dict else source.first(parent)
         shared[name] = value
         return None if type(value) in IMMUTABLE else write_copies(parent, lists_at, shared)

@@ -18,11 +18,12 @@ from .progress import Progress
 
 
 class Items(NamedTuple):
-    # Where the parent embeds them.
+    # Where the parent embeds the items.
     locations: Sequence[Location]
-    # For each location that has any, or else for a fetch.
+    # The items of each location that has some. After a fetch there is one entry, with the whole
+    # list.
     lists: Sequence[tuple[Location, Iterable[Json]]]
-    # What the levels below are to count them in.
+    # The Progress in which the inner levels count these items.
     progress: Progress
 
 
@@ -31,7 +32,7 @@ class EmbeddedItems:
     """The lists that a parent holds."""
 
     path: Path
-    # Of the level, from 0.
+    # The level's depth. The outermost expander has depth 0.
     depth: int
     each_match_is_item: bool
     on_non_list: OnNonList | None
@@ -57,12 +58,12 @@ class EmbeddedItems:
         takes_matches = self.each_match_is_item or self.on_non_list is OnNonList.single_item
         return SignFinder.of(self.path, takes_matches) if self.looks_for_signs else None
 
-    def watch(self, parents: Iterable[Json], progress: Progress) -> Iterable[Json]:
+    def checked_for_signs(self, parents: Iterable[Json], progress: Progress) -> Iterable[Json]:
         """The same parents. Each is checked for signs of truncation before it is expanded."""
         if self._finder is None:
             return parents
         if type(parents) is not list:
-            return chain.from_iterable(self.watch([each], progress) for each in parents)
+            return chain.from_iterable(self.checked_for_signs([each], progress) for each in parents)
         seen = progress.slice_memory[id(self)]
         progress.parents[self.depth] += len(parents)
         if progress.parents[self.depth] > 1:
@@ -78,12 +79,12 @@ class EmbeddedItems:
         may_be_a_wrapper = not (
             seen.has_had_two_parents or self.on_truncation or self.context.has_paginator is False
         )
-        is_trial = self.context.watch is not None
-        if may_be_a_wrapper and not is_trial:
+        is_try = self.context.trace_path is not None
+        if may_be_a_wrapper and not is_try:
             return
         # A sync gives one warning for the list. `try` gives one for each sign.
         for sign in sorted(seen.unreported, key=lambda sign: (sign.kind.value, str(sign.keys))):
-            key = "sign", self.path.texts, sign if is_trial else None
+            key = "sign", self.path.texts, sign if is_try else None
             self.report_truncation(progress, key, finder.describe(sign))
         seen.unreported.clear()
 
@@ -113,7 +114,7 @@ class EmbeddedItems:
         return Items([at for at, _ in lists], [each for each in lists if each[1]], progress)
 
     def lists_in(self, parent: Json, progress: Progress) -> list[tuple[Location, list[Json]]]:
-        """Counted, as part of the page."""
+        """The parent's lists. Their items are added to the page's counts."""
         result = progress.results[self.depth]
         if self.path.wildcards:
             result.count_entries([parent], self.reads_keys)

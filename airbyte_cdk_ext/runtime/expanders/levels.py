@@ -1,12 +1,17 @@
-"""The plan of one expander: the general way, two direct ones, and a user's own."""
+"""The plan of one expander.
+
+`Level` handles every case, `DirectLevel` and `KeyedLevel` are faster forms for common cases, and
+`CustomLevel` runs a user's own expander.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from ...models import OnNoRecords
 from ..page import Batches
 from ..paths import Location, Path, compile_path, follow
-from ..support import MAPPINGS, Json, copy_json
+from ..support import BORROWED, MAPPINGS, OWNED, Json, Ownership
 from .inheritance import (
     DEFAULT_VALUE_FIELD,
     Fields,
@@ -28,15 +33,23 @@ class ItemRules:
     index_field: str | None
     value_field: ValueField
     skips_nulls: bool
-    # Items may lie inside one another, or belong to the caller.
-    copies: bool
+    # The ownership of the items, and the ownership that their records must have.
+    takes: Ownership
+    gives: Ownership
+
+    @cached_property
+    def needs_copies(self) -> bool:
+        return self.takes is BORROWED and self.gives is OWNED
 
     def labelled(
         self, path: Path, location: Location, items: Iterable[Json]
     ) -> Iterator[tuple[list[Json], Fields]]:
-        """Runs of items that are to be emitted, each with the key and index that it carries."""
+        """Groups of items to emit.
+
+        Each group comes with the key field and index field that its records get.
+        """
         key = {} if self.key_field is None else {self.key_field: path.wildcard_key(location)}
-        if type(items) is list and self.index_field is None and not self.copies:
+        if type(items) is list and self.index_field is None and not self.needs_copies:
             kept = [item for item in items if item is not None] if self.skips_nulls else items
             if kept:
                 yield kept, key
@@ -44,7 +57,7 @@ class ItemRules:
         for index, item in enumerate(items):
             if item is not None or not self.skips_nulls:
                 labels = key if self.index_field is None else {**key, self.index_field: index}
-                yield [copy_json(item) if self.copies else item], labels
+                yield [self.takes.owned(item) if self.gives is OWNED else item], labels
 
 
 @dataclass(frozen=True)
@@ -54,7 +67,7 @@ class Level(Expansion):
     copiers: tuple[ParentCopier, ...]
     inner: Expansion | None
     on_no_records: OnNoRecords
-    # What a parent that is not an object is wrapped in, when it is emitted itself.
+    # The field that wraps a parent which is not an object, when the parent itself is emitted.
     parent_value_field: ValueField
 
     @property
@@ -72,14 +85,14 @@ class Level(Expansion):
     def expand(
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
-        for parent in self.items.watch(parents, progress):
+        for parent in self.items.checked_for_signs(parents, progress):
             yield from self.expand_one(parent, shared, writers, progress)
 
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
         for parent in parents:
-            for _, items in (
-                self.items.lists_in(parent, progress) if isinstance(parent, MAPPINGS) else ()
-            ):
+            if not isinstance(parent, MAPPINGS):
+                continue
+            for _, items in self.items.lists_in(parent, progress):
                 if self.inner:
                     self.inner.count(items, progress)
 
@@ -95,9 +108,10 @@ class Level(Expansion):
             items = Items((), (), progress)
             progress.results[self.items.depth].note_no_match([parent])
         gave_records = False
-        for batch in self._records(parent, items, shared, writers) if items.lists else ():
-            gave_records = True
-            yield batch
+        if items.lists:
+            for batch in self._records(parent, items, shared, writers):
+                gave_records = True
+                yield batch
         if not gave_records:
             yield from self._in_place_of_records(parent, items, shared, writers)
 
@@ -131,18 +145,19 @@ class Level(Expansion):
 
 @dataclass(frozen=True)
 class DirectLevel(Level):
-    """The usual case, a list under plain keys. Any other parent goes the general way."""
+    """A faster Level for the usual case, a list under plain keys.
+
+    A parent of any other shape is handled by the general code of Level.
+    """
 
     keys: tuple[str, ...]
-    # Nothing else will read the items, so they may become the records.
-    owns_items: bool
 
     def expand(
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
         result, keys, inner = progress.results[self.items.depth], self.keys, self.inner
         skips_empty = self.on_no_records is OnNoRecords.skip and not progress.on_childless_parent
-        for parent in self.items.watch(parents, progress):
+        for parent in self.items.checked_for_signs(parents, progress):
             items = follow(parent, keys)
             if type(items) is not list or not (items or skips_empty):
                 yield from self.expand_one(parent, shared, writers, progress)
@@ -152,14 +167,14 @@ class DirectLevel(Level):
                 result.count += len(items)
                 fields, writes = inherit(self.copiers, parent, (), shared, writers)
                 if inner is None:
-                    yield attach(items, fields, writes, self.rules.value_field, self.owns_items)
+                    yield attach(items, fields, writes, self.rules.value_field, self.rules.takes)
                 else:
                     yield from inner.expand(items, fields, writes, progress)
 
 
 @dataclass(frozen=True)
 class KeyedLevel(Level):
-    """Each value of one object is an item. The items are plain JSON."""
+    """A faster Level for an object whose values are the items. The items must be plain JSON."""
 
     keys: tuple[str, ...]
 
@@ -167,7 +182,7 @@ class KeyedLevel(Level):
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
         result = progress.results[self.items.depth]
-        for parent in self.items.watch(parents, progress):
+        for parent in self.items.checked_for_signs(parents, progress):
             holder = follow(parent, self.keys) if type(parent) is dict else None
             fields, writes = (
                 inherit(self.copiers, parent, (), shared, writers) if holder else ({}, ())
@@ -203,7 +218,10 @@ class KeyedLevel(Level):
 
 @dataclass(frozen=True)
 class CustomLevel(Expansion):
-    """Stock's expander, or one whose `expand_record` is overridden. It is counted as it yields."""
+    """Runs stock's expander, or an expander whose `expand_record` is overridden.
+
+    Its items are counted as it yields them.
+    """
 
     class_name: str
     expand_record: Callable[[Json], Iterable[Json]]
@@ -224,4 +242,4 @@ class CustomLevel(Expansion):
                     yield attach([item], shared, writers, self.value_field)
 
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
-        """Running the user's code only to count might fetch, so these go uncounted."""
+        """Counts nothing, because running the user's code only to count could make requests."""

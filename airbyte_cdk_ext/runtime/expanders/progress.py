@@ -1,4 +1,4 @@
-"""A chain of levels, and one page's way through it."""
+"""The interface of a chain of levels, and what is counted while a page passes through it."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -28,7 +28,8 @@ class Progress:
 
     def __init__(self, paths: LevelPaths, page: Page | None = None) -> None:
         self._paths, self._page = paths, page
-        # By the depth of the level: how its path fared, and how many parents it has had.
+        # For each level, by depth: what the level's path found, and how many parents the level has
+        # had.
         self.results = [PathResult(*each) for each in paths]
         self.parents = [0] * len(paths)
         self.slice_memory = page.slice_memory if page else defaultdict(SignsSeen)
@@ -42,7 +43,7 @@ class Progress:
             self._page.note_gap(reason)
 
     def uncounted(self) -> "Progress":
-        """For fetched items, which are no part of the page's count."""
+        """A copy for fetched items, which must not be added to the page's counts."""
         return adapter.copy_with(self, results=[PathResult(*each) for each in self._paths])
 
 

@@ -12,7 +12,18 @@ from airbyte_cdk.sources.types import Config
 from ...models import FetchedItems, OnNonList, OnNoRecords, OnTruncation
 from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
 from ..paths import Path
-from ..support import MAX_NESTING, TOO_DEEP, Json, Problem, adapter, as_member, is_overridden
+from ..support import (
+    BORROWED,
+    MAX_NESTING,
+    OWNED,
+    TOO_DEEP,
+    Json,
+    Ownership,
+    Problem,
+    adapter,
+    as_member,
+    is_overridden,
+)
 from .clashes import Claim, claims_of, clashes
 from .fetch_threads import for_several_threads
 from .fetching_ahead import fetching_ahead
@@ -36,7 +47,7 @@ _TOTAL = PathOption("truncation_total_path", one_place=True, may_miss=True)
 MAX_CONCURRENT_FETCHES = 16
 _NO_EXPANDER = ExtractorTraits(record_ways=((),), depth=0)
 _ITEM_FIELDS = ("item_key_field", "item_index_field", "item_value_field")
-# What the direct way through a level supports. Any other option, when set, takes the general way.
+# The options that DirectLevel supports. If any other option is set, the general Level is used.
 _DIRECT_OPTIONS = frozenset(
     {
         "build_context",
@@ -50,7 +61,7 @@ _DIRECT_OPTIONS = frozenset(
         "suppress_incomplete_fetch_warning",
     }
 )
-# What the direct way through an object's keyed values supports.
+# The options that KeyedLevel supports.
 _KEYED_OPTIONS = _DIRECT_OPTIONS - {"record_expander"} | {"each_match_is_item", "item_key_field"}
 
 
@@ -58,13 +69,13 @@ class LevelPlace(NamedTuple):
     """Where an expander stands in a chain of levels."""
 
     depth: int = 0
-    # The parent is the caller's, so no record may share anything with it.
-    copies_items: bool = False
-    # Nothing else will read the items, so they may become the records.
-    owns_items: bool = False
-    # As the levels outside set it.
+    # The ownership of the parents.
+    takes: Ownership = BORROWED
+    # OWNED when the records must share nothing with a parent that is BORROWED.
+    gives: Ownership = BORROWED
+    # The field for an item that is not an object, as an outer level has set it.
     value_field: ValueField = None
-    # No level outside can tell which parents will reach this one, so it looks ahead for itself.
+    # True when no outer level starts this level's fetches ahead, so that this level must do it.
     looks_ahead: bool = True
 
 
@@ -111,7 +122,10 @@ class RecordExpander(Component, Planned[Expansion | None]):
     max_concurrent_fetches: int = field(default=1, kw_only=True)
 
     def expand_record(self, record: Json) -> Iterable[Json]:
-        """The parent's records, lazily. They share nothing with it, and it is left unchanged."""
+        """The parent's records, one at a time.
+
+        They share no value with the parent, which stays unchanged.
+        """
         level = self.current_plan()
         if level is None:
             yield record
@@ -119,8 +133,8 @@ class RecordExpander(Component, Planned[Expansion | None]):
             yield from chain.from_iterable(level.expand([record], {}, (), Progress(level.paths)))
 
     def make_plan(self, planning: Planning) -> Expansion | None:
-        planning = replace(planning, under_xml=self.stream_context.under_xml)
-        return self.level(planning, LevelPlace(copies_items=True))
+        planning = replace(planning, decoder=self.stream_context.decoder)
+        return self.level(planning, LevelPlace(takes=BORROWED, gives=OWNED))
 
     def level(self, planning: Planning, place: LevelPlace) -> Expansion | None:
         fetches = self.truncated_list_retriever is not None
@@ -131,35 +145,37 @@ class RecordExpander(Component, Planned[Expansion | None]):
         return fetching_ahead(level, self.stream_context.cleanups) if place.looks_ahead else level
 
     def _level_at(self, path: Path, planning: Planning, place: LevelPlace) -> Level:
-        fetches, copies = (
-            self.truncated_list_retriever is not None,
-            place.copies_items or path.descends,
+        fetches = self.truncated_list_retriever is not None
+        rules = ItemRules(
+            key_field=self.item_key_field,
+            index_field=self.item_index_field,
+            value_field=self._value_field(place.value_field),
+            skips_nulls=self.skip_null_items,
+            # With `**`, one item may lie inside another, so each must be copied.
+            takes=place.takes.unless(path.descends),
+            gives=OWNED if path.descends else place.gives,
         )
-        value_field, owns_items = (
-            self._value_field(place.value_field),
-            place.owns_items and not fetches,
+        below = LevelPlace(
+            depth=place.depth + 1,
+            # The requests of a fetch read the parent, and the items in it.
+            takes=place.takes.unless(fetches),
+            value_field=rules.value_field,
+            looks_ahead=fetches or rules.needs_copies,
         )
-        below = LevelPlace(place.depth + 1, False, owns_items, value_field, fetches or copies)
         inner = expansion_of(self.record_expander, planning, below)
         merge, original = bool(self.merge_parent), bool(self.remain_original_record)
         parts = (
             self._items(path, place.depth, inner, planning),
-            ItemRules(
-                self.item_key_field,
-                self.item_index_field,
-                value_field,
-                self.skip_null_items,
-                copies,
-            ),
+            rules,
             parent_copiers(self.parent_fields, planning, merge=merge, original=original),
             inner,
             as_member(OnNoRecords, self.on_no_records or OnNoRecords.skip, "on_no_records"),
             place.value_field,
         )
-        if path.plain_keys and not copies and self._uses_only(_DIRECT_OPTIONS):
-            return DirectLevel(*parts, path.plain_keys, place.owns_items)
-        is_keyed = self.each_match_is_item and place.owns_items and self._uses_only(_KEYED_OPTIONS)
-        if is_keyed and path.keys_to_last_star is not None:
+        if path.plain_keys and not rules.needs_copies and self._uses_only(_DIRECT_OPTIONS):
+            return DirectLevel(*parts, path.plain_keys)
+        is_keyed = self.each_match_is_item and self._uses_only(_KEYED_OPTIONS)
+        if is_keyed and rules.takes is OWNED and path.keys_to_last_star is not None:
             return KeyedLevel(*parts, path.keys_to_last_star)
         return Level(*parts)
 
@@ -198,7 +214,8 @@ class RecordExpander(Component, Planned[Expansion | None]):
 
     def _uses_only(self, supported: frozenset[str]) -> bool:
         if self.record_expander is None:
-            # The direct way leaves a childless parent to the general one, if it can tell one.
+            # DirectLevel passes a parent with an empty list to the general code. With an inner
+            # level it cannot know in advance that a parent will give no record.
             supported |= {"on_no_records"}
         others = (each for each in fields(RecordExpander) if each.name not in supported)
         return all(each.default in (MISSING, getattr(self, each.name)) for each in others)
@@ -219,7 +236,7 @@ class RecordExpander(Component, Planned[Expansion | None]):
 
     def extractor_traits(self) -> ExtractorTraits:
         path = _PATH.as_written(self)
-        # The list that a wildcard before the last segment crosses is counted at no level.
+        # A wildcard before the last segment crosses a list whose items no level counts.
         crosses_a_list = any(position < len(path) - 1 for position in path.wildcards)
         takes_matches = self.each_match_is_item or self.on_non_list is OnNonList.single_item
         flattens = crosses_a_list and not takes_matches

@@ -27,7 +27,7 @@ _NOT_RECORDS = (
 
 @dataclass(frozen=True)
 class TruncatedLists(EmbeddedItems):
-    """With no retriever, all that can be done is to say so."""
+    """Reports truncated lists, for an expander that has no retriever."""
 
     flag_path: Path | None
     total_path: Path | None
@@ -44,14 +44,14 @@ class TruncatedLists(EmbeddedItems):
             self.report_truncation(
                 progress,
                 ("truncated", self.path.texts),
-                f"The list at {self.path} is truncated, says {says}: one parent embeds "
+                f"The list at {self.path} is truncated, as {says} shows: one parent embeds "
                 f"{counted(self.length_in(parent), 'item')}{of_total}, and the rest are not read. "
                 "Set truncated_list_retriever to fetch whole lists.",
             )
         return items
 
     def _what_says_truncated(self, parent: Json) -> Path | None:
-        # Both are read, so that `try` can tell of either that it is wrong.
+        # Both paths are always read, so that `try` can report either of them as wrong.
         is_flagged = self.flag_path and is_set(self.flag_path.first(parent))
         total = self._total(parent) if self.total_path else None
         if is_flagged:
@@ -61,7 +61,7 @@ class TruncatedLists(EmbeddedItems):
     def _total(self, parent: Json) -> int | None:
         if self.total_path:
             return as_count(self.total_path.first(parent))
-        # As in stock, a `total_count` beside the flag serves.
+        # As in stock, a `total_count` beside the flag is used as the total.
         beside_flag = self.flag_path.texts[:-1] if self.flag_path else ()
         total = compile_path((*beside_flag, "total_count"), True).first(parent)
         return total if type(total) is int else None
@@ -116,7 +116,8 @@ class FetchedLists(TruncatedLists):
     ) -> Iterator[Json]:
         appends = self.fetching.fetched_items is FetchedItems.append
         if appends:
-            # Copies, since the steps write into records and the requests still read the parent.
+            # These are copies, since transformations write to records while the fetch's requests
+            # still read the parent.
             yield from copy_json(embedded)
         first = next((item for item in embedded if item is not None), None)
         count, is_first_missing = 0, first is not None and self.fetching.fetched_items is None

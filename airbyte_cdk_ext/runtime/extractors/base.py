@@ -13,7 +13,7 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 
 from ...models import OnMissingPath, OnReportedErrors, OnUnreadPages
 from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
-from ..decoding.decoders import is_plain_json, is_xml
+from ..decoding.decoders import is_plain_json
 from ..page import DocumentSource, DocumentStage, ErrorRules, PageRules
 from ..paths import Path, overlaps_a_later_group
 from ..stages.field_move import FieldMove
@@ -44,7 +44,7 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
 
     @abstractmethod
     def own_reader(self, planning: Planning) -> Reader:
-        """The extractor's own work, without its stages."""
+        """The reader for the extractor's own work, without `lookups` and `field_moves`."""
 
     @abstractmethod
     def record_roots(self) -> list[Path]:
@@ -58,7 +58,7 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
 
     def make_plan(self, planning: Planning) -> Plan:
         decoder, context, traits = self.page_decoder(), self.stream_context, self.extractor_traits()
-        planning = replace(planning, under_xml=is_xml(decoder))
+        planning = replace(planning, decoder=decoder)
         source = DocumentSource(decoder, planning)
         on_miss, on_errors = self.on_missing_path, self.on_reported_errors
         on_unread = self.on_unread_pages
@@ -70,7 +70,6 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
             on_missing_path=on_miss,
             on_errors=ErrorRules.of(on_errors, on_miss, context.role, traits.record_ways),
             on_unread_pages=on_unread and as_member(OnUnreadPages, on_unread, "on_unread_pages"),
-            under_xml=planning.under_xml,
             document_stages=tuple(self._document_stages(planning)),
             page_items_path=items,
             traits=traits,
@@ -86,18 +85,20 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
 
     def reader(self, planning: Planning) -> Reader:
         decoder = self.page_decoder()
-        planning = replace(planning, under_xml=is_xml(decoder))
+        planning = replace(planning, decoder=decoder)
         if not (options := self.record_stages()):
             return self.own_reader(planning)
         if also_read := self.read_by_stages():
             is_shared = overlaps_a_later_group([also_read, self.record_roots()])[0]
-            keeps_whole = is_shared or planning.keeps_documents_whole
-            planning = replace(planning, follows_documents=True, keeps_documents_whole=keeps_whole)
+            documents = planning.documents.unless(is_shared)
+            planning = replace(planning, follows_documents=True, documents=documents)
         source, traits = DocumentSource(decoder, planning), self.extractor_traits()
         stages = tuple(each.stage(planning) for each in options)
-        copies = traits.combines or traits.runs_other_code or not source.may_be_changed
         return StagedReader(
-            self.own_reader(planning), stages, source if also_read else None, copies
+            reader=self.own_reader(planning),
+            stages=stages,
+            source=source if also_read else None,
+            takes=source.ownership.unless(traits.combines or traits.runs_other_code),
         )
 
     def page_decoder(self) -> Decoder:
@@ -124,11 +125,11 @@ def is_ours(extractor: RecordExtractor) -> TypeGuard[BaseExtractor]:
 def reader_of(extractor: RecordExtractor, planning: Planning) -> Reader:
     if is_ours(extractor):
         return extractor.reader(planning)
-    return CustomReader(extractor, planning.is_read_again)
+    return CustomReader(extractor, planning.has_several_readers)
 
 
 def paths_read_by(extractor: RecordExtractor) -> list[Path]:
-    """All that it reads of the page's documents lies under one of these paths."""
+    """Everything that the extractor reads from the documents lies under one of these paths."""
     return extractor.record_roots() + extractor.read_by_stages() if is_ours(extractor) else []
 
 

@@ -1,4 +1,4 @@
-"""The branches of a CombinedExtractor at work on a page."""
+"""Running the branches of a CombinedExtractor on a page."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...models import CombineMode
 from ..component import Warnings
 from ..page import Batches, BranchCounts, Counts, Page
-from ..support import MAPPINGS, Json, JsonObject, copy_json, counted
+from ..support import BORROWED, MAPPINGS, Json, JsonObject, Ownership, counted
 from .plan import Reader, first_filled
 
 
@@ -19,8 +19,8 @@ class Branch(NamedTuple):
     kind: str
     # The field that each object record gets, if any.
     label: JsonObject
-    # A later branch reads what this one's records hold.
-    copies: bool
+    # The ownership of the reader's records. BORROWED when a later branch reads the same values.
+    takes: Ownership
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,14 @@ class CombinedReader:
         return any(branch.reader.is_present(page, skip_empty) for branch in self.branches)
 
     def _batches(self, page: Page, counts: BranchCounts) -> Batches:
-        # By branch, the empty records that it gave.
+        # For each branch, the number of empty records that were dropped.
         skipped: dict[int, int] = {}
         if self.mode is CombineMode.first_present:
             counts.winner = self._first_present(page)
         for number in range(len(self.branches)) if counts.winner is None else [counts.winner]:
-            reader, _, label, copies = self.branches[number]
+            reader, _, label, takes = self.branches[number]
             counts.branches[number], batches = reader.read(page)
-            if self.skips_empty or label or copies:
+            if self.skips_empty or label or takes is BORROWED:
                 batches = iter([self._changed(chain.from_iterable(batches), number, skipped)])
             if self.mode is CombineMode.first_match and (first := first_filled(batches)):
                 counts.winner = number
@@ -57,7 +57,8 @@ class CombinedReader:
                 if not counts.is_union:
                     break
             elif self.mode is CombineMode.first_present:
-                # None is present, so it selects only nulls. Running it says where its path stopped.
+                # No branch is present, so this branch can select only nulls. It is run anyway, so
+                # that a warning can say where its path stopped.
                 deque(chain.from_iterable(batches), maxlen=0)
         if skipped:
             self._warn_of(skipped)
@@ -69,13 +70,13 @@ class CombinedReader:
     def _changed(
         self, records: Iterable[Json], number: int, skipped: dict[int, int]
     ) -> Iterator[Json]:
-        _, _, label, copies = self.branches[number]
+        _, _, label, takes = self.branches[number]
         for record in records:
             if self.skips_empty and not record:
                 skipped[number] = skipped.get(number, 0) + 1
                 continue
             labelled = {**record, **label} if label and isinstance(record, MAPPINGS) else record
-            yield copy_json(labelled) if copies else labelled
+            yield takes.owned(labelled)
 
     def _warn_of(self, skipped: dict[int, int]) -> None:
         skips = (

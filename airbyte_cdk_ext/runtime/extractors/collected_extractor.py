@@ -52,7 +52,10 @@ class CollectedExtractor(WrapperExtractor):
 
     def definition_problems(self) -> Iterator[Problem]:
         if not self.record_path and self.collect_key_path is None:
-            cause = "CollectedExtractor needs record_path or collect_key_path: a list is no record."
+            cause = (
+                "CollectedExtractor needs record_path or collect_key_path: a record must be an "
+                "object."
+            )
             yield Problem(cause, "Name a field for the list, as in record_path: [items].")
         if self.extractor_traits().depth > MAX_NESTING:
             yield TOO_DEEP.under("extractor")
@@ -85,7 +88,7 @@ class _CollectingReader:
     key_path: Path | None
     allows_repeats: bool
     emits_empty: bool
-    # Set when a lookup round it needs the document that the collection comes from.
+    # Set when a lookup on an outer extractor needs the document that the collection comes from.
     source: DocumentSource | None
     warnings: Warnings
 
@@ -125,7 +128,7 @@ class _CollectingReader:
             self.warnings.once(
                 ("collected", self.key_path, which),
                 f"collect_key_path {self.key_path} left out {counted(count, 'record')} {which}. "
-                "Choose a key that every record has for its own, or collect them as a list with "
+                "Choose a key that is unique to each record, or collect them as a list with "
                 "record_path alone.",
             )
 

@@ -8,10 +8,12 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 
 from ...models import CombineMode
 from ..component import ExtractorTraits, Planning
-from ..decoding.decoders import STREAMING_GUARD, streams
+from ..decoding.decoders import STREAMING_GUARD, is_streaming
 from ..paths import Parameters, overlaps_a_later_group
 from ..support import (
+    BORROWED,
     MAX_NESTING,
+    OWNED,
     TOO_DEEP,
     DefinitionError,
     Json,
@@ -28,7 +30,8 @@ from .wrapper import WrapperExtractor, with_stream_decoder
 
 @dataclass
 class CombinedExtractor(WrapperExtractor):
-    """For an API that spreads its records over several paths, or answers in several shapes.
+    """For an API that spreads its records over several paths, or whose responses have several
+    shapes.
 
     It runs several extractors on one response, and `mode` says which of them give records.
     `docs/reference.md` describes the fields. `count_dropped_empty_records` is accepted as stock
@@ -47,7 +50,8 @@ class CombinedExtractor(WrapperExtractor):
         self.mode = as_member(CombineMode, self.mode, "mode")
         if self.decoder is not None:
             self.extractors = [with_stream_decoder(each, self.decoder) for each in self.extractors]
-        # Kept so that checking a tree of these does not visit each leaf once for every level.
+        # The traits are stored, so that checking nested CombinedExtractors does not visit each
+        # innermost extractor once for every level.
         self._traits_when_built = self._own_traits().merged_with_children(
             getattr(each, "_traits_when_built", None) or traits_of(each)
             for each in self.extractors or ()
@@ -56,7 +60,7 @@ class CombinedExtractor(WrapperExtractor):
 
     def definition_problems(self) -> Iterator[Problem]:
         traits = self._traits_when_built
-        if any(map(streams, {id(each): each for each in traits.decoders}.values())):
+        if any(map(is_streaming, {id(each): each for each in traits.decoders}.values())):
             yield STREAMING_GUARD
         if not self.extractors:
             yield Problem("extractors cannot be empty.", "List at least one.", ("extractors",))
@@ -86,7 +90,7 @@ class CombinedExtractor(WrapperExtractor):
         return self._own_traits().merged_with_children(map(traits_of, self.extractors))
 
     def own_reader(self, planning: Planning) -> Reader:
-        planning = replace(planning, is_read_again=True, keeps_documents_whole=True)
+        planning = replace(planning, has_several_readers=True, documents=BORROWED)
         mode = as_member(CombineMode, self.mode, "mode")
         is_read_later = overlaps_a_later_group(list(map(paths_read_by, self.extractors)))
         labels = self.branch_labels or range(len(self.extractors))
@@ -95,7 +99,7 @@ class CombinedExtractor(WrapperExtractor):
                 _branch_reader(each, planning),
                 type(each).__name__,
                 {} if self.branch_field is None else {self.branch_field: labels[number]},
-                copies=mode is CombineMode.union and is_read_later[number],
+                takes=OWNED.unless(mode is CombineMode.union and is_read_later[number]),
             )
             for number, each in enumerate(self.extractors)
         ]
@@ -110,5 +114,6 @@ def _branch_reader(extractor: RecordExtractor, planning: Planning) -> Reader:
     try:
         return reader_of(extractor, planning)
     except DefinitionError:
-        # As in stock, that matters only if the branch comes to run, when it is raised again.
-        return CustomReader(extractor, is_read_again=True)
+        # As in stock, the error matters only if this branch runs. CustomReader then raises it
+        # again.
+        return CustomReader(extractor, has_several_readers=True)

@@ -14,7 +14,7 @@ from ..expanders.progress import Expansion, Progress
 from ..expanders.record_expander import LevelPlace, RecordExpander, expander_traits, expansion_of
 from ..page import Batches, Counts, DocumentSource, LevelCounts, Page
 from ..paths import Path, PathResult
-from ..support import MAX_NESTING, TOO_DEEP, Json, Problem, copy_json
+from ..support import BORROWED, MAX_NESTING, TOO_DEEP, Json, Ownership, Problem
 from .base import BaseExtractor
 from .plan import Reader
 
@@ -43,13 +43,14 @@ class DpathExtractor(BaseExtractor):
     def own_reader(self, planning: Planning) -> Reader:
         source = DocumentSource(self.decoder, planning)
         selection = PathReader(planning.path(self, _FIELD_PATH), source)
-        place = LevelPlace(owns_items=source.may_be_changed)
+        place = LevelPlace(takes=source.ownership)
         expansion = expansion_of(self.record_expander, planning, place)
         if expansion is None:
             return selection
-        # A user's expander may write into a parent that another branch has yet to read.
-        copies = planning.is_read_again and expander_traits(self.record_expander).runs_other_code
-        return _ExpandingReader(selection.path, source, expansion, copies)
+        # A user's expander may write to a parent, whatever the parent's ownership.
+        is_users = expander_traits(self.record_expander).runs_other_code
+        for_users_code = planning.documents if is_users else None
+        return _ExpandingReader(selection.path, source, expansion, for_users_code)
 
     def record_roots(self) -> list[Path]:
         return [_FIELD_PATH.as_written(self)]
@@ -88,13 +89,14 @@ class PathReader:
                 counts.has_only_null_documents = documents.count(None) == len(documents)
             else:
                 # Only `**` can match one value inside another.
-                yield map(copy_json, records) if self.path.descends else records
+                yield BORROWED.each_owned(records) if self.path.descends else records
 
 
 @dataclass(frozen=True)
 class _ExpandingReader(PathReader):
     expansion: Expansion
-    copies_parents: bool
+    # The ownership of the parents, if a user's code gets them. Our own levels need no copies.
+    for_users_code: Ownership | None
 
     def batches(self, page: Page, counts: LevelCounts) -> Batches:
         progress = Progress(self.expansion.paths, page)
@@ -102,7 +104,8 @@ class _ExpandingReader(PathReader):
         counts.paged_levels = 1 + self.expansion.paged_levels
         selected = super().batches(page, counts)
         if isinstance(self.expansion, FetchingAhead) and not self.source.one_at_a_time:
-            selected = iter([chain.from_iterable(selected)])  # It looks past a line of JSONL.
+            # One batch, so that fetching can look ahead past one line of JSONL.
+            selected = iter([chain.from_iterable(selected)])
         for parents in selected:
-            own = map(copy_json, parents) if self.copies_parents else parents
+            own = self.for_users_code.each_owned(parents) if self.for_users_code else parents
             yield from self.expansion.expand(own, {}, (), progress)

@@ -13,7 +13,7 @@ from typing import Protocol
 import requests
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ..decoding.decoders import STREAMING_GUARD, streams
+from ..decoding.decoders import STREAMING_GUARD, is_streaming
 from ..decoding.faults import is_success
 from ..expanders.fetch_threads import check_not_stopped
 from ..page import (
@@ -28,17 +28,20 @@ from ..page import (
     report_unread_pages,
 )
 from ..stages import RecordChange, RecordStage
-from ..support import MAPPINGS, DefinitionError, Json, copy_json
+from ..support import BORROWED, MAPPINGS, DefinitionError, Json, Ownership
 
 
 class Reader(Protocol):
-    """The part of a plan that one extractor makes, as the extractor round it sees it."""
+    """The part of a plan that one extractor contributes.
+
+    An outer extractor uses only this interface.
+    """
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
         """The counts are complete once the batches have all been taken."""
 
     def is_present(self, page: Page, skip_empty: bool) -> bool:
-        """Whether it would win a `first_present`."""
+        """Whether the reader's path exists on the page, as `mode: first_present` defines that."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Plan:
     rules: PageRules
     reader: Reader
     source: DocumentSource
-    # False under a subclass that may reshape the records, unless page_items_path counts them.
+    # Whether a paginator may use our counts. False under a user's subclass, which may give other
+    # records, unless `page_items_path` says what to count.
     tells_page_size: bool
 
     def batches(self, response: requests.Response) -> Generator[Iterable[Json], None, None]:
@@ -74,7 +78,7 @@ class Plan:
             report_misses(page, counts, has_records)
             # `try` reports this itself, after it has shown the records.
             context = self.rules.context
-            if context.has_paginator is False and not context.watch:
+            if context.has_paginator is False and not context.trace_path:
                 report_unread_pages(page)
 
 
@@ -86,8 +90,8 @@ class StagedReader:
     stages: tuple[RecordStage, ...]
     # None when no stage reads the document.
     source: DocumentSource | None
-    # Something else holds the records, so the stages get copies.
-    copies: bool
+    # The ownership of the reader's records. The stages write to records.
+    takes: Ownership
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
         counts, batches = self.reader.read(page)
@@ -102,9 +106,9 @@ class StagedReader:
         for batch in batches:
             # A lazy batch may run on from one document into the next.
             for records in [batch] if type(batch) is list else ([record] for record in batch):
-                if self.copies:
+                if self.takes is BORROWED:
                     records = [
-                        copy_json(dict(r)) if isinstance(r, MAPPINGS) else r for r in records
+                        BORROWED.owned(dict(r)) if isinstance(r, MAPPINGS) else r for r in records
                     ]
                 if objects := [record for record in records if type(record) is dict]:
                     document = self.source and page.current_document(self.source)
@@ -117,10 +121,13 @@ class StagedReader:
 
 @dataclass(frozen=True)
 class CustomReader:
-    """For an extractor whose `extract_records` is not ours. It decodes for itself."""
+    """Runs an extractor whose `extract_records` is not ours.
+
+    Such an extractor decodes the body itself.
+    """
 
     extractor: RecordExtractor
-    is_read_again: bool
+    has_several_readers: bool
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
         counts = CustomCounts()
@@ -131,13 +138,16 @@ class CustomReader:
         return any(record or not skip_empty for record in records)
 
     def _records(self, page: Page, peek: bool = False) -> Iterable[Json]:
-        if self.is_read_again and streams(getattr(self.extractor, "decoder", None)):
+        if self.has_several_readers and is_streaming(getattr(self.extractor, "decoder", None)):
             raise DefinitionError(STREAMING_GUARD)
         return page.records_of(self.extractor, peek=peek)
 
 
 def first_filled(batches: Batches) -> Iterable[Json] | None:
-    """Takes batches up to the first that has a record, and no more than that record from it."""
+    """The first batch that has a record, or None.
+
+    Only one record of a lazy batch is computed to find out.
+    """
     for batch in batches:
         if type(batch) is list and batch:
             return batch

@@ -1,4 +1,4 @@
-"""From what an extractor yields to what a stream may emit: counted, and objects only."""
+"""Preparing an extractor's records for a stream: counting them, and letting only objects pass."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -50,7 +50,8 @@ def _custom_records(
 ) -> Iterator[Json]:
     counts = CustomCounts()
     yield from counts.counting(extractor.extract_records(response))
-    # What one of ours found for a subclass holds. Any other may have used ours in any way.
+    # When a subclass of our extractor called our `extract_records`, the page's counts are still
+    # valid. Any other extractor may have used our code in any way, so we count again.
     inner = page_of(response)
     if isinstance(extractor, BaseExtractor) and inner.record_count is not None:
         inner.recount(inner.counts or counts, counts.innermost)
@@ -61,7 +62,10 @@ def _custom_records(
 def without_nulls(
     records: Iterable[Json], extractor: RecordExtractor, warnings: Warnings
 ) -> Iterator[Json]:
-    """Before the steps. Other records that are not objects are left for a filter to drop."""
+    """Drops nulls before filters and transformations run.
+
+    Other values that are not objects pass, since a filter may still drop them.
+    """
     for record in records:
         if record is not None:
             yield record
@@ -100,10 +104,11 @@ def _is_pair(item: Json) -> bool:
 
 
 class TruthyRecord(Record):
-    """A record that the CDK cannot mistake for none.
+    """A Record that is always true, so that the CDK cannot mistake it for "no record".
 
-    It tests records for truth, so it takes `{}` for the end of the sync and drops all after it.
-    Older releases also crash on the null or the number that a download may hold.
+    The CDK tests records for truth. It therefore takes `{}` for the end of the sync, and drops
+    every later record. Older releases also crash on the null or the number that a download may
+    hold.
     """
 
     def __bool__(self) -> bool:

@@ -14,7 +14,7 @@ from ..expanders.inheritance import Fields, ParentCopier, Writers, inherit, pare
 from ..expanders.parent_field_path import ParentFieldPath
 from ..page import Batches, DocumentSource, LevelCounts, Page
 from ..paths import Parameters, Path, without
-from ..support import MAPPINGS, Json, Problem, kind_of
+from ..support import MAPPINGS, OWNED, Json, Problem, kind_of
 from .base import BaseExtractor
 from .dpath_extractor import PathReader
 from .plan import Reader
@@ -71,15 +71,19 @@ class TreeExtractor(BaseExtractor):
         )
 
 
-# Large enough to spread a batch's cost, small enough that copies of parents' values stay few.
+# The number of records in a batch. A larger batch is faster, but holds more copies of parents'
+# values.
 _BATCH = 256
-# What a node without children may hold in their place.
+# The values that a node without children may have at `children_path`.
 _NOTHING: tuple[Json, ...] = (None, "", [], {})
 
 
 @dataclass(frozen=True)
 class _TreeReader(PathReader):
-    """Depth first, with a stack of its own, so that no depth is too great."""
+    """Reads a tree depth first.
+
+    It uses a list as its stack, so that a deep tree cannot exhaust Python's.
+    """
 
     children_path: Path
     copiers: Sequence[ParentCopier]
@@ -96,7 +100,9 @@ class _TreeReader(PathReader):
     def _records(self, roots: Iterable[Json]) -> Iterator[Json]:
         path = self.children_path
         is_direct = (
-            self.source.may_be_changed and path.is_one_plain_key and path.direct_keys is not None
+            self.source.ownership is OWNED
+            and path.is_one_plain_key
+            and path.direct_keys is not None
         )
         name = path.texts[0] if is_direct else None
         stack = [self._level(roots, {}, 0)]
@@ -109,7 +115,8 @@ class _TreeReader(PathReader):
                 value = path.first(node) if name is None else node.get(name)
                 children = value if not value or type(value) is list else _only_child(value)
                 if children:
-                    # Now, while the node is still as the API sent it.
+                    # The children read their parent now, before the parent is changed into a
+                    # record.
                     stack.append(self._level(children, node, len(stack)))
                 record = self._without_children(node, name, bool(children) or value in _NOTHING)
                 record.update(shared)
@@ -121,11 +128,11 @@ class _TreeReader(PathReader):
             else:
                 stack.pop()
 
-    def _without_children(self, node: Json, name: str | None, goes: bool) -> Json:
+    def _without_children(self, node: Json, name: str | None, removes_children: bool) -> Json:
         if name is None:
-            places = [at for at, _ in self.children_path.locate(node)] if goes else []
+            places = [at for at, _ in self.children_path.locate(node)] if removes_children else []
             return without(node, places)
-        if goes:
+        if removes_children:
             node.pop(name, None)
         return node
 

@@ -15,7 +15,7 @@ from .base import BaseExtractor, paths_read_by
 
 @dataclass
 class WrapperExtractor(BaseExtractor):
-    # Unset, these are those of the first extractor inside that has them.
+    # When unset, these come from the first inner extractor that has them.
     config: Config | None = field(default=None, kw_only=True)
     decoder: Decoder | None = field(default=None, kw_only=True)
 

@@ -9,11 +9,14 @@ from ..support import Json, adapter
 
 
 class Counts(ABC):
-    """Most pages set few attributes, so here and below the defaults live on the class."""
+    """What an extractor found on a page.
+
+    Most pages set few attributes, so the defaults are class attributes, here and in the subclasses.
+    """
 
     # One for each path on the way to the records, outermost first.
     levels: Sequence[PathResult] = ()
-    # How a table's column_names_path and values_path fared.
+    # What a table's column_names_path and values_path found.
     columns: Sequence[PathResult] = ()
     # By their numbers, the branches that ran.
     branches: Mapping[int, "Counts"] = MappingProxyType({})
@@ -41,12 +44,12 @@ class Counts(ABC):
     def missed(self) -> bool:
         return False
 
-    def candidates(self) -> list[int]:
-        """The counts here that may be what the API paged."""
+    def possible_sizes(self) -> list[int]:
+        """The counts that could be the number of items that the API put on this page."""
         return []
 
     def outer_levels(self) -> list[int]:
-        """How many things lay at each level on the way to the records, in every branch."""
+        """The number of objects at each level above the records, in every branch."""
         return [count for branch in self.branches.values() for count in branch.outer_levels()]
 
     def has_only_nulls(self) -> bool:
@@ -56,7 +59,10 @@ class Counts(ABC):
         return [level.path for level in self.levels[: self.paged_levels]]
 
     def rows_selected_by(self, items: PathResult) -> int | None:
-        """The number of a table's rows without its header, if those are what was selected."""
+        """The number of a table's rows without its header, if `items` selected those rows.
+
+        Otherwise None.
+        """
         return None
 
     def walk(self) -> Iterator["Counts"]:
@@ -76,9 +82,9 @@ class Counts(ABC):
 
 
 class LevelCounts(Counts):
-    """Of an extractor that reads the documents itself."""
+    """The counts of an extractor that reads the documents itself."""
 
-    # The elements of a top-level array, or else one.
+    # The number of documents: the elements of a top-level array, or else 1.
     documents = 0
     is_array = False
     has_only_null_documents = False
@@ -102,7 +108,7 @@ class LevelCounts(Counts):
     def missed(self) -> bool:
         return self.first_miss() is not None
 
-    def candidates(self) -> list[int]:
+    def possible_sizes(self) -> list[int]:
         return [*self.outer_levels(), self.innermost]
 
     def outer_levels(self) -> list[int]:
@@ -122,7 +128,10 @@ class LevelCounts(Counts):
 
 
 class BranchCounts(Counts):
-    """Of an extractor that runs others. A collection counts as its one, winning branch."""
+    """The counts of an extractor that runs other extractors.
+
+    A CollectedExtractor has one branch, which always wins.
+    """
 
     winner: int | None = None
     branches: dict[int, Counts]
@@ -142,7 +151,7 @@ class BranchCounts(Counts):
     def missed(self) -> bool:
         return all(branch.missed for branch in self._deciding())
 
-    def candidates(self) -> list[int]:
+    def possible_sizes(self) -> list[int]:
         selected = (b.levels[0].count if b.levels else b.parents for b in self.branches.values())
         return [self.parents, sum(selected)] if self.is_union else []
 
@@ -158,7 +167,10 @@ class BranchCounts(Counts):
 
 
 class CustomCounts(Counts):
-    """Of an extractor whose `extract_records` is not ours. It is counted as it yields."""
+    """The counts of an extractor whose `extract_records` is not ours.
+
+    Its records are counted as it yields them.
+    """
 
     custom_extractor_records = 0
 

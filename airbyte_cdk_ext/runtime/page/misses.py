@@ -1,4 +1,4 @@
-"""Saying so when a successful page could not be read, or lacked the path to its records."""
+"""Reporting a successful page that could not be read, or that lacked the path to its records."""
 
 from collections.abc import Hashable
 from itertools import groupby
@@ -32,7 +32,7 @@ def report_misses(page: Page, counts: Counts, has_records: bool) -> None:
         and not has_records
         and rules.on_errors.without_records is not OnReportedErrors.ignore
     ):
-        # The errors are why the path is not there, so one message tells of both.
+        # The errors explain why the path is missing, so one message reports both.
         stops = _describe(_first_misses(counts)) if counts.missed else ""
         is_fatal = stops and rules.on_missing_path is OnMissingPath.fail
         rule = OnReportedErrors.fail if is_fatal else rules.on_errors.without_records
@@ -42,11 +42,12 @@ def report_misses(page: Page, counts: Counts, has_records: bool) -> None:
         return
     for key, message in body.warnings:
         page.warn(key, message)
-    for part in counts.that_gave_records() if rules.under_xml else ():
-        for result in part.levels:
+    if not body.is_json:
+        for result in (level for part in counts.that_gave_records() for level in part.levels):
             _warn_of_only_child(result, page)
     is_ignored = rules.rule_for_a_miss is OnMissingPath.ignore
-    # These lose data wherever they happen, so only an explicit `ignore` silences them.
+    # These faults lose data whatever the extractor's role is, so only an explicit `ignore` silences
+    # them.
     if rules.on_missing_path is not OnMissingPath.ignore and (found := _lost_data(page, counts)):
         (page.warn if is_ignored else page.report_miss)(*found)
     elif not is_ignored and (found := _found_nothing(page, counts)):
@@ -90,8 +91,8 @@ def _unreadable(why: str, counts: Counts) -> tuple[Hashable, str]:
     first = next((part.levels[0] for part in counts.walk() if part.levels), None)
     path = f", so {first.field} {first.path} found nothing" if first else ""
     return ("unreadable", path), (
-        f"A page's body {why}{path}. Check the request and the decoder, {_OR_IGNORE} answers so "
-        "when it has no records."
+        f"A page's body {why}{path}. Check the request and the decoder, {_OR_IGNORE} sends such "
+        "a body when it has no records."
     )
 
 
@@ -99,7 +100,7 @@ def report_empty_page(page: Page) -> None:
     page.report_miss(
         "empty body",
         "The body of a page after the first was empty, though its status was 200, so later "
-        f"records may be missing. Check the API, {_OR_IGNORE} ends its pages so.",
+        f"records may be missing. Check the API, {_OR_IGNORE} ends its pages in this way.",
     )
 
 
@@ -136,10 +137,14 @@ def unread_pages_message(page: Page) -> str | None:
 
 
 def _warn_of_only_child(result: PathResult, page: Page) -> None:
-    """XML has no lists, so a last "*" that was meant for a list walks an only child's fields."""
+    """Warns of a last "*" that met an only child.
+
+    XML decodes an only child as an object, so the "*" then selects the child's fields and not the
+    child.
+    """
     # The root element is always alone, and a "*" there can only mean its children.
     is_on_the_root = result.field == "field_path" and len(result.path) <= 2
-    if not (result.ended_on_an_object and result.count) or is_on_the_root:
+    if not (result.path.under_xml and result.ended_on_an_object and result.count) or is_on_the_root:
         return
     labels = result.path.labels[:-1]
     remedy = f"use {spell(labels)}, which reads one child and several alike"

@@ -14,22 +14,22 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 
 from ...models import OnMissingPath, OnUnreadPages
 from ..component import BuildContext, ExtractorTraits, Planning, Role, Warnings
-from ..conventions import ReportedErrors
+from ..conventions import ReportedErrors, top_of_xml
 from ..decoding.decoders import (
     STREAMING_GUARD,
-    decodes_afresh,
     documents_of,
     is_plain_json,
+    is_streaming,
     our_version_of,
-    streams,
+    ownership_of_documents,
 )
 from ..decoding.faults import BodyReport
 from ..decoding.json_body import read_json
 from ..paths import Path, PathResult
-from ..support import DefinitionError, ExtractionError, Json, copy_json
+from ..support import BORROWED, OWNED, DefinitionError, ExtractionError, Json, is_xml
 from .counts import Counts
 from .list_read import current_read
-from .reported_errors import ErrorRules
+from .reported_errors import BodyTop, ErrorRules
 from .slice_memory import SliceMemory, leave_memory, take_memory
 from .template_reads import parts_read
 from .unread_pages import MorePages, sign_of_more_pages
@@ -44,14 +44,13 @@ _ATTRIBUTE = __name__
 
 @dataclass(frozen=True)
 class PageRules:
-    """The part of a plan that is about the page as a whole."""
+    """The options of a plan that apply to the page as a whole."""
 
     context: BuildContext = field(default_factory=BuildContext)
-    # As the extractor sets it. Unset, it follows from the context.
+    # As the author has set it. When it is None, the extractor's role gives the default.
     on_missing_path: OnMissingPath | None = None
     on_errors: ErrorRules = field(default_factory=ErrorRules)
     on_unread_pages: OnUnreadPages | None = None
-    under_xml: bool = False
     document_stages: tuple[DocumentStage, ...] = ()
     page_items_path: Path | None = None
     traits: ExtractorTraits = field(default_factory=ExtractorTraits)
@@ -65,7 +64,7 @@ class PageRules:
     def looks_for_unread_pages(self) -> bool:
         """A CursorPagination decides for itself where a list ends, so its pages are not checked."""
         context = self.context
-        is_wanted = self.on_unread_pages or context.role is not Role.other or context.watch
+        is_wanted = self.on_unread_pages or context.role is not Role.other or context.trace_path
         return (
             bool(is_wanted)
             and self.on_unread_pages is not OnUnreadPages.ignore
@@ -79,20 +78,21 @@ class DocumentSource:
 
     def __init__(self, decoder: Decoder, planning: Planning, csv_as_files: bool = False) -> None:
         # Building checks this too, but a decoder may be replaced afterwards.
-        if planning.is_read_again and streams(decoder):
+        if planning.has_several_readers and is_streaming(decoder):
             raise DefinitionError(STREAMING_GUARD)
         self.decoder, self.is_plain_json = decoder, is_plain_json(decoder)
-        # A user's decoder may keep what it yields.
-        self.is_fresh = decodes_afresh(decoder)
-        self.may_be_changed = self.is_fresh and not planning.keeps_documents_whole
-        # An archive may unpack to more than memory holds, so each reader unpacks it anew.
+        # Of the documents as the decoder gives them, and then as this reader gets them.
+        self.from_decoder = ownership_of_documents(decoder)
+        self.ownership = self.from_decoder.unless(planning.documents is BORROWED)
+        # An archive may unpack to more than memory holds, so each reader unpacks it again.
         is_read_anew = csv_as_files or isinstance(decoder, ZipfileDecoder)
-        self.is_kept, self.csv_as_files = planning.is_read_again and not is_read_anew, csv_as_files
+        self.is_kept = planning.has_several_readers and not is_read_anew
+        self.csv_as_files = csv_as_files
         self.one_at_a_time = planning.follows_documents
 
 
 class Page:
-    # Most pages set few of these, so the defaults live on the class.
+    # Most pages set few of these attributes, so the defaults are class attributes.
     counts: Counts | None = None
     page_items: PathResult | None = None
     # The errors that count even if the page has records.
@@ -103,7 +103,8 @@ class Page:
     has_gap = False
     # The body, when it is one document. Errors and signs are looked for there.
     _only_document: Json = None
-    _is_checked_for_errors = False
+    # The part of the body in which errors are reported. None under a streaming decoder.
+    _top: BodyTop | None = None
     # The number of records that stock's selector would have counted.
     record_count: int | None = None
     # A copy of the parts of the body that the paginator's templates read.
@@ -115,7 +116,8 @@ class Page:
     ) -> None:
         self._response, self.rules, self.body = response, rules, body or BodyReport()
         self.list_read = current_read(rules.context.role)
-        # By the id of a decoder, its documents. By that of a user's extractor, its records.
+        # What is kept for a second reader: documents by the id of their decoder, and records by the
+        # id of a user's extractor.
         self._kept: dict[int | None, Iterable[Json]] = {}
 
     @cached_property
@@ -140,13 +142,18 @@ class Page:
         return self._one_at_a_time(batches) if source.one_at_a_time else batches
 
     def current_document(self, source: DocumentSource) -> Json:
-        """The one that the latest record came from; the first, under a user's extractor."""
-        if not self._current and not streams(source.decoder):
+        """The document that the latest record came from.
+
+        Under a user's extractor that is not known, and it is the first document.
+        """
+        if not self._current and not is_streaming(source.decoder):
             next(iter(self.documents(source)), None)
         return next(iter(self._current), None)
 
     def return_to(self, documents: list[Json]) -> None:
-        """For a record that comes out after later documents have been read."""
+        """Makes these the current documents again, for a record that is emitted after later
+        documents have been read.
+        """
         self._current = documents or self._current
 
     def records_of(self, extractor: RecordExtractor, *, peek: bool = False) -> Iterable[Json]:
@@ -160,14 +167,15 @@ class Page:
         """Elements of a top-level array that give no record, but did take a place on the page."""
         if all(documents):
             return 0
-        # Other decoders give `{}` for an empty body, which took no place.
+        # Decoders other than JSON's give `{}` for an empty body, and that is no element of the
+        # page.
         return sum(d is None or (self.body.is_json and not d and d != []) for d in documents)
 
     def look_at_body(self, counts: Counts, has_records: bool) -> None:
         """Notes what the body says beside its records. Call it before `finish`."""
         rules, body = self.rules, self._only_document
-        if not has_records and self._is_checked_for_errors and not self.reported_errors:
-            self.reported_errors = rules.on_errors.errors_in(body, rules.under_xml, has_records)
+        if not has_records and self._top and not self.reported_errors:
+            self.reported_errors = rules.on_errors.errors_in(self._top, has_records)
         if rules.looks_for_unread_pages:
             # Under a paginator a count may include rows that a filter of the API has left out.
             before = self.list_read.items_before if self.list_read else 0
@@ -180,18 +188,20 @@ class Page:
             )
 
     def finish(self, counts: Counts | None, record_count: int | None) -> None:
-        """Lets go of the documents, and stays on the response for the paginator."""
+        """Releases the documents, and stores this page on the response, where the paginator finds
+        it.
+        """
         self.counts, self.record_count = counts, record_count
-        items = self.page_items
-        for part in counts.that_gave_records() if counts and items else ():
-            if items and (rows := part.rows_selected_by(items)) is not None:
-                items.count, items.selected_a_lone_object = rows, False
+        if counts and (items := self.page_items):
+            for part in counts.that_gave_records():
+                if (rows := part.rows_selected_by(items)) is not None:
+                    items.count, items.selected_a_lone_object = rows, False
         if not self.body.is_json:
             self.body.digest = self.body.digest or page_of(self._response).body.digest
         # Tests of connectors pass None for the response, next to a stub decoder.
         getattr(self._response, "__dict__", {})[_ATTRIBUTE] = self
         del self._response, self._kept
-        self._current, self._only_document = (), None
+        self._current, self._only_document, self._top = (), None, None
 
     def recount(self, counts: Counts, record_count: int) -> None:
         """For a subclass's `extract_records`, which may give other records than ours gave it."""
@@ -205,9 +215,9 @@ class Page:
         assert self.counts is not None
         if self.page_items is not None and not self.page_items.missed:
             return self.page_items.count
-        candidates = (count for part in self.counts.walk() for count in part.candidates())
-        is_telling = page_size is not None and page_size >= 2 and page_size in candidates
-        return page_size if page_size and is_telling else self.counts.innermost
+        candidates = (count for part in self.counts.walk() for count in part.possible_sizes())
+        is_a_level = page_size is not None and page_size >= 2 and page_size in candidates
+        return page_size if page_size and is_a_level else self.counts.innermost
 
     def warn(self, key: Hashable, message: str) -> None:
         self.rules.context.warnings.once(key, message)
@@ -231,23 +241,22 @@ class Page:
             self.kept_for_paginator = parts_read(templates, documents[0] if documents else {})
         if documents and not self.body.is_array:
             self._only_document = documents[0]
-            self._check_for_errors(documents)
+            self._check_for_errors(documents, ((), documents[0]))
         if self.rules.page_items_path is not None:
             return list(self._prepared([documents]))
         self._run_stages(documents)
         return (documents,)
 
-    def _check_for_errors(self, documents: list[Json]) -> None:
-        """Takes the body out of `documents` if it must not become a record."""
-        body, rules, is_xml = documents[0], self.rules.on_errors, self.rules.under_xml
-        if type(body) is not dict:
+    def _check_for_errors(self, documents: list[Json], top: BodyTop) -> None:
+        """Takes the body out of `documents` if the body must not become a record."""
+        if type(top[1]) is not dict:
             return
-        self._is_checked_for_errors = True
-        if rules.is_set_by_author and (refusal := rules.refusal_in(body, is_xml)):
+        self._top, rules = top, self.rules.on_errors
+        if rules.is_set_by_author and (refusal := rules.refusal_in(top)):
             self.reported_errors = refusal
             documents.clear()
         else:
-            self.reported_errors = rules.errors_in(body, is_xml, has_records=True)
+            self.reported_errors = rules.errors_in(top, has_records=True)
 
     def _run_stages(self, documents: list[Json]) -> None:
         for stage in self.rules.document_stages:
@@ -255,18 +264,19 @@ class Page:
 
     def _decode(self, source: DocumentSource) -> Iterable[list[Json]]:
         decoded = documents_of(source.decoder, self._response, self.body, source.csv_as_files)
-        if self.rules.document_stages and not source.is_fresh:
-            decoded = map(copy_json, decoded)
+        if self.rules.document_stages:
+            decoded = source.from_decoder.each_owned(decoded)
         return self._prepared(self._batches_of_one(decoded, source))
 
     def _batches_of_one(
         self, decoded: Iterable[Json], source: DocumentSource
     ) -> Iterator[list[Json]]:
+        is_checked = is_xml(source.decoder) and source.from_decoder is OWNED
         for number, document in enumerate(decoded):
             batch = [document]
             self._only_document = None if number else document
-            if self.rules.under_xml and source.is_fresh:
-                self._check_for_errors(batch)
+            if is_checked and document:
+                self._check_for_errors(batch, top_of_xml(document))
             yield batch
 
     def _prepared(self, batches: Iterable[list[Json]]) -> Iterator[list[Json]]:
@@ -302,7 +312,11 @@ def replace_stock_decoder(
 
 
 def _note_read(warnings: Warnings, response: requests.Response, body: BodyReport) -> None:
-    """Code other than ours has used our decoder. After an extractor, that is only a paginator."""
+    """Reports the faults of a body that other code has decoded with our decoder.
+
+    If one of our extractors has read the response, that other code is the paginator, and the faults
+    are reported already.
+    """
     if _ATTRIBUTE not in getattr(response, "__dict__", ()):
         Page(response, PageRules(BuildContext(warnings)), body).finish(None, None)
         if body.unreadable:

@@ -1,4 +1,4 @@
-"""Finding the errors that a successful page reports, and saying so."""
+"""Finding and reporting the errors in a page that has a successful status."""
 
 from dataclasses import dataclass
 
@@ -6,15 +6,12 @@ from airbyte_cdk.models import FailureType
 
 from ...models import OnMissingPath, OnReportedErrors
 from ..component import BuildContext, Role
-from ..conventions import (
-    ReportedErrors,
-    errors_in,
-    is_refusal,
-    listed_errors,
-    plain_key,
-    top_of_xml,
-)
-from ..support import ExtractionError, Json, JsonObject, counted
+from ..conventions import ReportedErrors, errors_in, is_refusal, listed_errors, plain_key
+from ..support import ExtractionError, Json, counted
+
+# The keys that lead to the object in which a body reports errors, and that object. For JSON it is
+# the whole body. For XML it is the root element, or the SOAP body.
+BodyTop = tuple[tuple[str, ...], Json]
 
 
 @dataclass(frozen=True)
@@ -43,19 +40,19 @@ class ErrorRules:
         without_records = OnReportedErrors(on_missing_path.value) if on_missing_path else default
         return cls(OnReportedErrors.warn, without_records, False, record_ways)
 
-    def refusal_in(self, body: JsonObject, is_xml: bool) -> ReportedErrors | None:
+    def refusal_in(self, body_top: BodyTop) -> ReportedErrors | None:
         """The errors of a body that must not become a record, though the paths would select it."""
-        way, top = top_of_xml(body) if is_xml else ((), body)
+        way, top = body_top
         is_soap, keys_read = len(way) > 1, self._keys_read(way)
         may_be_a_record = keys_read is None or (
             is_soap and any(plain_key(key) in ("fault", "*") for key in keys_read)
         )
-        is_refused = may_be_a_record and type(top) is dict and is_refusal(top, is_soap)
+        is_refused = may_be_a_record and is_refusal(top, is_soap)
         return errors_in(top) if is_refused else None
 
-    def errors_in(self, body: Json, is_xml: bool, has_records: bool) -> ReportedErrors | None:
-        way, top = top_of_xml(body) if is_xml and body else ((), body)
-        if type(top) is not dict or (has_records and not listed_errors(top, frozenset())):
+    def errors_in(self, body_top: BodyTop, has_records: bool) -> ReportedErrors | None:
+        way, top = body_top
+        if has_records and not listed_errors(top, frozenset()):
             return None
         keys_read = self._keys_read(way)
         if keys_read is None:

@@ -1,4 +1,5 @@
-"""Setting aside what a paginator's templates read of a page, which saves decoding it twice.
+"""Copying the parts of a page that a paginator's templates read, which saves decoding the page
+twice.
 
 The paginator must see the page as it was sent, but it runs after the steps have written into the
 records. Most templates read one small value, such as `response.meta.next`.
@@ -17,7 +18,7 @@ _MOST_VALUES_COPIED = 500
 _METHODS = frozenset(dir(dict)) | frozenset(dir(list))
 
 
-class _Read(NamedTuple):
+class _TemplateRead(NamedTuple):
     keys: tuple[Json, ...]
     # Only the value's length or truth is used.
     is_shallow: bool
@@ -34,7 +35,7 @@ def parts_read(templates: tuple[str, ...], document: Json) -> Json:
     return top[None] if reads else None
 
 
-def _copy_along(top: dict[Json, Json], read: _Read, copies: set[int]) -> bool:
+def _copy_along(top: dict[Json, Json], read: _TemplateRead, copies: set[int]) -> bool:
     holder: Json = top
     for depth, key in enumerate((None, *read.keys)):
         try:
@@ -72,8 +73,11 @@ def reads_more_than(condition: str, other: str) -> bool:
     )
 
 
-def _covers(known: _Read, read: _Read) -> bool:
-    """A test that the way to a value is there, or not empty, says nothing new about it."""
+def _covers(known: _TemplateRead, read: _TemplateRead) -> bool:
+    """Whether `read` learns nothing beyond `known`.
+
+    A test that an object on the way to a value exists counts as nothing new.
+    """
     is_on_one_way = all(a == b for a, b in zip(known.keys, read.keys, strict=False))
     if len(known.keys) <= len(read.keys):
         return is_on_one_way and (not known.is_shallow or known.keys == read.keys)
@@ -81,22 +85,22 @@ def _covers(known: _Read, read: _Read) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def reads_of(templates: tuple[str, ...], name: str = "response") -> list[_Read]:
+def reads_of(templates: tuple[str, ...], name: str = "response") -> list[_TemplateRead]:
     try:
         trees = [Environment().parse(text) for text in templates if name in text]
     except (TemplateSyntaxError, RecursionError):
         return []
     reads = [read for tree in trees for read in _reads_in(tree, name)]
-    # Deep copies last, so that no later copy takes the place of one.
+    # Deep copies come last, so that no shallow copy can replace one.
     return sorted(set(reads), key=lambda read: (not read.is_shallow, -len(read.keys)))
 
 
-def _reads_in(node: nodes.Node, name: str, is_shallow: bool = False) -> Iterator[_Read]:
+def _reads_in(node: nodes.Node, name: str, is_shallow: bool = False) -> Iterator[_TemplateRead]:
     defaults: list[nodes.Expr] = []
     if (tested := _as_lookup(node)) is not None:
         node, is_shallow = tested, True
     if (keys := _keys_to(node, name, defaults)) is not None:
-        yield _Read(keys, is_shallow)
+        yield _TemplateRead(keys, is_shallow)
     for child in node.iter_child_nodes() if keys is None else defaults:
         yield from _reads_in(child, name, keys is None and _uses_only_size(node, child))
 

@@ -1,4 +1,4 @@
-"""Warnings for a page whose count may not be of what the API pages."""
+"""Warnings for a page on which the paginator may have counted the wrong list."""
 
 from typing import cast
 
@@ -9,7 +9,7 @@ from ..support import Json, counted
 from .history import PreviousPage, digest_of
 
 SET_PAGE_ITEMS_PATH = "Set page_items_path on the extractor to the list that the API pages."
-# Building and reading can both find that no count will tell the level; one warning is enough.
+# The key of one warning that both building and reading can give: it is unclear which list is paged.
 UNCLEAR_LEVEL = "unclear level"
 _CAPPED = (
     "A page held fewer parents than the page_size of {}, yet another followed, so the API caps its "
@@ -30,8 +30,8 @@ def warn_of_page_items(page: Page, counts: Counts, size: int) -> None:
     if items is None:
         return
     if items.missed and (size or counts.innermost):
-        passed_over = "It was passed over, and the page's size was inferred. Correct the path."
-        page.warn("page_items_path absent", f"{items.describe_miss()} {passed_over}")
+        remedy = "The path was not used, and the page's size was inferred. Correct the path."
+        page.warn("page_items_path absent", f"{items.describe_miss()} {remedy}")
     # XML cannot tell a list of one parent from a lone object.
     is_only_parent = items.path.under_xml and any(
         part.levels and part.levels[0].path.texts == items.path.texts for part in counts.walk()
@@ -52,11 +52,16 @@ def warn_and_summarize(
     page_size: int | None,
     previous: PreviousPage | None,
 ) -> PreviousPage:
-    """A page whose size was inferred, as the next will know it. No token ends the paging."""
+    """Warns about a page whose size had to be inferred, and returns what the next page must know of
+    it.
+
+    A result without a token ends the paging.
+    """
     page = page_of(response)
     counts = cast(Counts, page.counts)
     outer = counts.outer_levels()
-    # The last page, unless the API sends fewer parents than it is asked for.
+    # A page with more items than page_size but fewer parents should be the last. If another page
+    # follows, the API limits the size of its pages.
     overshot = bool(page_size) and size > (page_size or 0) and max(outer, default=0) > 1
     outer += [counts.parents] if counts.is_union and page_size and size < page_size else []
     if page_size and max(outer, default=0) > page_size:
@@ -81,6 +86,9 @@ def warn_and_summarize(
 
 
 def _only_envelopes(counts: Counts, page_size: int | None) -> bool:
-    """Whether exactly `page_size` objects gave no record. Nulls are items that failed."""
+    """Whether the page had exactly `page_size` objects and no record.
+
+    Nulls do not count as such objects: a null is an item that failed.
+    """
     empty = (part for part in counts.walk() if not part.innermost and not part.has_only_nulls())
-    return any(page_size in part.candidates() for part in empty)
+    return any(page_size in part.possible_sizes() for part in empty)

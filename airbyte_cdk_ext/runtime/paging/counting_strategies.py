@@ -1,4 +1,4 @@
-"""The counting strategies, given the number of things that the API paged."""
+"""OffsetIncrement and PageIncrement, changed to count the items that the API pages."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -29,7 +29,10 @@ UNION_GUARD = Problem(
 
 
 class _CountingStrategy(PaginationStrategy):
-    """Goes before a stock strategy, which still does the arithmetic."""
+    """A mixin that comes before a stock strategy.
+
+    It gives the right page size to the stock strategy, which then computes the token.
+    """
 
     def next_page_token(
         self,

@@ -14,13 +14,13 @@ from airbyte_cdk.sources.declarative.requesters.paginators import strategies
 from airbyte_cdk.sources.types import Config, Record, StreamSlice
 
 from ..component import Warnings
-from ..decoding.decoders import is_plain_json, unwrapped
+from ..decoding.decoders import is_plain_json
 from ..decoding.faults import BodyReport
 from ..decoding.json_body import read_json
 from ..page import Page, page_of, reads_more_than, replace_stock_decoder
 from ..paths import rendered_text
 from ..stages.json_text import JsonText
-from ..support import MAPPINGS, ExtractionError, Json, adapter
+from ..support import MAPPINGS, ExtractionError, Json, adapter, unwrapped
 from ..support.known_code import may_replace
 from .history import PreviousPage, check_page, digest_of, remember, take_previous
 
@@ -80,7 +80,7 @@ class CursorPagination(strategies.CursorPaginationStrategy):
     def _repeated(
         self, previous: PreviousPage, response: requests.Response, records: int
     ) -> PreviousPage:
-        """Paging ends, unless a job is being polled."""
+        """Handles a page that repeats the one before. Paging ends, unless a job is being polled."""
         if _has_items(page_of(response), records) or not self._says_it_is_not_done(response):
             page_of(response).warn(
                 "repeated token",
@@ -105,7 +105,10 @@ class CursorPagination(strategies.CursorPaginationStrategy):
 
 
 def _has_items(page: Page, records: int) -> bool:
-    """Filtered ones too, but not a lone object, which is most likely the job's status."""
+    """Whether the page had items, including those that a filter dropped.
+
+    A lone object does not count, since it is most likely the status of a job.
+    """
     if page.counts is None or page.counts.collected == 0:
         return page.counts is None and records > 0
     is_status = any(each.selected_a_lone_object for each in page.counts.levels)
@@ -151,7 +154,7 @@ class _TokenAsSent(NamedTuple):
             return token
         text = rendered_text(self.template, config, **names)
         sources = [names.get(name) for name in ("response", "headers", "last_record", _WHOLE_ARRAY)]
-        # Spaces round the text may be the template's own.
+        # Spaces around the text may come from the template, and not from the token.
         for spelling in (text, text.strip()):
             is_changed = type(token) is tuple or spelling != str(token)
             if is_changed and _holds_text(list(sources), spelling):
@@ -160,7 +163,10 @@ class _TokenAsSent(NamedTuple):
 
 
 def _holds_text(values: list[Json], text: str) -> bool:
-    """Within a string will do, since a template may take the token out of a URL."""
+    """Whether any string in the values contains the text.
+
+    A template may cut its token out of a URL.
+    """
     for value in values:
         if isinstance(value, str) and text in value:
             return True

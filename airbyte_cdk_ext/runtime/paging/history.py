@@ -18,7 +18,7 @@ from ..support import Json, adapter
 
 
 class PreviousPage(NamedTuple):
-    # The token that it gave, by which the next page knows that it is the next.
+    # The token that the page gave. The next page is recognised by being requested with this token.
     token: Json
     digest: tuple[int, int] | None = None
     # Several parents gave more records than the page_size, and the records were counted.
@@ -28,7 +28,7 @@ class PreviousPage(NamedTuple):
     repeats_since: float | None = None
 
 
-# By the id of a strategy: its last page, and the header of its first.
+# For each strategy, by its id: the previous page, and the table header of the slice's first page.
 _this_thread = threading.local()
 
 
@@ -52,7 +52,10 @@ def digest_of(response: requests.Response) -> tuple[int, int] | None:
 
 
 def check_page(strategy: PaginationStrategy, response: requests.Response, token: Json) -> None:
-    """For what is wrong only on a page after the first. `token` is the one that asked for it."""
+    """Checks for the faults that only a later page can have.
+
+    `token` is the token that requested this page.
+    """
     page, is_first = page_of(response), token is None or token == strategy.initial_token
     _check_header(page, f"header of {id(strategy)}", is_first)
     is_buffered = adapter.is_buffered(response)

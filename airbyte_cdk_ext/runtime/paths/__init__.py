@@ -3,7 +3,7 @@
 from .editing import cannot_write, remove, without, write_field, writer_for
 from .overlap import overlaps_a_later_group
 from .path import Location, Path, compile_path, follow
-from .results import PathResult, Stop
+from .results import PathResult, PathStop
 from .templates import (
     LacksConfig,
     Parameters,

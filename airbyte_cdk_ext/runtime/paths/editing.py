@@ -1,4 +1,7 @@
-"""Changes to a document. All but `remove` copy the containers on the way to the change."""
+"""Changes to a document.
+
+Every function but `remove` copies the containers on the way to the change.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 
@@ -14,7 +17,8 @@ def write_field(record: MutableMapping[Json, Json], path: Path, value: Json) -> 
         key = _key_to_write(holder, matcher, path)
         child = holder[key] if isinstance(holder, list) else holder.get(key, {})
         if child is None and value is None:
-            return  # A null on the way says as much already.
+            # The value is null, and so is an object on the way to it. Nothing needs writing.
+            return
         holder[key] = child = {} if child is None else _shallow(child)
         holder = child
     holder[_key_to_write(holder, path.matchers[-1], path)] = value
@@ -33,10 +37,13 @@ def writer_for(path: Path) -> Callable[[Json, Json], None]:
 
 
 def without(document: Mapping[Json, Json], locations: Iterable[Location]) -> dict[Json, Json]:
-    """The document less the values at these locations, which come in document order."""
+    """A copy of the document without the values at these locations.
+
+    The locations must be in document order.
+    """
     root = dict(document)
     copied: set[int] = set()
-    doomed = []
+    to_remove = []
     for location in locations:
         holder: Json = root
         for key in (key for key in location[:-1] if key is not ONLY_CHILD):
@@ -44,13 +51,16 @@ def without(document: Mapping[Json, Json], locations: Iterable[Location]) -> dic
                 holder[key] = _shallow(holder[key])
                 copied.add(id(holder[key]))
             holder = holder[key]
-        doomed.append((holder, location[-1]))
-    remove(doomed)
+        to_remove.append((holder, location[-1]))
+    remove(to_remove)
     return root
 
 
 def remove(slots: Sequence[tuple[Json, Json]]) -> None:
-    """In place. Last first, so that no removal shifts an index that is still to go."""
+    """Removes the values in place.
+
+    It starts with the last, so that no removal shifts an index that is still to be removed.
+    """
     for holder, key in reversed(slots):
         del holder[key]
 

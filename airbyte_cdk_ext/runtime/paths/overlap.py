@@ -1,4 +1,4 @@
-"""Whether what one path matches may lie in what another matches, for many paths at once."""
+"""Finding out, for many paths at once, whether their matches may overlap."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -15,19 +15,19 @@ _END = object()
 def overlaps_a_later_group(groups: Sequence[Sequence[Path]]) -> list[bool]:
     """For each group, False only when none of its paths can overlap one of a later group."""
     later: _Tree = {}
-    answers = []
+    results = []
     for group in reversed(groups):
         keys = [_keys_of(path) for path in group]
-        answers.append(bool(later) and any(_meets(each, later) for each in keys))
+        results.append(bool(later) and any(_meets(each, later) for each in keys))
         for each in keys:
             node = later
             for key in (*each, _END):
                 node = node.setdefault(key, {})
-    return answers[::-1]
+    return results[::-1]
 
 
 def _keys_of(path: Path) -> list[str | None]:
-    """As far as a `**`, past which anything may match."""
+    """The path's keys up to the first `**`, after which anything may match."""
     matchers = takewhile(lambda matcher: not isinstance(matcher, Descent), path.matchers)
     return [matcher.text if matcher.is_one_spelling else None for matcher in matchers]
 

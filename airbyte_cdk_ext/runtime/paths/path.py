@@ -25,10 +25,11 @@ class Path:
         self.descends = any(type(matcher) is Descent for matcher in self.matchers)
         self.wildcards = tuple(n for n, matcher in enumerate(self.matchers) if matcher.is_wildcard)
         self.is_one_plain_key = len(texts) == 1 and self.matchers[0].is_plain_key
-        # Subscripting with these, when it works, finds what the matchers would.
+        # If plain subscripts with these keys succeed, they find the same value as the matchers
+        # would.
         self.direct_keys = None if self.has_star or self.descends else texts
         self.plain_keys = None if self.wildcards else self.direct_keys
-        # The keys that it stands for, where it names a place to write.
+        # The keys to create, when the path names a place to write to.
         self.names = tuple(matcher.name for matcher in self.matchers)
         # The usual way to a table's cells: keys to a list, then one key in each of its items.
         is_usual = self.wildcards == (len(texts) - 2,) and self.has_star
@@ -81,7 +82,7 @@ class Path:
             ]
         return found
 
-    def slots(self, documents: list[Json]) -> list[tuple[Json, Json]]:
+    def holders_and_keys(self, documents: list[Json]) -> list[tuple[Json, Json]]:
         """Every match of a path that is not empty, as its container and its key there."""
         if self.descends:
             located = ((each, at) for each in documents for at, _ in self._descend(each))
@@ -89,10 +90,12 @@ class Path:
         *way, last = self.matchers
         for matcher in way:
             documents = matcher.values(documents)
-        return last.slots(documents)
+        return last.holders_and_keys(documents)
 
     def ranges(self, documents: list[Json]) -> Iterator[tuple[int, list[Json], list[Json]]]:
-        """For each wildcard: its position, what it was applied to, and the entries that it had."""
+        """For each wildcard: its position, the containers that it was applied to, and the entries
+        of those.
+        """
         for position, matcher in enumerate(self.matchers[: self.wildcards[-1] + 1]):
             holders, documents = documents, matcher.values(documents)
             if matcher.is_wildcard:
@@ -131,7 +134,11 @@ class Path:
         return 0 if key is ONLY_CHILD else key
 
     def entries(self, value: Json) -> Json:
-        """The value at the path; past a wildcard, one entry per element, null where it ends."""
+        """The value at the path.
+
+        After a wildcard it is a list with one entry for each element, and an element that lacks the
+        rest of the path gives null.
+        """
         if self._to_list is not None:
             items, name = follow(value, self._to_list), self.texts[-1]
             try:
@@ -153,7 +160,10 @@ class Path:
         return value
 
     def _descend(self, document: Json) -> Iterator[tuple[Location, Json]]:
-        """Walks with the positions that could come next: each value's children, then theirs."""
+        """Finds the matches of a path that has `**`.
+
+        For each value, it keeps the set of path positions that could match next.
+        """
         pending: list[tuple[Location, Json, set[int]]] = [((), document, self._skipping({0}))]
         while pending:
             at, container, positions = pending.pop()

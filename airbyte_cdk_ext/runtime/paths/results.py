@@ -1,4 +1,4 @@
-"""How a path fared on a page: what it counted, or why it matched nothing."""
+"""What a path found on a page: its counts, or the reason why it matched nothing."""
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -23,7 +23,7 @@ _KEYS_SHOWN = 10
 _KEYS_COMPARED = 200
 
 
-class Stop(NamedTuple):
+class PathStop(NamedTuple):
     """Where a path met something that lacks its next segment."""
 
     position: int
@@ -34,14 +34,14 @@ class Stop(NamedTuple):
 
 
 class PathResult:
-    """Most pages set few of these, so the defaults live on the class."""
+    """Most pages set few of these attributes, so the defaults are class attributes."""
 
     count = 0
     found = False
-    stop: Stop | None = None
+    stop: PathStop | None = None
     # How many entries each wildcard ranged over, by its position.
     entries: Mapping[int, int] = MappingProxyType({})
-    # Of the last things that were counted.
+    # The values that were counted last were all null.
     has_only_nulls = False
     # A last "*" took an object's values, not a list's items, and their keys were not asked for.
     ended_on_an_object = False
@@ -88,7 +88,10 @@ class PathResult:
         self.entries = entries
 
     def note_no_match(self, origins: Iterable[Json]) -> None:
-        """Explaining waits until it is asked for, which for a losing branch is seldom."""
+        """Keeps the origins, so that `explain` can run later.
+
+        For a branch that loses, it seldom has to.
+        """
         if self._unexplained:
             self.explain()
         self._unexplained = origins
@@ -112,19 +115,19 @@ class PathResult:
     def _follow(self, origin: Json) -> None:
         values, by_name = [origin], False
         for position, matcher in enumerate(self.path.matchers):
-            # A null or empty value under the right key is the API saying "none". A null or empty
-            # element, among others, says nothing about whether the key is right.
-            solid = [value for value in values if not _is_hollow(value)]
-            if by_name and len(solid) < len(values):
+            # A null or an empty value under the right key means that the API has no records there.
+            # But a null or an empty element of a list does not show whether the next key is right.
+            filled = [value for value in values if not _is_null_or_empty(value)]
+            if by_name and len(filled) < len(values):
                 self.found = True
                 return
-            values = [] if isinstance(matcher, Descent) else matcher.values(solid)
-            if solid and not values and (self.stop is None or position > self.stop.position):
-                self.stop = Stop(position, solid[0], origin)
+            values = [] if isinstance(matcher, Descent) else matcher.values(filled)
+            if filled and not values and (self.stop is None or position > self.stop.position):
+                self.stop = PathStop(position, filled[0], origin)
             by_name = not isinstance(matcher, Star)
 
 
-def _is_hollow(value: Json) -> bool:
+def _is_null_or_empty(value: Json) -> bool:
     return value is None or (not value and isinstance(value, (*MAPPINGS, *SEQUENCES)))
 
 

@@ -12,7 +12,11 @@ _GLOB = re.compile(r"[*?\[]")
 
 
 class SegmentMatcher:
-    """A named segment. A key spelled exactly like it wins; else it means what it does in stock."""
+    """A segment that is a name.
+
+    A key that is spelled exactly like the segment wins. Otherwise the segment means what it means
+    in stock: an index, a glob or a quoted key.
+    """
 
     is_star = False
 
@@ -24,10 +28,11 @@ class SegmentMatcher:
         is_glob = allow_glob and isinstance(meaning, str) and _GLOB.search(meaning)
         self._glob = _glob_test(meaning) if is_glob else None
         self.may_match_several = bool(is_glob)
-        # Written to match several, unlike `filter[status]`, which is most likely a key.
+        # The segment is clearly meant to match several keys. `filter[status]` is a glob too, but is
+        # most likely one key.
         self.is_wildcard = self.may_match_several and "*" in text
         self.is_plain_key = self.name == text and self.index is None and not is_glob
-        # No segment that is spelled otherwise, and has this too, can match the same child.
+        # Two different segments that both have this property can never match the same child.
         self.is_one_spelling = self.is_plain_key or (text.isdecimal() and text == str(self.index))
 
     def keys(self, container: Json) -> Iterable[Json]:
@@ -47,7 +52,7 @@ class SegmentMatcher:
                 found += [container[key] for key in self.keys(container)]
         return found
 
-    def slots(self, containers: list[Json]) -> list[tuple[Json, Json]]:
+    def holders_and_keys(self, containers: list[Json]) -> list[tuple[Json, Json]]:
         text, found = self.text, []
         for container in containers:
             if type(container) is dict and text in container:
@@ -80,7 +85,7 @@ class SegmentMatcher:
 
 
 def _glob_test(glob: str) -> Callable[[Json], bool]:
-    """Records mostly have the same keys, so its answers are kept."""
+    """A test for keys. Its results are cached, since most records have the same keys."""
     pattern = re.compile(fnmatch.translate(glob))
     return lru_cache(maxsize=4096)(lambda key: bool(pattern.match(str(key))))
 
@@ -104,7 +109,7 @@ class Star(SegmentMatcher):
                 found += container.values()
         return found
 
-    def slots(self, containers: list[Json]) -> list[tuple[Json, Json]]:
+    def holders_and_keys(self, containers: list[Json]) -> list[tuple[Json, Json]]:
         return [(container, key) for container in containers for key in self.keys(container)]
 
     def entries(self, containers: list[Json]) -> list[Json]:
@@ -113,13 +118,16 @@ class Star(SegmentMatcher):
 
 
 class Descent(Star):
-    """`**`: any number of levels, none included."""
+    """`**`: zero or more levels."""
 
     is_star = False
 
 
 class _OnlyChild(int):
-    """The index of an object that is taken as a list of one. It is no key of anything."""
+    """The index 0, for an XML object that is read as a list of one.
+
+    No real container has this key.
+    """
 
 
 ONLY_CHILD = _OnlyChild(0)

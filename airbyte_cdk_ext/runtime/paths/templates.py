@@ -15,7 +15,7 @@ Parameters = Mapping[str, Json] | None
 
 
 class LacksConfig(DefinitionError):
-    """A template that is sound, but reads something that this config does not have."""
+    """A valid template that reads a key which this config does not have."""
 
 
 class _NoLiteral:
@@ -48,7 +48,10 @@ def is_template(text: str) -> bool:
 
 
 def placeholder_for(template: str) -> str:
-    """It may match several keys yet is no wildcard, so it passes every check on paths."""
+    """A segment to use in place of a template.
+
+    It is a glob without "*", so it passes every check on paths.
+    """
     return f"?{zlib.crc32(template.encode()):x}"
 
 

@@ -1,4 +1,7 @@
-"""What every extractor offers, before and after its own work."""
+"""The stages that every extractor offers:
+
+JSON text before its own work, and lookups and moves after.
+"""
 
 from collections.abc import Callable
 

@@ -75,7 +75,10 @@ class NamingMove:
     warnings: Warnings
 
     def lay_over(self, record: JsonObject, fields: JsonObject, taken_from: Container[Json]) -> None:
-        """A name from the data replaces no field at the top, but those that the move takes from."""
+        """Adds the fields to the top of the record.
+
+        A name from the data may replace only a field that the move itself takes from.
+        """
         if not record.keys().isdisjoint(fields):
             for name in [name for name in fields if name in record and name not in taken_from]:
                 del fields[name]
@@ -123,7 +126,7 @@ class PairsMove(NamingMove):
             ]
         fields = self.pairs.as_object(values[0]) if values else None
         if not self.keeps_source and (self.target or type(fields) is dict):
-            remove(self.source.slots([record]))
+            remove(self.source.holders_and_keys([record]))
         return fields, tuple(at[0] for at, _ in found)
 
 
@@ -160,10 +163,10 @@ class KeyedMove(NamingMove):
         source, position = self.source, self.source.first_wildcard
         others = (each for n, each in enumerate(source.matchers) if n != position)
         is_plain = all(each.is_plain_key for each in others) and len(source) - position <= 2
-        # What XML's only children and `try` need is on the general way.
-        is_watched = type(source) is not Path
+        # Only the general code handles XML's only children, and traces paths for `try`.
+        is_traced = type(source) is not Path
         return is_plain and not (
-            self.keeps_source or source.descends or source.under_xml or is_watched
+            self.keeps_source or source.descends or source.under_xml or is_traced
         )
 
     def _direct_take(self) -> Callable[[JsonObject], tuple[JsonObject, Container[Json]]]:
@@ -193,7 +196,7 @@ class KeyedMove(NamingMove):
             # With `**`, one match may lie inside another.
             own = copy_json(value) if self.keeps_source or source.descends else value
             by_key[str(at[min(source.first_wildcard, len(at) - 1)])].append(own)
-        slots = source.slots([record])
+        slots = source.holders_and_keys([record])
         if not self.keeps_source:
             remove(slots)
         gives_lists = len(source.wildcards) > 1 or source.descends or len(by_key) < len(found)

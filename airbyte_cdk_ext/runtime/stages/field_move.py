@@ -45,7 +45,9 @@ class FieldMove(Component):
             cause = (
                 'record_path ends in "*", but source_path has no wildcard or glob to name the key.'
             )
-            yield Problem(cause, "Give it one, or name one place.", ("record_path",))
+            yield Problem(
+                cause, 'Add a wildcard to source_path, or remove the "*".', ("record_path",)
+            )
         if self.pair_value_path and self.pair_name_path is None:
             cause = "pair_value_path has no effect without pair_name_path."
             yield Problem(cause, "Say where a pair has its name.", ("pair_value_path",))
@@ -92,7 +94,7 @@ def _move(source: Path, target: Path, keeps: bool, records: list[JsonObject]) ->
         if type(holder) is dict and last in holder:
             write(record, copy_json(holder[last]) if keeps else holder.pop(last))
             continue
-        slots = source.slots([record])
+        slots = source.holders_and_keys([record])
         values = [holder[key] for holder, key in slots]
         # With `**`, one match may lie inside another.
         if keeps or source.descends:
@@ -104,14 +106,18 @@ def _move(source: Path, target: Path, keeps: bool, records: list[JsonObject]) ->
 
 def _lay_over(source: Path, _: Path, keeps: bool, records: list[JsonObject]) -> None:
     # A wildcard gives a list, which is no object, and so stays where it is.
-    for record in () if source.wildcards else records:
-        for holder, key in source.slots([record]):
+    if source.wildcards:
+        return
+    for record in records:
+        for holder, key in source.holders_and_keys([record]):
             if isinstance(holder[key], MAPPINGS):
                 record.update(copy_json(holder[key]) if keeps else holder.pop(key))
 
 
 def _nest_whole(_: Path, target: Path, keeps: bool, records: list[JsonObject]) -> None:
-    for record in records if target else ():
+    if not target:
+        return
+    for record in records:
         whole = copy_json(record) if keeps else record.copy()
         if not keeps:
             record.clear()

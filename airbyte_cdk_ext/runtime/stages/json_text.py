@@ -54,11 +54,18 @@ class JsonText:
 
 def _slots(path: Path, documents: list[Json]) -> list[tuple[Json, Json]]:
     """An empty path is the document itself."""
-    return path.slots(documents) if path else [(documents, n) for n in range(len(documents))]
+    return (
+        path.holders_and_keys(documents)
+        if path
+        else [(documents, n) for n in range(len(documents))]
+    )
 
 
 class _TextWithJson(str):
-    """For a template that gets inside by a way that cannot be seen beforehand, as with `set`."""
+    """A string that also acts as the JSON that it holds.
+
+    It serves a template whose reads cannot be found in advance, such as one that uses `set`.
+    """
 
     _json: Json
 
@@ -82,7 +89,7 @@ class _TextWithJson(str):
 
 
 def _open_along(holder: Json, keys: tuple[Json, ...]) -> None:
-    """Puts its JSON in the place of each string that these keys go into."""
+    """Replaces each string that these keys lead into by the JSON that the string holds."""
     for key, next_key in pairwise(keys):
         value = follow(holder, (key,))
         if type(value) is _TextWithJson and not callable(getattr(value, str(next_key), None)):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import InitVar, dataclass, field
 from functools import partial
 
+from airbyte_cdk.sources.declarative.decoders import XmlDecoder
 from airbyte_cdk.sources.types import Config
 
 from ..component import Component, PathOption, Planning, Segments
@@ -48,7 +49,7 @@ class RecordLookup(Component):
 
     def bind(self, document: Json, under_xml: bool = False) -> RecordChange:
         """Indexes the document's candidates. What it returns changes records in place."""
-        return self.stage(Planning(under_xml))(document)
+        return self.stage(Planning(XmlDecoder({}) if under_xml else None))(document)
 
     def candidates_path(self) -> Path:
         return _CANDIDATES.as_written(self)
@@ -95,7 +96,7 @@ def _replace_references(index: CandidateIndex, references: Path, records: list[J
             if isinstance(value := index.value_for(record, None), MAPPINGS):
                 record.update(value)
         return
-    for holder, key in references.slots(records):
+    for holder, key in references.holders_and_keys(records):
         reference = holder[key]
         if type(reference) is list:
             holder[key] = [_in_place_of(one, index.value_for(one, one)) for one in reference]

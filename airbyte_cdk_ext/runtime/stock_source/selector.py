@@ -1,4 +1,7 @@
-"""What our selector does for a stream, done before stock's selector, which a bundle must keep."""
+"""The work of our selector, for a bundle.
+
+A bundle must keep stock's selector, so this runs before that.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NoReturn
@@ -64,7 +67,10 @@ class _TruthySelector(RecordSelector):
 
 
 def _fails_when_used_as_object(record: Json, extractor: RecordExtractor) -> Any:
-    """The same value to a filter, which may yet drop it. Used as an object, it fails clearly."""
+    """A value that looks unchanged to a filter, which may still drop it.
+
+    If the value is later used as an object, it raises our clear error.
+    """
     if type(record) not in (str, int, float, list):
         return record
 

@@ -77,7 +77,7 @@ def copy_with(component: T, **attributes: object) -> T:
 
 
 def given(**arguments: object) -> dict[str, Json]:
-    """Those that were passed. Older CDKs neither take nor pass the others."""
+    """The arguments that are not None. Older CDKs neither accept nor pass the newer arguments."""
     return {name: value for name, value in arguments.items() if value is not None}
 
 
@@ -135,7 +135,9 @@ def cursor_templates(strategy: Cursors) -> tuple[object, object]:
 def stock_cursor_strategy(
     strategy: Cursors, wrap: Callable[[Any], object], decoder: object
 ) -> Cursors:
-    """A stock copy of the strategy, with this round its cursor_value, and this decoder."""
+    """A stock copy of the strategy that has this decoder, and whose cursor_value is wrapped by
+    `wrap`.
+    """
     return recast(strategy, Cursors, _cursor_value=wrap(strategy._cursor_value), decoder=decoder)
 
 
@@ -187,8 +189,10 @@ def types_from_hints(class_name: str) -> dict[str, str | None]:
 
 
 def parameter_propagator() -> Callable[..., dict[str, Json]]:
-    """The CDK deep-copies what is below each node that it visits, though it changes only that node
-    and its lists. The time then grows with a manifest's size times its depth.
+    """The CDK's function that propagates parameters, without its needless copies.
+
+    The CDK deep-copies everything below each node, though it changes only the node and its lists.
+    The time then grows with a manifest's size times its depth.
     """
     stock = ManifestComponentTransformer.propagate_types_and_parameters
     if not may_replace("parameters"):
@@ -208,7 +212,8 @@ def _copy_fields(definition: Mapping[str, Json]) -> dict[str, Json]:
 def builders_repository() -> MessageRepository | None:
     """Where the Connector Builder collects a read's logs, if its factory is building us now.
 
-    That factory passes a custom component nothing of the kind, so it is found among the callers.
+    That factory does not pass its repository to a custom component, so we look for the factory
+    among our callers.
     """
     factory = next((names["self"] for names in _factory_calls()), None)
     is_builders = getattr(factory, "_emit_connector_builder_messages", False)

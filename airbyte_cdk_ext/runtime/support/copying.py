@@ -65,7 +65,10 @@ def with_numbers_changed(value: Json, kind: type, change: Callable[[Json], Json]
 
 
 def _shallow(value: Json) -> Json:
-    """Something whose `copy` gives it. A value that JSON lacks, such as a set, is copied whole."""
+    """An object whose `copy` method gives the value.
+
+    A value of a type that JSON lacks, such as a set, is deep-copied.
+    """
     if type(value) is dict or type(value) is list:
         return value.copy()
     return SimpleNamespace(copy=partial(deepcopy, deepcopy(value)))

@@ -17,7 +17,7 @@ STOCK_STEPS = "AIRBYTE_CDK_EXT_STOCK_STEPS"
 
 
 class Replacement(NamedTuple):
-    # Under `airbyte_cdk.sources`, apart by spaces. Each is a module, `module:Class`,
+    # Places under `airbyte_cdk.sources`, separated by spaces. Each is a module, `module:Class`,
     # `module:Class.method`, or `module:Class~attribute` for the methods that use an attribute.
     places: str
     # One for each variant of that source in the releases that were read.
@@ -107,12 +107,15 @@ _verdicts: dict[str, tuple[list[object], bool]] = {}
 
 
 def may_replace(name: str) -> bool:
-    """For what is replaced only for speed."""
+    """Whether we may use our version of code that we replace only for speed."""
     return os.environ.get(STOCK_STEPS, "").lower() != "true" and is_known(name)
 
 
 def may_decode_for(component: object, name: str, also_known: tuple[str, ...] = ()) -> bool:
-    """For a decoder or a parser, which we replace to notice broken bodies too."""
+    """Whether we may decode in place of this decoder or parser.
+
+    We replace those to notice broken bodies, so AIRBYTE_CDK_EXT_STOCK_STEPS does not apply.
+    """
     return vars(component).keys() <= {*REPLACED[name].settings.split(), *also_known} and is_known(
         name
     )
@@ -172,5 +175,8 @@ def is_unchanged(component: object, cls: type) -> bool:
 
 
 def _module_of(method: object) -> object:
-    """Where it was written, which `functools.wraps` does not hide."""
+    """The module in which the method was defined.
+
+    Unlike `__module__`, `functools.wraps` does not change this.
+    """
     return getattr(getattr(method, "__func__", method), "__globals__", {}).get("__name__")

@@ -16,7 +16,9 @@ TOO_DEEP = Problem(
 
 
 def as_member(enum: type[E], value: object, field: str) -> E:
-    """Our member for a member, for stock's member of the same name, or for a raw string."""
+    """Our enum's member, given that member, stock's member of the same name, or its value as a
+    string.
+    """
     if type(value) is enum:
         return value
     name = value.value if isinstance(value, Enum) else value

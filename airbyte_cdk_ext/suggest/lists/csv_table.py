@@ -10,7 +10,7 @@ from ...runtime.component import KeptWarnings
 from ...runtime.support import ExtractionError, JsonObject
 from ..body_format import BodyFormat
 from ..exchange import Response
-from .places import Origin, ValuesAtPath
+from .places import ResponseFacts, ValuesAtPath
 from .shapes import Table
 
 # It has more names than a row has cells, so that each row is read whole, a title or a header too.
@@ -29,7 +29,7 @@ def with_its_delimiter(csv: BodyFormat, response: Response) -> BodyFormat:
     return choices[evenness.index(max(evenness))] if any(evenness) else csv
 
 
-def table_of_csv(csv: BodyFormat, response: Response, origin: Origin) -> Table | None:
+def table_of_csv(csv: BodyFormat, response: Response, facts: ResponseFacts) -> Table | None:
     rows = [row for row in _first_rows(csv, response) if any(cell.strip() for cell in row)]
     if not rows:
         return None
@@ -47,7 +47,7 @@ def table_of_csv(csv: BodyFormat, response: Response, origin: Origin) -> Table |
         return None
     unnamed = (name for name, cell in zip(records[0], header, strict=True) if not cell)
     empty = tuple(name for name in unnamed if not any(record[name] for record in records))
-    place = ValuesAtPath((), [], [], True, origin)
+    place = ValuesAtPath((), [], [], True, facts)
     return Table(place, [records], fields, empty_columns=empty, other_reading=other_reading)
 
 

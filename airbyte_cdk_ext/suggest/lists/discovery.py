@@ -8,7 +8,7 @@ from ...runtime.support import Json, spell
 from ..quoting import are_plain
 from ..words import Keys, objects_in
 from .nested import are_links, holds_children, pair_keys, with_siblings_joined
-from .places import Origin, ValuesAtPath
+from .places import ResponseFacts, ValuesAtPath
 from .rules import LAST_RESORTS, RULES, Rule
 from .shapes import LabelledLists, OneRecord, RecordList, Table, Tree
 
@@ -46,17 +46,17 @@ class ListNode:
         return spell([*keys, *more_keys]) if keys or more_keys else "The response"
 
 
-def outermost_lists(documents: list[Json], origin: Origin) -> list[RecordList]:
+def outermost_lists(documents: list[Json], facts: ResponseFacts) -> list[RecordList]:
     """The lists of the envelope. `documents` has one decoded body for each page."""
-    top = ValuesAtPath((), [_as_selected(each) for each in documents], [], True, origin)
+    top = ValuesAtPath((), [_as_selected(each) for each in documents], [], True, facts)
     roots = [each for each in _lists_at([top], RULES) if not are_links(each)]
     # An object with an id beside the lists, such as the account, is part of the envelope.
     lists = [root for root in roots if not _is_only_a_record(root)]
     return lists or roots or _lists_at([top], LAST_RESORTS)
 
 
-def lists_in(records: list[Json], origin: Origin) -> list[RecordList]:
-    return _lists_at(list(ValuesAtPath((), records, [], False, origin).inside()), RULES)
+def lists_in(records: list[Json], facts: ResponseFacts) -> list[RecordList]:
+    return _lists_at(list(ValuesAtPath((), records, [], False, facts).inside()), RULES)
 
 
 def with_nested_lists(roots: list[RecordList]) -> list[ListNode]:
@@ -86,7 +86,7 @@ def _as_selected(document: Json) -> Json:
 
 
 def _is_only_a_record(root: RecordList) -> bool:
-    is_one = type(root) is OneRecord and not root.place.origin.is_xml
+    is_one = type(root) is OneRecord and not root.place.facts.is_xml
     return is_one and root.place.keys[-1:] not in ((), ("data",)) and not _lists_inside(root)[0]
 
 
@@ -106,7 +106,7 @@ def _lists_inside(records: RecordList) -> tuple[list[RecordList], list[ValuesAtP
     """The lists of records in the items, and the places that hold any other list."""
     if isinstance(records, Table):
         return [], []
-    places = list(ValuesAtPath((), records.items, [], False, records.place.origin).inside())
+    places = list(ValuesAtPath((), records.items, [], False, records.place.facts).inside())
     found = _lists_at(places, RULES)
     used = {keys for each in found for keys in each.places_used}
     return found, [each for each in places if each.lists and each.keys not in used]

@@ -34,16 +34,16 @@ _MOST_NAMED = 12
 def is_envelope(place: ValuesAtPath) -> bool:
     """Whether an object that has an id is only a wrapper, and so no record."""
     value = place.objects[0]
-    list_keys = [key for key, each in value.items() if _holds_records(each, place.origin.is_xml)]
+    list_keys = [key for key, each in value.items() if _holds_records(each, place.facts.is_xml)]
     own_id = str(value[next(id_keys(value))])
-    if own_id == urlsplit(place.origin.url).path.rstrip("/").rpartition("/")[2]:
+    if own_id == urlsplit(place.facts.url).path.rstrip("/").rpartition("/")[2]:
         return False  # The request asked for this very object.
     if list_keys and _has_paging_fields(value):
         return True
     connections = [key for key, each in value.items() if type(each) is dict and "pageInfo" in each]
     if len(connections) == 1 and place.keys[:1] == ("data",):
         return True
-    return len(list_keys) == 1 and _is_about_the_request(value, list_keys[0], place.origin.url)
+    return len(list_keys) == 1 and _is_about_the_request(value, list_keys[0], place.facts.url)
 
 
 def _holds_records(value: Json, is_xml: bool) -> bool:

@@ -39,7 +39,7 @@ def likeliest_first(roots: list[RecordList], document: Json) -> Choice[list[Reco
 
 def _score(root: RecordList, page_sizes: set[int | None]) -> int:
     keys, length = root.place.keys, len(root.groups[0])
-    nouns = [singular(word) for word in words_of_url(root.place.origin.url)]
+    nouns = [singular(word) for word in words_of_url(root.place.facts.url)]
     own_nouns = {singular(words_of(key)) for key in keys}
     has_own_signs = len(keys) > 1 and signs_in(root.place.holders[0], keys[-1], length)
     evidence = (

@@ -56,7 +56,7 @@ def with_siblings_joined(lists: list[RecordList]) -> list[RecordList]:
 def _can_be_joined(records: RecordList) -> bool:
     """Joining needs a CombinedExtractor. A list that may be truncated needs its own fetch."""
     place = records.place
-    if type(records) is not RecordList or records.lifted or place.origin.is_streaming:
+    if type(records) is not RecordList or records.lifted or place.facts.is_streaming:
         return False
     annotation = f"{place.keys[-1]}@"
     return not any(key.startswith(annotation) for key in set().union(*place.holders))

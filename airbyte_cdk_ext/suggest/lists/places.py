@@ -7,16 +7,27 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from ...runtime.support import Json, JsonObject
+from airbyte_cdk.sources.declarative.decoders import Decoder
+
+from ...runtime.decoding.decoders import is_streaming
+from ...runtime.support import Json, JsonObject, is_xml
 from ..words import Keys, objects_in
 
 
-class Origin(NamedTuple):
+class ResponseFacts(NamedTuple):
     """What is known of the responses, apart from their bodies."""
 
-    is_xml: bool = False
-    is_streaming: bool = False
+    # None stands for JSON.
+    decoder: Decoder | None = None
     url: str = ""
+
+    @property
+    def is_xml(self) -> bool:
+        return is_xml(self.decoder)
+
+    @property
+    def is_streaming(self) -> bool:
+        return is_streaming(self.decoder)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +41,7 @@ class ValuesAtPath:
     holders: list[JsonObject]
     # The keys start at the top of a page, and not at a record.
     in_envelope: bool
-    origin: Origin
+    facts: ResponseFacts
 
     @cached_property
     def lists(self) -> list[list[Json]]:
@@ -56,4 +67,4 @@ class ValuesAtPath:
                     holders[key].append(holder)
         for key, each in holders.items():
             values = [holder[key] for holder in each]
-            yield ValuesAtPath((*self.keys, key), values, each, self.in_envelope, self.origin)
+            yield ValuesAtPath((*self.keys, key), values, each, self.in_envelope, self.facts)

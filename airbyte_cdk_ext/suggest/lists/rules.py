@@ -41,7 +41,7 @@ def one_key_wrappers(place: ValuesAtPath) -> RecordList | None:
     if place.objects or not all(type(item) is dict and len(item) == 1 for item in place.items):
         return None
     keys = keys_of(place.items)
-    if len(keys) != 1 or is_id_or_date(keys[0]) or place.origin.is_xml:
+    if len(keys) != 1 or is_id_or_date(keys[0]) or place.facts.is_xml:
         return None
     # A wrapper around one field may be a record with one nested object.
     are_records = all(
@@ -69,7 +69,7 @@ def lists_of_lists(place: ValuesAtPath) -> RecordList | None:
 def xml_only_child(place: ValuesAtPath) -> RecordList | None:
     """As in `<lines><line/></lines>`, where no parent in the responses has two."""
     words = [words_of(key) for key in place.keys[-2:]]
-    if not (place.origin.is_xml and place.objects and words):
+    if not (place.facts.is_xml and place.objects and words):
         return None
     is_wrapped = words[0] != words[-1] and words[-1] in (singular(words[0]), "item", "member")
     # As in `<lines id="1"/>`, where the element that may repeat has the plural name.

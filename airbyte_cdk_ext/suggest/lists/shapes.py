@@ -67,7 +67,7 @@ class RecordList:
 
     def expander_options(self) -> JsonObject:
         # Under XML an only child needs no option.
-        has_lone_items = self.place.objects and not self.place.origin.is_xml
+        has_lone_items = self.place.objects and not self.place.facts.is_xml
         has_nulls = len(self.items) < sum(map(len, self.groups))
         return {
             "on_non_list": "single_item" if has_lone_items else None,

@@ -24,16 +24,16 @@ class PagedList:
     @classmethod
     def of(cls, records: RecordList, every_list: list[RecordList]) -> "PagedList":
         """From the lists of the first page."""
-        keys, origin = records.place.keys, records.place.origin
+        keys, facts = records.place.keys, records.place.facts
         others = (_own_part(each.place.keys, keys) for each in every_list if each is not records)
-        ids = (records.fields[key] for key in id_keys(records.fields, nouns_for(keys, origin.url)))
+        ids = (records.fields[key] for key in id_keys(records.fields, nouns_for(keys, facts.url)))
         is_lone = type(records.roots if isinstance(records, Tree) else records) is OneRecord
         return cls(
             keys=keys,
-            path=compile_path(tuple(records.paged_path), under_xml=origin.is_xml),
+            path=compile_path(tuple(records.paged_path), under_xml=facts.is_xml),
             other_places=tuple(others),
             id_keys=next((each for each in ids if _tells_apart(each, records.items)), None),
-            is_one_record=is_lone and not origin.is_xml,
+            is_one_record=is_lone and not facts.is_xml,
         )
 
     def items_in(self, document: Json) -> list[Json]:

@@ -18,7 +18,7 @@ from .walk import Walk
 
 
 @dataclass(frozen=True)
-class Pages:
+class PagesSeen:
     """The pages to learn from, and the way to them."""
 
     exchanges: list[Exchange]
@@ -28,7 +28,7 @@ class Pages:
     to_do: tuple[str, ...] = ()
 
 
-def without_calls(first: Hints, endpoint: Endpoint, why_not_tried: str) -> Pages:
+def without_calls(first: Hints, endpoint: Endpoint, why_not_tried: str) -> PagesSeen:
     """`why_not_tried` completes the sentence "It was not tried, since ..."."""
     candidates, to_do = _candidates(first, endpoint)
     reason = first.reason_to_expect_more()
@@ -43,10 +43,10 @@ def without_calls(first: Hints, endpoint: Endpoint, why_not_tried: str) -> Pages
         )
     else:
         choice = _guess(best, why_not_tried)
-    return Pages([first.exchange], choice, False if reason or best.link else None, to_do)
+    return PagesSeen([first.exchange], choice, False if reason or best.link else None, to_do)
 
 
-def by_calling(api: Api, first: Hints, endpoint: Endpoint, most_pages: int) -> Pages:
+def by_calling(api: Api, first: Hints, endpoint: Endpoint, most_pages: int) -> PagesSeen:
     candidates, to_do = _candidates(first, endpoint)
     if endpoint.body is not None and not _shows_paging(first, candidates):
         return without_calls(first, endpoint, "a POST whose response shows no paging is sent once")
@@ -66,23 +66,23 @@ def by_calling(api: Api, first: Hints, endpoint: Endpoint, most_pages: int) -> P
 
 def with_no_paginator(
     first: Hints, endpoint: Endpoint, why: str, to_do: tuple[str, ...] = ()
-) -> Pages:
+) -> PagesSeen:
     """`why` is a sentence that says what was tried."""
     if reason := first.reason_to_expect_more():
         hint = " The query must give a variable to `after:`." if endpoint.graphql_query else ""
         remark = f"Add a paginator: {reason}, and a sync would read only the first. {why}{hint}"
-        return Pages([first.exchange], Choice(None, Certainty.guess, remark), False, to_do)
+        return PagesSeen([first.exchange], Choice(None, Certainty.guess, remark), False, to_do)
     if _says_it_is_all(first):
         remark = (
             "Add a paginator before the list outgrows one page. None is written, since the "
             "response says that it has no more pages."
         )
-        return Pages([first.exchange], Choice(None, Certainty.guess, remark), True, to_do)
+        return PagesSeen([first.exchange], Choice(None, Certainty.guess, remark), True, to_do)
     remark = (
         f"No paginator is written, since the response shows no paging. {why} Add one if the API "
         "has pages."
     )
-    return Pages([first.exchange], Choice(None, Certainty.guess, remark), None, to_do)
+    return PagesSeen([first.exchange], Choice(None, Certainty.guess, remark), None, to_do)
 
 
 def _candidates(first: Hints, endpoint: Endpoint) -> tuple[list[Candidate], tuple[str, ...]]:
@@ -135,11 +135,11 @@ def _worth_trying(
 
 def _walked(
     api: Api, first: Hints, candidate: Candidate, most_pages: int, to_do: tuple[str, ...]
-) -> Pages:
+) -> PagesSeen:
     walk = Walk(api, first.paged, candidate, most_pages, is_trial=False)
     candidate = fitted(candidate, walk)
     remark = f"The API pages by {candidate.description}. This was tested."
-    return Pages(
+    return PagesSeen(
         exchanges=[page.exchange for page in walk.pages],
         paginator=Choice(candidate, Certainty.tested, remark),
         are_all=is_whole(walk),
@@ -153,7 +153,7 @@ def _when_none_works(
     endpoint: Endpoint,
     outcomes: list[tuple[Candidate, Outcome]],
     to_do: tuple[str, ...],
-) -> Pages:
+) -> PagesSeen:
     if looping := [
         each for each, outcome in outcomes if each.link and outcome is Outcome.no_effect
     ]:
@@ -163,7 +163,7 @@ def _when_none_works(
     safe = [each for each in plausible if not each.counts_items]
     if plausible:
         guess = _guess((safe or plausible)[0], "the API has only one page today")
-        return Pages([first.exchange], guess, are_all=True, to_do=to_do)
+        return PagesSeen([first.exchange], guess, are_all=True, to_do=to_do)
     tried = ", ".join(
         dict.fromkeys(".".join(each.place.keys) for each, _ in outcomes if each.place)
     )

@@ -16,7 +16,7 @@ from ..lists.shapes import RecordList, Table
 from ..words import objects_in
 from ..yaml_text import plain
 from .excerpt import Excerpt
-from .extractors import Level, extractor_for
+from .extractors import ListLevel, extractor_for
 from .json_api import joins_among
 from .keys import is_key
 from .layout import CursorPlaces, Layout, layouts_of
@@ -80,15 +80,15 @@ def streams_of(nodes: list[ListNode], sample: Sample) -> tuple[list[Stream], lis
 
 def _level(
     node: ListNode, layouts: dict[ListNode, Layout], sample: Sample, main: ListNode
-) -> Level:
+) -> ListLevel:
     layout = layouts[node]
     if not node.ancestors:
-        return Level(node.records, layout, layout.copied_from_page, {})
+        return ListLevel(node.records, layout, layout.copied_from_page, {})
     parent = node.ancestors[-1]
     truncation = truncation_fields(
         node.records, parent.records.items, layout.stream, sample.endpoint, main.records.place.keys
     )
-    return Level(node.records, layout, layouts[parent].passed_down, truncation)
+    return ListLevel(node.records, layout, layouts[parent].passed_down, truncation)
 
 
 def _is_sometimes_absent(node: ListNode, page_count: int) -> bool:

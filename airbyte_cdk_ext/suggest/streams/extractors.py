@@ -13,7 +13,7 @@ from .layout import Layout
 
 
 @dataclass(frozen=True)
-class Level:
+class ListLevel:
     """One list on the way from a page to a stream's records."""
 
     records: RecordList
@@ -24,13 +24,13 @@ class Level:
     truncation: dict[Json, Json]
 
 
-def extractor_for(node: ListNode, chain: list[Level], joins: JsonObject) -> dict[Json, Json]:
-    """`chain` has a Level for each of the node's ancestors, and then the node's own."""
+def extractor_for(node: ListNode, chain: list[ListLevel], joins: JsonObject) -> dict[Json, Json]:
+    """`chain` has a ListLevel for each of the node's ancestors, and then the node's own."""
     moves = [*joins.get("field_moves", ()), *_moves(node, chain[-1].layout)]
     return _reading(chain) | joins | ({"field_moves": moves} if moves else {})
 
 
-def _reading(chain: list[Level]) -> dict[Json, Json]:
+def _reading(chain: list[ListLevel]) -> dict[Json, Json]:
     root, *below = chain
     for depth, level in enumerate(chain):
         if isinstance(level.records, SiblingLists):
@@ -54,7 +54,9 @@ def _union(branches: list[dict[Json, Json]]) -> dict[Json, Json]:
     return {"type": "CombinedExtractor", "mode": "union", "extractors": branches}
 
 
-def _union_of_siblings(chain: list[Level], depth: int, siblings: SiblingLists) -> dict[Json, Json]:
+def _union_of_siblings(
+    chain: list[ListLevel], depth: int, siblings: SiblingLists
+) -> dict[Json, Json]:
     level = chain[depth]
     # The union writes the label, and not the expander.
     unlabelled = replace(level.layout, label_name=None)
@@ -64,13 +66,13 @@ def _union_of_siblings(chain: list[Level], depth: int, siblings: SiblingLists) -
     return _union(branches) | {"branch_field": level.layout.label_name, "branch_labels": labels}
 
 
-def _needs_expander(root: Level) -> bool:
+def _needs_expander(root: ListLevel) -> bool:
     records = root.records
     has_other_values = len(objects_in(records.items)) < sum(map(len, records.groups))
     return bool(root.layout.label_name or root.copies or (has_other_values and records.place.keys))
 
 
-def _expanders(chain: list[Level], skipped_keys: int = 0) -> dict[Json, Json] | None:
+def _expanders(chain: list[ListLevel], skipped_keys: int = 0) -> dict[Json, Json] | None:
     """`skipped_keys` is how many keys of the first level's place the `field_path` has taken."""
     if not chain:
         return None
@@ -116,14 +118,14 @@ def _tree(tree: Tree, layout: Layout) -> dict[Json, Json]:
     }
 
 
-def _below_every_node(tree: Tree, below: list[Level]) -> dict[Json, Json]:
+def _below_every_node(tree: Tree, below: list[ListLevel]) -> dict[Json, Json]:
     """A TreeExtractor takes no expander, so the roots and the other nodes are two branches."""
-    each_child = [] if tree.place.origin.is_xml else ["*"]
+    each_child = [] if tree.place.facts.is_xml else ["*"]
     other_nodes = [*tree.path, "**", *tree.children_keys, *each_child]
     return _union([_dpath(tree.path, _expanders(below)), _dpath(other_nodes, _expanders(below))])
 
 
-def _table(chain: list[Level], table: Table) -> dict[Json, Json]:
+def _table(chain: list[ListLevel], table: Table) -> dict[Json, Json]:
     fields = dict(table.extractor_fields)
     if len(chain) > 1:
         way = [segment for level in chain[:-1] for segment in level.records.path_to_each_item]

@@ -23,7 +23,7 @@ _UTC = "%Y-%m-%dT%H:%M:%SZ"
 
 
 @dataclass(frozen=True)
-class Filter:
+class ServerFilter:
     """How the API takes the cursor's value."""
 
     place: Parameter
@@ -38,7 +38,7 @@ class Incremental:
     field: CursorField
     start: datetime
     # None when records are filtered after they arrive.
-    filter: Choice[Filter | None]
+    filter: Choice[ServerFilter | None]
 
     def definition(self) -> dict[Json, Json]:
         field, sent = self.field, self.filter.value
@@ -127,7 +127,7 @@ def incremental_sync(
         "was not tried."
     )
     return Incremental(
-        field, start, Choice(Filter(place, is_exclusive=True), Certainty.guess, remark)
+        field, start, Choice(ServerFilter(place, is_exclusive=True), Certainty.guess, remark)
     )
 
 
@@ -139,7 +139,7 @@ class _FilterTrial:
     field: CursorField
     place: Parameter
 
-    def result(self, start: datetime) -> Choice[Filter | None]:
+    def result(self, start: datetime) -> Choice[ServerFilter | None]:
         everything = self._items_since(start)
         if everything is None or len(everything) < len(self.survey.first_page.items):
             return _unused(
@@ -153,7 +153,7 @@ class _FilterTrial:
                 f"The API does not filter by {self.place}, or filters by another field than the "
                 "cursor's."
             )
-        sent = Filter(
+        sent = ServerFilter(
             self.place,
             is_exclusive=newest not in self.field.times_in(latest),
             is_for_first_page_only=self._is_refused_beside_a_link(start),
@@ -181,7 +181,7 @@ class _FilterTrial:
         return len(walk.filled_pages) < 2
 
 
-def _unused(why: str) -> Choice[Filter | None]:
+def _unused(why: str) -> Choice[ServerFilter | None]:
     remark = (
         f"Check --cursor-parameter. {why} So it is not used: each sync reads every page, and "
         "drops the old records."

@@ -127,7 +127,7 @@ def _word_for(node: ListNode) -> str:
     words = naming_words(keys)
     if node.ancestors:
         return "_".join(words[-2:]) or words_of(keys[-1]) or "items"
-    of_url = (words_of_url(records.place.origin.url) or ["records"])[-1]
+    of_url = (words_of_url(records.place.facts.url) or ["records"])[-1]
     word = words[-1] if words else of_url
     return word if word[0].isalpha() else f"{of_url}_{word}"
 
@@ -140,7 +140,7 @@ def _layout(
     names: _FreeNames,
     cursor: Keys | None,
 ) -> Layout:
-    nouns = nouns_for(records.place.keys, None if parent else records.place.origin.url)
+    nouns = nouns_for(records.place.keys, None if parent else records.place.facts.url)
     key = key_of_child(records, nouns) if parent else key_of_main(records, nouns)
     is_keyed = key is not None and (parent is None or bool(parent.key_below))
     key = key if key and is_keyed else _id_alone(records, nouns)

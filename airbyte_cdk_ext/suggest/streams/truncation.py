@@ -59,7 +59,7 @@ def _signs_of(records: RecordList, parents: list[Json]) -> list[_SignInParent]:
     """One for each place. Those that say "more" in some parent come first."""
     if isinstance(records, LabelledLists | Table) or not are_plain(records.place.keys):
         return []
-    path = compile_path(tuple(records.path), under_xml=records.place.origin.is_xml)
+    path = compile_path(tuple(records.path), under_xml=records.place.facts.is_xml)
     finder = SignFinder.of(path, matches_are_items=isinstance(records, WrappedItems))
     if finder is None:
         return []
@@ -125,7 +125,7 @@ def _retriever(
         ),
         "type": "SimpleRetriever",
         "requester": endpoint.requester_for(url) | {"share_responses": True},
-        **({"decoder": {"type": "XmlDecoder"}} if records.place.origin.is_xml else {}),
+        **({"decoder": {"type": "XmlDecoder"}} if records.place.facts.is_xml else {}),
         "record_selector": {
             "type": "RecordSelector",
             "extractor": {"type": "DpathExtractor", "field_path": path},

@@ -8,13 +8,13 @@ from ...support import SEQUENCES, Json, as_name, spell
 
 
 class TableCounts(LevelCounts):
-    # The header, and the rows above it.
+    # The number of rows that are the header, or lie above it.
     header_rows = 0
     is_table = True
 
-    def candidates(self) -> list[int]:
-        # The API may be paging those rows too.
-        return [*super().candidates(), self.innermost + self.header_rows]
+    def possible_sizes(self) -> list[int]:
+        # The API may count the header rows as items of its page.
+        return [*super().possible_sizes(), self.innermost + self.header_rows]
 
     def rows_selected_by(self, items: PathResult) -> int | None:
         tables, rows = self.levels
@@ -44,7 +44,11 @@ class MissingHeader(PathResult):
 
 
 def rows_up_to_header(rows: Iterator[Json], names: Sequence[str] | None) -> tuple[int, Json, bool]:
-    """How many rows were taken, the header or None, and whether any of them had a filled cell."""
+    """Reads rows until it finds the header.
+
+    Returns the number of rows read, the header or None, and whether any of those rows had a cell
+    that is not empty.
+    """
     taken, any_is_filled = 0, False
     for taken, row in enumerate(rows, 1):
         cells = row if isinstance(row, SEQUENCES) else [row]

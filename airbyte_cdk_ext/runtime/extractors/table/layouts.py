@@ -23,8 +23,8 @@ _HERE = compile_path(())
 
 
 @dataclass(frozen=True)
-class Group:
-    """A run of columns in one table, with their names."""
+class ColumnGroup:
+    """Some neighbouring columns of a table, with their names."""
 
     names: list[str]
     values_path: Path = _HERE
@@ -57,7 +57,9 @@ class Group:
 class Grid:
     """Makes records of a table's groups of columns."""
 
-    def __init__(self, groups: Sequence[Group], under_xml: bool, numbers_repeats: bool) -> None:
+    def __init__(
+        self, groups: Sequence[ColumnGroup], table_path: Path, numbers_repeats: bool
+    ) -> None:
         if numbers_repeats:
             groups = _numbered(groups)
         elif (name := repeated_name(groups)) is not None:
@@ -67,7 +69,7 @@ class Grid:
                 + groups[0].header_hint
             )
         self._groups = groups
-        self._under_xml = under_xml
+        self._table_path = table_path
         self._names = [name for group in groups for name in group.names]
         self._is_flat = not any(group.record_path for group in groups)
 
@@ -87,7 +89,7 @@ class Grid:
     def by_columns(self, table: Json) -> tuple[int, Iterator[Json]]:
         """The number of records, and the records."""
         columns = [
-            as_list(column, f"The column {quote(name)}", self._under_xml)
+            as_list(column, f"The column {quote(name)}", self._table_path)
             for group in self._groups
             for name, column in zip(group.names, self._columns_of(table, group), strict=True)
         ]
@@ -105,7 +107,7 @@ class Grid:
                 cells += self._padded(value, group, "A row", "cell")
         return cells
 
-    def _columns_of(self, table: Json, group: Group) -> list[Json]:
+    def _columns_of(self, table: Json, group: ColumnGroup) -> list[Json]:
         path = group.values_path
         if group.is_single:
             return [path.entries(table)]
@@ -115,9 +117,9 @@ class Grid:
         columns = self._padded(to_columns.entries(table), group, "The table", "column")
         return [within.entries(column) for column in columns]
 
-    def _padded(self, value: Json, group: Group, holder: str, noun: str) -> list[Json]:
+    def _padded(self, value: Json, group: ColumnGroup, holder: str, noun: str) -> list[Json]:
         at = f" at values_path {group.values_path}" if group.values_path else ""
-        found = as_list(value, f"{holder}{at}", self._under_xml)
+        found = as_list(value, f"{holder}{at}", self._table_path)
         if len(found) > len(group.names):
             verb = "is" if len(group.names) == 1 else "are"
             raise ExtractionError(
@@ -141,12 +143,12 @@ class Grid:
         return record
 
 
-def as_list(value: Json, what: str, under_xml: bool) -> list[Json]:
+def as_list(value: Json, what: str, table_path: Path) -> list[Json]:
     if value is None:
         return []
     if isinstance(value, SEQUENCES):
         return list(value)
-    if under_xml:
+    if table_path.under_xml:
         return [value]  # An only child.
     raise ExtractionError(
         f"{what} is {kind_of(value)}, not a list. Check the TableExtractor's paths; a trailing "
@@ -154,8 +156,8 @@ def as_list(value: Json, what: str, under_xml: bool) -> list[Json]:
     )
 
 
-def as_names(value: Json, what: str, under_xml: bool) -> list[str]:
-    names = as_list(value, what, under_xml)
+def as_names(value: Json, what: str, table_path: Path) -> list[str]:
+    names = as_list(value, what, table_path)
     for name in names:
         if isinstance(name, (*MAPPINGS, *SEQUENCES)):
             raise ExtractionError(
@@ -175,7 +177,7 @@ def lists_in(table: Json) -> dict[str, list[Json]]:
     return {str(key): value for key, value in table.items() if isinstance(value, list)}
 
 
-def repeated_name(groups: Sequence[Group]) -> str | None:
+def repeated_name(groups: Sequence[ColumnGroup]) -> str | None:
     taken = _nests_of(groups)
     for group in groups:
         for place in group.places():
@@ -185,8 +187,10 @@ def repeated_name(groups: Sequence[Group]) -> str | None:
     return None
 
 
-def _numbered(groups: Sequence[Group]) -> list[Group]:
-    """Each repeat gets the next number that is free, also of the names that come after it."""
+def _numbered(groups: Sequence[ColumnGroup]) -> list[ColumnGroup]:
+    """Gives each repeated name a number, such that the new name differs from every other column's
+    name.
+    """
     taken = _nests_of(groups)
     in_use = taken.union(*(group.places() for group in groups))
     numbers: dict[tuple[str, ...], Iterator[int]] = defaultdict(lambda: itertools.count(2))
@@ -202,7 +206,7 @@ def _numbered(groups: Sequence[Group]) -> list[Group]:
     return [replace(group, names=list(map(name_for, group.places()))) for group in groups]
 
 
-def _nests_of(groups: Sequence[Group]) -> set[tuple[str, ...]]:
+def _nests_of(groups: Sequence[ColumnGroup]) -> set[tuple[str, ...]]:
     """The places in the record that hold other columns."""
     nests = (group.record_path.names for group in groups)
     return {nest[:length] for nest in nests for length in range(1, len(nest) + 1)}

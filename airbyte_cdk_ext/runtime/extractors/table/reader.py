@@ -10,22 +10,25 @@ from typing import cast
 from ...decoding.csv_body import CsvFile
 from ...expanders.inheritance import ParentCopier, attach, inherit
 from ...page import Batches, Counts, Page
-from ...paths import Path, PathResult, Stop, compile_path, overlaps_a_later_group
-from ...support import Json, copy_json
+from ...paths import Path, PathResult, PathStop, compile_path, overlaps_a_later_group
+from ...support import OWNED, Json
 from ..dpath_extractor import PathReader
 from . import layouts
 from .headers import MissingHeader, TableCounts, rows_up_to_header
-from .layouts import Group
+from .layouts import ColumnGroup
 
 
 @dataclass(frozen=True)
 class TableReader(PathReader):
-    """Its `path` leads to the rows, through the tables."""
+    """The plan of a TableExtractor.
+
+    The inherited `path` is `field_path` followed by `rows_path`.
+    """
 
     tables_path: Path
     # None in the columns layout.
     rows_path: Path | None
-    groups: Sequence[Group]
+    groups: Sequence[ColumnGroup]
     header_contains: Sequence[str]
     copiers: Sequence[ParentCopier]
     numbers_repeats: bool
@@ -35,16 +38,16 @@ class TableReader(PathReader):
         return any(overlaps_a_later_group([[group.values_path] for group in self.groups]))
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
-        reading = _Reading(self)
-        return reading.counts, reading.batches(page)
+        read = _TableRead(self)
+        return read.counts, read.batches(page)
 
 
-class _Reading:
-    """Of one page."""
+class _TableRead:
+    """The state of reading the tables of one page."""
 
     def __init__(self, plan: TableReader) -> None:
         self._plan, self._groups = plan, plan.groups
-        self._under_xml, self._by_rows = plan.tables_path.under_xml, plan.rows_path is not None
+        self._by_rows = plan.rows_path is not None
         self._tables = PathResult("field_path", plan.tables_path)
         rows_field = "rows_path" if self._by_rows else "table_columns"
         self._rows = PathResult(rows_field, plan.rows_path or compile_path(()))
@@ -70,8 +73,8 @@ class _Reading:
             self.counts.documents += len(documents)
             for table in filter(None, self._tables.find(documents)):
                 self._tables.count += 1
-                own = copy_json(table) if self._tables.path.descends else table
-                yield from self._read_table(own)
+                # With `**`, one table may lie inside another.
+                yield from self._read_table(OWNED.unless(self._tables.path.descends).owned(table))
 
     def _read_csv(self, files: Iterator[Json]) -> Batches:
         for file in files:
@@ -81,14 +84,18 @@ class _Reading:
                 )
                 yield from self._read_lines(rows, file)
             else:
-                # A parser that we do not know has made records. These are the lines that it read.
+                # A parser that we do not know has already made records. They are turned back into
+                # rows.
                 records = chain([file], files)
                 names = [name for name in file if name is not None]
                 rows = ([*map(each.get, names), *each.get(None, ())] for each in records)
                 yield from self._read_lines(chain([names], rows))
 
     def _read_lines(self, lines: Iterator[Json], file: CsvFile | None = None) -> Batches:
-        """The lines of a stream are rows. Only the first is at hand for the table's own paths."""
+        """Reads a streamed body in which each line is a row.
+
+        Paths that start at the table, such as `column_names_path`, see only the first line.
+        """
         self._tables.count += 1
         if table := list(islice(lines, 1)):
             records = self._from_rows(table, chain(table, lines), file)
@@ -110,9 +117,9 @@ class _Reading:
         path, matches = self._rows.path, self._rows.find([table])
         if not path.has_star:
             what = f"rows_path {path}" if path else f"The table at field_path {self._tables.path}"
-            lists = (layouts.as_list(match or None, what, self._under_xml) for match in matches)
+            lists = (layouts.as_list(match or None, what, self._tables.path) for match in matches)
             matches = list(chain.from_iterable(lists))
-        return [copy_json(row) for row in matches] if path.descends else matches
+        return list(OWNED.unless(path.descends).each_owned(matches))
 
     def _from_rows(
         self, table: Json, rows: Iterable[Json], file: CsvFile | None = None
@@ -129,24 +136,25 @@ class _Reading:
             remaining = self._cells_of(remaining, table[0], file)
         if not groups:
             return filter(lambda row: False, remaining)  # Streamed rows are counted as they pass.
-        grid = layouts.Grid(groups, self._under_xml, self._plan.numbers_repeats)
+        grid = layouts.Grid(groups, self._tables.path, self._plan.numbers_repeats)
         return self._unshared(
             grid.by_rows(self._with_paths_tried(remaining) if self._groups else remaining)
         )
 
-    def _header_in(self, rows: Iterator[Json], file: CsvFile | None) -> list[Group]:
+    def _header_in(self, rows: Iterator[Json], file: CsvFile | None) -> list[ColumnGroup]:
         """Takes the rows up to the header."""
         wanted = self._plan.header_contains
         taken, header, has_rows = rows_up_to_header(rows, wanted)
         self.counts.header_rows += taken
         if header is None:
-            self._columns += [MissingHeader(wanted, self._rows.path)] * has_rows
+            if has_rows:
+                self._columns.append(MissingHeader(wanted, self._rows.path))
             return []
-        names = layouts.as_names(header, "The first row", self._under_xml)
+        names = layouts.as_names(header, "The first row", self._tables.path)
         if file and not wanted:
             file.check_header(names)
         self.counts.header = self.counts.header or frozenset(names)
-        return [Group(names, is_from_header=not wanted)]
+        return [ColumnGroup(names, is_from_header=not wanted)]
 
     def _counted(self, rows: Iterator[Json]) -> Iterator[Json]:
         numbers = count()
@@ -158,14 +166,19 @@ class _Reading:
             file.check_delimiter(first)
         if nulls := file.nulls:
             rows = ([None if cell in nulls else cell for cell in row] for row in rows)
-        # A segment such as 2024, past the row's end and in the first line, is a column's name.
+        # A segment such as 2024 is a column's name, and not an index, when the first line has that
+        # name and is shorter than that index.
         starts = (group.values_path.matchers[0] for group in self._groups if group.values_path)
         if any(each.text in first and abs(each.index or 0) >= len(first) for each in starts):
             return (dict(zip(first, row, strict=False)) for row in islice(rows, 1, None))
         return rows
 
     def _with_paths_tried(self, rows: Iterator[Json]) -> Iterator[Json]:
-        """The rows. Each values_path is tried on them until it matches, as a rule at once."""
+        """Yields the rows.
+
+        Each `values_path` is tried on them until it has matched once, so that a path which never
+        matches can be reported.
+        """
         unmatched = self._values
         for row in rows:
             unmatched = [result for result in unmatched if not _has_cells(result, row)]
@@ -182,16 +195,19 @@ class _Reading:
         else:
             lists = layouts.lists_in(table)
             self._rows.found |= bool(lists)
-            self._rows.stop = None if lists else Stop(0, table, table, "no key holds a list; ")
-            groups, table = [Group(list(lists))], list(lists.values())
+            self._rows.stop = None if lists else PathStop(0, table, table, "no key holds a list; ")
+            groups, table = [ColumnGroup(list(lists))], list(lists.values())
         length, records = layouts.Grid(
-            groups, self._under_xml, self._plan.numbers_repeats
+            groups, self._tables.path, self._plan.numbers_repeats
         ).by_columns(table)
         self._rows.count += length
         return self._unshared(records)
 
-    def _named_groups(self, table: Json) -> list[Group]:
-        """A group whose names are not in the table is left out, and is a miss."""
+    def _named_groups(self, table: Json) -> list[ColumnGroup]:
+        """The groups, with their names read from the table.
+
+        A group whose names are absent is left out, and is reported as a miss.
+        """
         groups = []
         for group in self._groups:
             if (names_path := group.names_path) is None:
@@ -202,18 +218,18 @@ class _Reading:
                 self._columns.append(result)
                 continue
             what = f"column_names_path {names_path}"
-            names = layouts.as_names(names_path.entries(table), what, self._under_xml)
+            names = layouts.as_names(names_path.entries(table), what, self._tables.path)
             groups.append(replace(group, names=names))
         return groups
 
     def _unshared(self, records: Iterator[Json]) -> Iterator[Json]:
-        return map(copy_json, records) if self._plan.shares_cells else records
+        return iter(OWNED.unless(self._plan.shares_cells).each_owned(records))
 
 
 def _without_empty_extras(rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
-    """A separator at the end of a CSV line gives an empty cell that has no column.
+    """Removes the empty cells that separators at the end of a CSV line make.
 
-    It is no data.
+    Those cells have no column, and hold no data.
     """
     return (row if len(row) <= width or any(row[width:]) else row[:width] for row in rows)
 
@@ -221,7 +237,7 @@ def _without_empty_extras(rows: Iterator[list[str]], width: int) -> Iterator[lis
 def _has_cells(result: PathResult, holder: Json) -> bool:
     if not result.found and not result.find([holder]) and result.missed:
         # An index past the end of a row is a short row, not a wrong path.
-        stop = cast(Stop, result.stop)
+        stop = cast(PathStop, result.stop)
         is_index = result.path.matchers[stop.position].index is not None
         result.found = is_index and isinstance(stop.holder, list)
     return result.found

@@ -8,7 +8,7 @@ from airbyte_cdk.sources.types import Config
 from ...component import Component, PathOption, Planning, Segments
 from ...paths import Parameters
 from ...support import Problem
-from .layouts import Group
+from .layouts import ColumnGroup
 
 _NAMINGS = ("column_name", "column_names", "column_names_path")
 _NAMES = PathOption("column_names_path")
@@ -33,14 +33,16 @@ class TableColumns(Component):
     config: Config = field(default_factory=dict)
     parameters: InitVar[Parameters] = None
 
-    def given_group(self) -> Group:
-        """As much of the group as is known without a table, or the whole config."""
-        return Group(self._given_names(), _VALUES.as_written(self), _TARGET.as_written(self))
+    def given_group(self) -> ColumnGroup:
+        """The group as far as it is known while building, when there is no table yet."""
+        return ColumnGroup(self._given_names(), _VALUES.as_written(self), _TARGET.as_written(self))
 
-    def group(self, planning: Planning, tables_config: Config) -> Group:
+    def group(self, planning: Planning, tables_config: Config) -> ColumnGroup:
         names, values, target = (planning.path(self, each, tables_config) for each in self.PATHS)
         names_path = None if self.column_names_path is None else names
-        return Group(self._given_names(), values, target, self.column_name is not None, names_path)
+        return ColumnGroup(
+            self._given_names(), values, target, self.column_name is not None, names_path
+        )
 
     def _given_names(self) -> list[str]:
         names = [self.column_name] if self.column_name is not None else self.column_names or ()

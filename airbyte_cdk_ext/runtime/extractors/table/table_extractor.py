@@ -89,7 +89,7 @@ class TableExtractor(BaseExtractor):
             by_rows and not (tables or rows) and all(each.is_by_position for each in groups)
         )
         return TableReader(
-            compile_path(tables.texts + rows.texts, under_xml=planning.under_xml),
+            compile_path(tables.texts + rows.texts, under_xml=tables.under_xml),
             DocumentSource(self.decoder, planning, by_position and reads_csv(self.decoder)),
             tables,
             rows if by_rows else None,

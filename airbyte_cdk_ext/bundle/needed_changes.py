@@ -15,7 +15,7 @@ from ..runtime.building.definitions import (
     extractor_types,
     type_of,
 )
-from ..runtime.building.wrapping import BUNDLED_CLASSES, ENVELOPE, bundled, envelope, is_envelope
+from ..runtime.building.wrapping import BUNDLED_CLASSES, CARRIER, bundled, carrier, is_carrier
 from ..runtime.support import Json, JsonObject, Place, Problem, quote
 from .authors_code import AuthorsCode
 from .changes import MASK, Change, SetFields, Wrap
@@ -24,22 +24,23 @@ from .mappings import MappingChanges
 _MODULES = ("components", "source_declarative_manifest.components")
 
 
-class Plan:
+class NeededChanges:
     def __init__(self, manifest: Mapping[str, Json], authors: AuthorsCode) -> None:
         self._manifest, self._authors = manifest, authors
         self._subclasses = authors.classes_built_on_ours()
         self.changes: list[Change] = []
         self.problems: list[Problem] = []
-        # What lies inside these is rewritten when the bundle runs, so that it can be edited.
-        self._enveloped: dict[Place, None] = {}
+        # The places that get a carrier. What lies inside a carrier is rewritten only when the
+        # bundle runs, so that the author can still edit it.
+        self._carried: dict[Place, None] = {}
         for place, holder in components_in(manifest):
             self._check_class_name(place, holder)
             self.problems += (each.under(*place) for each in _what_a_bundle_lacks(holder))
-            if not any(place[:length] in self._enveloped for length in range(len(place) + 1)):
+            if not any(place[:length] in self._carried for length in range(len(place) + 1)):
                 self._plan_slots(place, holder)
         wraps = [change.place for change in self.changes if isinstance(change, Wrap)]
         mappings = MappingChanges(
-            manifest, [at for at in wraps if not is_envelope(mapping_at(manifest, at))]
+            manifest, [at for at in wraps if not is_carrier(mapping_at(manifest, at))]
         )
         self.changes += mappings.changes
         self.problems += mappings.problems
@@ -49,7 +50,7 @@ class Plan:
         if type_of(holder) == "AsyncRetriever" and not holder.get("download_extractor"):
             slot = (*place, "download_extractor")
             inner = {"type": "DpathExtractor", "field_path": []}
-            added = envelope(inner, bundled("Extractor"), **self._options(slot))
+            added = carrier(inner, bundled("Extractor"), **self._options(slot))
             masks = dict.fromkeys(self._masks(slot, holder), MASK)
             self.changes.append(SetFields(place, {"download_extractor": added | masks}))
             self._plan_strategy(slot)
@@ -57,7 +58,7 @@ class Plan:
             slot, value = (*place, field), holder[str(field)]
             if class_name_of(holder):
                 self._plan_field_of_a_users_class(slot, holder, value)
-            elif self._needs_an_envelope(value):
+            elif self._needs_a_carrier(value):
                 self._wrap(slot, holder, "Extractor", self._options(slot))
                 self._plan_strategy(slot)
 
@@ -68,14 +69,14 @@ class Plan:
         if any(type_of(entry) in component_types() for entry in held):
             self._wrap(slot, holder, "NestedComponent", {})
         elif any(class_name_of(entry) == bundled("NestedComponent") for entry in held):
-            self._enveloped[slot] = None
+            self._carried[slot] = None
         elif any("expand_records_from_field" in each and "type" not in each for each in held):
             cause = "A bundle cannot tell what a custom component makes of a field without a type."
             self.problems.append(Problem(cause, "Add type: RecordExpander.", slot))
 
-    def _needs_an_envelope(self, extractor: Mapping[str, Json]) -> bool:
+    def _needs_a_carrier(self, extractor: Mapping[str, Json]) -> bool:
         class_name = class_name_of(extractor)
-        if class_name is None or is_envelope(extractor):
+        if class_name is None or is_carrier(extractor):
             return class_name is not None or type_of(extractor) in extractor_types()
         held = (each for _, each in components_in(extractor))
         return class_name.rpartition(".")[2] in self._subclasses or any(
@@ -86,11 +87,14 @@ class Plan:
     def _wrap(
         self, slot: Place, holder: Mapping[str, Json], name: str, options: JsonObject
     ) -> None:
-        self._enveloped[slot] = None
+        self._carried[slot] = None
         self.changes.append(Wrap(slot, bundled(name), options, self._masks(slot, holder)))
 
     def _options(self, slot: Place) -> JsonObject:
-        """What our factory knows from where an extractor stands, and a stock one keeps back."""
+        """The options that tell a carrier where it stands.
+
+        Our factory knows that itself, but a stock factory does not pass it on.
+        """
         above = [mapping_at(self._manifest, slot[:length]) for length in range(len(slot))][::-1]
         owner = next((e for e in above if type_of(e) in ("DeclarativeStream", *AUXILIARY)), {})
         is_streams = type_of(owner) == "DeclarativeStream"
@@ -133,7 +137,7 @@ class Plan:
         if class_name is None or class_name in map(bundled, BUNDLED_CLASSES):
             return
         module, _, name = class_name.rpartition(".")
-        if class_name == ENVELOPE or class_name in NAMED_STRATEGIES:
+        if class_name == CARRIER or class_name in NAMED_STRATEGIES:
             self.changes.append(SetFields(place, {"class_name": bundled(name)}))
         elif module.partition(".")[0] == "airbyte_cdk_ext":
             remedy = "Use our component by its type, or subclass it in your components.py."

@@ -24,25 +24,25 @@ from ..building.definitions import (
     type_of,
 )
 from ..building.wrapping import (
-    ENVELOPE,
+    CARRIER,
     bundled,
-    envelope,
-    in_envelope,
-    is_envelope,
-    open_envelope,
+    carrier,
+    in_carrier,
+    is_carrier,
+    open_carrier,
     rewritten,
     takes_extractor,
 )
 from ..component import BuildContext, Role, Warnings, current_context
-from ..decoding.decoders import unwrapped
 from ..extractors.records import counted_records
 from ..page import replace_stock_decoder
 from ..paging import counting_strategies, cursor_strategy
 from ..paging.cursor_strategy import paginators_decoder
-from ..support import DefinitionError, Json, JsonObject, Problem, adapter, quote
+from ..support import DefinitionError, Json, JsonObject, Problem, adapter, quote, unwrapped
 from .selector import allow_falsy_records, fit_for_stock, with_64_bit_numbers
 
-# By `used_for`, which tells an envelope what a stock factory does not: where it stands.
+# The role for each value of `used_for`. A stock factory does not tell a custom component where it
+# stands, so the bundle writes that into the carrier.
 _ROLES = {None: Role.stream, "records": Role.stream, "downloads": Role.other, "values": Role.other}
 _CUSTOM_STRATEGY = "CustomPaginationStrategy"
 
@@ -64,7 +64,7 @@ class Extractor(RecordExtractor):
     decoder: decoders.Decoder | None = None
 
     def __post_init__(self, parameters: Mapping[str, Json]) -> None:
-        self._node = open_envelope(self.definition, parameters)
+        self._node = open_carrier(self.definition, parameters)
         self._use = self.definition.get("used_for")
         if self._use not in _ROLES:
             cause = f"used_for cannot be {quote(self._use)}."
@@ -85,13 +85,19 @@ class Extractor(RecordExtractor):
         return map(with_64_bit_numbers, records) if adapter.is_test_read(self.config) else records
 
     def _build(self) -> tuple[decoders.Decoder | None, RecordExtractor]:
-        """With the decoder that it was built for, since a connector may assign another."""
+        """The extractor, and the decoder that it was built for.
+
+        A connector may assign another decoder later.
+        """
         return self.decoder, _build(self._node, self.config, self._context, self.decoder)
 
 
 @dataclass
 class NestedComponent:
-    """Gives the very component of ours at `definition.extractor`, for a user's class to hold."""
+    """Builds the component at `definition.extractor`, and returns that component itself.
+
+    This lets a user's class hold one of our components.
+    """
 
     config: Config
     parameters: InitVar[Mapping[str, Json]]
@@ -102,11 +108,11 @@ class NestedComponent:
         if isinstance(held, list):
             return [cls(config, definition={"extractor": e}, parameters=parameters) for e in held]
         context = replace(_context_for(None, Role.other), role=Role.other)
-        return _build(open_envelope(definition, parameters), config, context, None)
+        return _build(open_carrier(definition, parameters), config, context, None)
 
 
 def _context_for(stream: object, role: Role) -> BuildContext:
-    """That of the envelope round this one, if there is one."""
+    """The context of the carrier around this one, if there is one. Otherwise a new context."""
     warnings = Warnings(adapter.builders_repository(), stream if isinstance(stream, str) else None)
     context = current_context.get() or BuildContext(warnings, role)
     return replace(context, has_paginator=adapter.has_paginator(adapter.retriever_being_built()))
@@ -132,17 +138,18 @@ def _build_with_stock(config: Config, definition: JsonObject, decoder: Decoder |
 def _for_stock(holder: Mapping[str, Json], field: str) -> Json:
     """A field of a nested definition, as a stock factory must be given it to build ours."""
     value, class_name = holder[field], class_name_of(holder)
-    if takes_extractor(holder, field) and is_envelope(value):
-        # A fetcher may share a stream's selector, but what it fetches is not yet a record.
+    if takes_extractor(holder, field) and is_carrier(value):
+        # A fetch may use the same selector as a stream. But fetched items are not records yet, so
+        # the options for records are left out.
         definition = {"extractor": value.get("definition", {}).get("extractor")}
         return {**value, "class_name": f"{__name__}.Extractor", "definition": definition}
     if takes_extractor(holder, field) and type_of(value) in extractor_types():
-        return envelope(value, f"{__name__}.Extractor")
+        return carrier(value, f"{__name__}.Extractor")
     if field == "pagination_strategy" and type_of(value) in guards.STRATEGIES:
         return {**value, "type": _CUSTOM_STRATEGY, "class_name": f"{__name__}.{value['type']}"}
     if class_name is None or not entries_of(value):
         return None
-    if field == "definition" and in_envelope(value, None):
+    if field == "definition" and in_carrier(value, None):
         return value
     default = adapter.types_from_hints(class_name).get(field)
     if isinstance(value, list):
@@ -152,7 +159,7 @@ def _for_stock(holder: Mapping[str, Json], field: str) -> Json:
 
 def _held_by_a_users_class(value: Json, default_type: str | None) -> Json:
     if isinstance(value, Mapping) and type_of(value, default_type) in component_types():
-        return envelope({"type": default_type, **value}, f"{__name__}.NestedComponent")
+        return carrier({"type": default_type, **value}, f"{__name__}.NestedComponent")
     return rewritten(value, _for_stock)
 
 
@@ -185,7 +192,7 @@ class PageIncrement(counting_strategies.PageIncrement):
 
 @dataclass
 class CursorPagination(cursor_strategy.CursorPagination):
-    """Stock's strategy and fields, for a bundle and for the retrievers inside an envelope."""
+    """Stock's strategy and fields, for a bundle and for the retrievers inside a carrier."""
 
     def __post_init__(self, parameters: Mapping[str, Json]) -> None:
         if isinstance(self.page_size, str) and self.page_size.isdigit():
@@ -196,10 +203,10 @@ class CursorPagination(cursor_strategy.CursorPagination):
 
 def _node_under(strategy: OffsetIncrement | PageIncrement) -> Node | None:
     model = strategy.extractor_model
-    names = (ENVELOPE, bundled("Extractor"), f"{__name__}.Extractor")
+    names = (CARRIER, bundled("Extractor"), f"{__name__}.Extractor")
     if getattr(model, "class_name", None) not in names:
         return None
-    return in_envelope(getattr(model, "definition", None), model.parameters)
+    return in_carrier(getattr(model, "definition", None), model.parameters)
 
 
 def _given_extractor(strategy: OffsetIncrement | PageIncrement) -> RecordExtractor | None:
@@ -209,7 +216,10 @@ def _given_extractor(strategy: OffsetIncrement | PageIncrement) -> RecordExtract
 
 
 def _extractor_to_count_with(strategy: OffsetIncrement) -> RecordExtractor | None:
-    """Older CDKs count a page by extracting it again. Under a user's extractor, so must we."""
+    """The extractor that older CDKs run a second time to count a page.
+
+    We need it only under a user's extractor, whose pages we do not count.
+    """
     model = strategy.extractor_model
     is_users = isinstance(model, cdk_models.CustomRecordExtractor) and not _node_under(strategy)
     if adapter.STOCK_READS_COUNT or not is_users:

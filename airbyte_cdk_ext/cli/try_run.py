@@ -1,4 +1,4 @@
-"""One extractor at work on a saved response, and all that `try` has to say of it."""
+"""Running one extractor on a saved response, and everything that `try` reports about it."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
@@ -31,7 +31,7 @@ from . import records as output
 from .stream_steps import StreamSteps
 from .terminal import say
 
-# Of a long file. They serve only to suggest other paths.
+# How many documents of a long file are kept. They are used only to suggest other paths.
 _DOCUMENTS_KEPT = 1000
 
 
@@ -43,11 +43,14 @@ class _CountingFetcher(Unbuilt):
         return ()
 
 
-class _WatchedPath(Path):
-    """Notes how a path fares, for those whose misses a sync does not report."""
+class _TracedPath(Path):
+    """A path that notes what it finds.
+
+    It is used for the paths whose misses a sync does not report.
+    """
 
     def __init__(self, result: PathResult) -> None:
-        # With no direct keys, no reader takes a short cut round the methods below.
+        # Without direct keys, no reader can skip the methods below.
         vars(self).update(vars(result.path), direct_keys=None, plain_keys=None)
         self._result = result
 
@@ -56,26 +59,29 @@ class _WatchedPath(Path):
         self._result.explain()  # Now, since the reader may go on to change the documents.
         return matches
 
-    def slots(self, documents: list[Json]) -> list[tuple[Json, Json]]:
+    def holders_and_keys(self, documents: list[Json]) -> list[tuple[Json, Json]]:
         self.find(documents)
-        return self._result.path.slots(documents)
+        return self._result.path.holders_and_keys(documents)
 
 
-class Trial:
+class TryRun:
     def __init__(
         self, factory: ModelToComponentFactory, node: Node, slot: Slot, config: Config
     ) -> None:
         self._factory, self._slot, self._config = factory, slot, config
         self._decoder = build_decoder(factory, slot.decoder, config)
         self._warnings, self._fetcher = KeptWarnings(), _CountingFetcher()
-        self._watched: dict[tuple[str, Path], PathResult] = {}
-        context = BuildContext(self._warnings, watch=self._watch, has_paginator=slot.has_paginator)
+        self._traced: dict[tuple[str, Path], PathResult] = {}
+        context = BuildContext(
+            self._warnings, trace_path=self._trace, has_paginator=slot.has_paginator
+        )
         builder = Builder(config, context, self._decoder, self._build_other, node_problems)
         is_cdks = node.type_name == "ResponseToFileExtractor"
         self._extractor = (
             self._build_other(node.definition, self._decoder) if is_cdks else builder.build(node)
         )
-        self._warnings.kept.clear()  # Those of building were shown with their places.
+        # The warnings of building were shown already, with their places.
+        self._warnings.kept.clear()
 
     def run(self, path: str, steps: StreamSteps | None, key: Json, shows_schema: bool) -> None:
         saved = saved_response.for_decoder(saved_response.load(path), path, self._slot.decoder)
@@ -101,8 +107,8 @@ class Trial:
         notes = [*self._warnings.kept, *notes, *(steps.notes if steps else ())]
         say("\n".join([*lines, *(f"warning: {note}" for note in dict.fromkeys(notes))]))
 
-    def _watch(self, field: str, path: Path) -> Path:
-        return _WatchedPath(self._watched.setdefault((field, path), PathResult(field, path)))
+    def _trace(self, field: str, path: Path) -> Path:
+        return _TracedPath(self._traced.setdefault((field, path), PathResult(field, path)))
 
     def _build_other(self, definition: JsonObject, decoder: Decoder | None) -> Any:
         if is_fetcher(definition):
@@ -110,11 +116,11 @@ class Trial:
         return build_nested(self._factory, self._config, definition, decoder)
 
     def _unmatched_paths(self, page: Page, counts: Counts) -> Iterator[str]:
-        """Those that the trace does not show, and that no warning of a sync's has named."""
+        """The paths that found nothing, unless the trace or a warning has named them."""
         columns = [result for part in counts.walk() for result in part.columns]
         if page.page_items and not page.page_items.missed:
             warn_of_page_items(page, counts, 0)
-        for result in (*filter(None, [page.page_items]), *columns, *self._watched.values()):
+        for result in (*filter(None, [page.page_items]), *columns, *self._traced.values()):
             if result.missed and not any(result.describe_miss() in w for w in self._warnings.kept):
                 yield result.describe_miss()
 
@@ -132,7 +138,7 @@ class Trial:
         if unfit:
             yield f"A sync would fail here. {not_an_object(self._extractor, unfit[0]).message}"
         if lists := self._fetcher.fetches_asked_for:
-            yield f"A sync would fetch {counted(lists, 'truncated list')}, as this does not."
+            yield f"A sync would fetch {counted(lists, 'truncated list')}. `try` makes no request."
 
 
 def _decoded(saved: Response, decoder: Decoder, path: str) -> list[Json]:

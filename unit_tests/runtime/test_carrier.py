@@ -26,7 +26,7 @@ from unit_tests.helpers import (
 STOCK = versions.StockSource
 
 
-def envelope(extractor):
+def carrier(extractor):
     return {
         "type": "CustomRecordExtractor",
         "class_name": "airbyte_cdk_ext.Extractor",
@@ -41,7 +41,7 @@ def strategy(name, **fields):
 @pytest.mark.parametrize("source", [STOCK, ext.ConcurrentDeclarativeSource])
 @pytest.mark.parametrize("name", ["OffsetIncrement", "PageIncrement"])
 def test_pages_are_counted_by_parents(name, source):
-    extractor = envelope(at("data", expand=expander("kids", parent_fields=copies(parent="id"))))
+    extractor = carrier(at("data", expand=expander("kids", parent_fields=copies(parent="id"))))
     got = read(
         simple(extractor, pagination=strategy(name, page_size=2)), paged(families(10, 3), 2), source
     )
@@ -50,7 +50,7 @@ def test_pages_are_counted_by_parents(name, source):
 
 
 def test_parameters_the_config_and_the_streams_decoder_reach_the_definition():
-    extractor = envelope(at("{{ parameters.root }}", expand=expander("{{ config.list }}")))
+    extractor = carrier(at("{{ parameters.root }}", expand=expander("{{ config.list }}")))
     its_retriever = retriever(extractor, decoder={"type": "XmlDecoder"})
     whole = manifest(stream(its_retriever, **{"$parameters": {"root": "order"}}))
     got = read(whole, ["<order><line><id>1</id></line></order>"], STOCK, {"list": "line"})
@@ -59,7 +59,7 @@ def test_parameters_the_config_and_the_streams_decoder_reach_the_definition():
 
 @pytest.mark.parametrize("in_builder", [False, True])
 def test_the_streaming_guard(in_builder):
-    whole = simple(envelope(combined(at("a"))), decoder={"type": "JsonlDecoder"})
+    whole = simple(carrier(combined(at("a"))), decoder={"type": "JsonlDecoder"})
     assert (
         refusal(whole, source=STOCK, emit_connector_builder_messages=in_builder).message
         == STREAMING
@@ -68,15 +68,15 @@ def test_the_streaming_guard(in_builder):
 
 def test_the_union_guard_and_page_items_path_lifting_it():
     union, offsets = combined(at("data"), at("extra")), strategy("OffsetIncrement", page_size=2)
-    assert refusal(simple(envelope(union), pagination=offsets), source=STOCK).message == UNION
+    assert refusal(simple(carrier(union), pagination=offsets), source=STOCK).message == UNION
 
-    whole = simple(envelope(union | {"page_items_path": ["data"]}), pagination=offsets)
+    whole = simple(carrier(union | {"page_items_path": ["data"]}), pagination=offsets)
     api = paged(families(3, 0), 2, lambda page: {"data": page, "extra": [{"id": "x"}]})
     assert ids(read(whole, api, STOCK).records) == [0, 1, "x", 2, "x"]
 
 
 def test_a_wrong_path_warns():
-    got = read(simple(envelope(at("date"))), [{"data": [{"id": 1}]}], STOCK)
+    got = read(simple(carrier(at("date"))), [{"data": [{"id": 1}]}], STOCK)
     assert ['Did you mean "data"?' in warning for warning in got.warnings] == [True]
 
 
