@@ -1,6 +1,8 @@
 import copy
+import gc
 import time
 from functools import cache
+from tempfile import mkdtemp
 from types import SimpleNamespace
 
 import pytest
@@ -27,6 +29,13 @@ settings.register_profile(
     "search", settings.get_profile("seeded"), derandomize=False, max_examples=5000
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _collect_garbage_less_often():
+    """Each full collection would visit everything that importing the CDK has made."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -59,7 +68,7 @@ def _clean_environment(monkeypatch, tmp_path_factory):
     for name in names.split():
         monkeypatch.delenv(name, raising=False)
     # Without it, older CDKs cache every parent stream in one SQLite database, and race on it.
-    monkeypatch.setenv(ENV_REQUEST_CACHE_PATH, str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv(ENV_REQUEST_CACHE_PATH, mkdtemp(dir=tmp_path_factory.getbasetemp()))
     update_secrets([])
 
 
