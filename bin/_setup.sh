@@ -2,15 +2,12 @@
 source "$(dirname "${BASH_SOURCE[0]}")/_python.sh"
 
 install_dependencies() {
-  local python
-  python=$(find_python)
-  echo "Installing Poetry and the dependencies into .venvs/poetry and .venv ..." >&2
-  if [ ! -x .venvs/poetry/bin/poetry ]; then
-    "$python" -m venv .venvs/poetry
-    .venvs/poetry/bin/python -m pip install --quiet --no-compile "poetry>=2.1,<3"
-  fi
-  [ -x .venv/bin/python ] || "$python" -m venv .venv
-  VIRTUAL_ENV=$PWD/.venv POETRY_KEYRING_ENABLED=false .venvs/poetry/bin/poetry install --no-interaction >&2
+  echo "Installing the tools and the dependencies into .venvs/tools and .venv ..." >&2
+  install_uv
+  "$uv" pip install --quiet --python .venvs/tools "poetry>=2.1,<3"
+  # With pip, which the benchmark uses.
+  [ -x .venv/bin/python ] || "$uv" venv --quiet --seed --python "$(find_python)" .venv
+  VIRTUAL_ENV=$PWD/.venv POETRY_KEYRING_ENABLED=false .venvs/tools/bin/poetry install --no-interaction >&2
   cat pyproject.toml poetry.lock >.venv/installed-from
 }
 

@@ -162,7 +162,8 @@ def test_a_childless_parent_leaves_the_state_so_it_is_read_again(block):
 def test_a_query_leaves_out_a_removed_child(block):
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(
-            "CREATE TABLE orders (id, updated_at); INSERT INTO orders VALUES (1, 'new'), (2, 'old');"
+            "CREATE TABLE orders (id, updated_at);"
+            "INSERT INTO orders VALUES (1, 'new'), (2, 'old');"
             "CREATE TABLE orders_lines (order_id, id, order_updated_at);"
             "INSERT INTO orders_lines VALUES (1, 1, 'old'), (1, 2, 'new'), (2, 1, 'old');"
         )
@@ -185,7 +186,9 @@ def test_a_transcript_is_what_a_terminal_shows(block, folder, monkeypatch):
     shutil.copytree(ROOT / "examples", folder / "examples")
     with api.running() as server:
         (folder / "examples/config.json").write_text(json.dumps({"base_url": server.url}))
-        transcript = block.text.replace(f"http://127.0.0.1:{api.PORT}", server.url).replace("\\\n", "")
+        transcript = block.text.replace(f"http://127.0.0.1:{api.PORT}", server.url).replace(
+            "\\\n", ""
+        )
         for step in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
             command, *shown = step.splitlines()
             assert on_a_terminal(command) == shown

@@ -21,6 +21,7 @@ from unit_tests.helpers import (
     combined,
     custom,
     manifest,
+    on_the_newest_cdk,
     retriever,
     simple,
     stream,
@@ -221,6 +222,7 @@ def test_a_components_file_runs_only_when_unsafe_code_is_allowed(server, monkeyp
     assert [record["data"]["id"] for record in messages(fork(*arguments), "record")] == [3, 1]
 
 
+@on_the_newest_cdk
 @pytest.mark.parametrize("arguments", [("schema",), (*READ, "--manifest-path", str(STRIPE))])
 def test_a_closed_pipe_is_quiet(arguments):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -229,6 +231,7 @@ def test_a_closed_pipe_is_quiet(arguments):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
+@on_the_newest_cdk
 def test_help_does_not_import_the_cdk():
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "try", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()

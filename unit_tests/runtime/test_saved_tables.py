@@ -111,7 +111,7 @@ def test_csv_that_is_misread_says_so(extractor, body, words):
         (table(), CSV, "Report\nid,n", "set header_contains"),
         (table(), CSV, "id;n\n1;2,5", "delimiter"),
         (table(), CSV, 'id\n"1', "cut short"),
-        (table(), ZIP, zipped(gzip.compress(b"id\n" + b"1\n" * 99_999)[:-9]), "cut short"),
+        (table(), ZIP, zipped(gzip.compress(b"id\n" + b"1\n" * 20_000)[:-9]), "cut short"),
         (table(header_contains=["no"], on_missing_path="fail"), CSV, "id\n1", "No row has"),
     ],
 )

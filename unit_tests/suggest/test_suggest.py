@@ -19,7 +19,8 @@ from unit_tests.helpers import on_the_newest_cdk
 from unit_tests.test_docs import RECIPES, exchanges_in
 
 SAMPLES = yaml.safe_load(Path(__file__).with_name("responses.yaml").read_bytes())
-pytestmark = pytest.mark.usefixtures("folder")
+# test_paging.py and test_cursors.py run suggested manifests on the oldest CDK too.
+pytestmark = [pytest.mark.usefixtures("folder"), on_the_newest_cdk]
 
 
 def suggest(body, *flags, extension="json"):
@@ -74,7 +75,6 @@ def test_a_shape(sample):
     assert [line for line in to_do if f"TODO: {line[2:]}" not in comments] == []
 
 
-@on_the_newest_cdk
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe[1].place)
 def test_the_response_of_a_recipe(recipe):
     response, _, records = recipe
@@ -119,7 +119,6 @@ def with_distinct_texts(value):
     return json.loads(first + "".join(f'"secret{n}"{rest}' for n, rest in enumerate(others)))
 
 
-@on_the_newest_cdk
 # Each example is several syncs.
 @settings(max_examples=settings().max_examples // 3, phases=[Phase.generate])
 @given(st.lists(st.dictionaries(KEYS, DOCUMENTS, min_size=1, max_size=3), min_size=1, max_size=3))
