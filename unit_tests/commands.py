@@ -7,6 +7,7 @@ import sys
 import textwrap
 import traceback
 from dataclasses import dataclass
+from importlib import import_module
 from tempfile import TemporaryFile
 from unittest.mock import patch
 
@@ -14,6 +15,9 @@ from airbyte_cdk.logger import init_logger
 from click.testing import CliRunner
 
 from airbyte_cdk_ext.cli import main
+
+# Once here, and not again in each fork.
+import_module("airbyte_cdk_ext.cli.protocol")
 
 COMMAND = [sys.executable, "-m", "airbyte_cdk_ext"]
 # The extractor's first line is line 13, and its fields start at column 11.

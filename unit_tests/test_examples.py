@@ -10,8 +10,10 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
 
 from examples import api, demo, endpoints
 from unit_tests.commands import fork, invoke
-from unit_tests.helpers import ROOT
+from unit_tests.helpers import ROOT, on_the_newest_cdk
 
+# bundle/test_running.py reads each example on the oldest CDK too.
+pytestmark = on_the_newest_cdk
 # The number of records, and the last.
 EXPECTED = {
     "analytics_report": (

@@ -28,7 +28,8 @@ def rows(seconds: float) -> Iterator[Row]:
     for stream in list(real_streams()):
         gain = _gain_on(stream)
         print(f"{stream.name}: {f'{gain:.1f}x' if gain else 'left out'}", file=sys.stderr)
-        gains[stream.has_steps] += [gain] if gain else []
+        if gain:
+            gains[stream.has_steps].append(gain)
     for has_steps, each in gains.items():
         low, median, high = statistics.quantiles(each, n=4)
         cells = {

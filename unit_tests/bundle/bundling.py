@@ -16,9 +16,8 @@ def bundle(manifest, code=None, output="out"):
     )
     if code is not None:
         Path("own.py").write_text(code, "utf-8")
-    return invoke(
-        "bundle", "m.yaml", "--output", output, *["--components-path", "own.py"] * bool(code)
-    )
+    own_code = ["--components-path", "own.py"] if code else []
+    return invoke("bundle", "m.yaml", "--output", output, *own_code)
 
 
 def made(manifest, code=None, output="out"):

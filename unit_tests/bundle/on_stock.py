@@ -7,6 +7,7 @@ import hashlib
 import json
 import logging
 import sys
+from functools import cache
 
 sys.modules["airbyte_cdk_ext"] = sys.modules["msgspec"] = None
 
@@ -32,7 +33,18 @@ def sync(manifest, config, name, bodies):
     return [json.loads(line)["record"]["data"] for line in lines]
 
 
+def read_the_cdks_schema_once():
+    """As conftest.py does. This program cannot import that."""
+    from airbyte_cdk.sources.declarative import concurrent_declarative_source as module
+    from jsonschema import Draft7Validator
+
+    (name,) = (n for n in vars(module) if n.endswith("get_declarative_component_schema"))
+    setattr(module, name, cache(getattr(module, name)))
+    Draft7Validator.check_schema = lambda *arguments, **options: None
+
+
 def main():
+    read_the_cdks_schema_once()
     given = json.load(sys.stdin)
     checksums = {"md5": hashlib.md5(given["code"].encode()).hexdigest()}
     injected = {

@@ -57,6 +57,7 @@ def test_spec_check_and_discover_with_the_manifest_in_the_environment(monkeypatc
     assert [each["name"] for each in catalog["streams"]] == ["invoice_lines"]
 
 
+@on_the_newest_cdk
 def test_read_resumes_from_its_state():
     first = spawn(*READ, "--manifest-path", STRIPE)
     assert (first.status, len(messages(first, "record"))) == (0, 9)
