@@ -89,7 +89,7 @@ def test_a_move(its_move, record, expected, said):
     got = read(simple(at(field_moves=[its_move])), [[record]])
     assert (got.records, [said in each for each in got.warnings]) == (
         [expected],
-        [True] * bool(said),
+        [True] if said else [],
     )
     containers = containers_in(got.records)
     assert len(set(map(id, containers))) == len(containers)

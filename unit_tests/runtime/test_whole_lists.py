@@ -81,7 +81,7 @@ def test_a_fetch_against_a_total(options, total, fetched, records, said):
 def test_which_items_are_the_same(embedded, fetched, is_same):
     api = routes(items={"data": [{"l": [embedded], "more": 1}]}, rest={"data": [fetched]})
     warnings = read(simple(fetching(item_value_field="v", **FLAG)), api).warnings
-    assert ["fetched_items" in each for each in warnings] == [True] * (not is_same)
+    assert ["fetched_items" in each for each in warnings] == ([] if is_same else [True])
 
 
 def test_a_relay_list_has_one_index_and_its_null_nodes_count_but_are_no_items():
@@ -141,7 +141,7 @@ def test_a_sign_names_the_field_and_its_path(beside, advice, options):
     got = read(simple(at("data", expand=expander("box", "l", **options))), [{"data": parents}])
     assert (got.records[0]["id"], [advice in w for w in got.warnings]) == (
         "a",
-        [True] * bool(advice),
+        [True] if advice else [],
     )
 
 
@@ -205,7 +205,7 @@ FAULT = "<s:Envelope><s:Body><s:Fault>{}</s:Fault></s:Body></s:Envelope>"
 def test_which_pages_report_errors(extractor, body, said):
     decoder = {"type": "XmlDecoder" if isinstance(body, str) else "JsonDecoder"}
     warnings = read(simple(extractor, decoder=decoder), [body]).warnings
-    assert [said in each for each in warnings] == [True] * bool(said)
+    assert [said in each for each in warnings] == ([True] if said else [])
     assert not any("Correct the path" in each and "reports" in each for each in warnings)
 
 

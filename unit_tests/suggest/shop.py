@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -60,7 +61,7 @@ class Connector:
     text: str
     config: dict
 
-    @property
+    @cached_property
     def manifest(self):
         return yaml.safe_load(self.text)
 

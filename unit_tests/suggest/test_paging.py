@@ -217,7 +217,7 @@ def test_xml_pages_by_a_token_and_a_flag_that_are_text():
 def test_a_side_list_pages_as_the_main_list_does():
     def wrap(orders, start):
         return {
-            "users": [{"id": start}] * bool(orders),
+            "users": [{"id": start}] if orders else [],
             "startAt": start,
             "total": 8,
             "orders": orders,
