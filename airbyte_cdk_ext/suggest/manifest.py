@@ -69,7 +69,7 @@ def _requester(connector: Connector) -> dict[Json, Json]:
             "no effect under a decoder that streams."
         )
     if not endpoint.has_url:
-        requester |= to_do("Set the url.")
+        requester |= to_do("Set the url, wherever the manifest has api.invalid.")
     if connector.source.is_graphql and connector.source.api is None and endpoint.body is None:
         requester |= to_do(
             "If this is GraphQL, set http_method to POST, and the query in request_body_json."

@@ -1,7 +1,10 @@
 """From a first response to the pages of an API, and the lists of their envelope."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
+from ..runtime.conventions import sign_of_more, signs_beside
+from ..runtime.support import spell
 from .doubt import Certainty, Choice
 from .exchange import NothingToRead
 from .lists import envelope
@@ -34,8 +37,27 @@ def survey_of(source: Source, most_pages: int) -> Survey:
     main, first_page, pages = _paged_list(source, lists, most_pages)
     if len(pages.exchanges) > 1:
         lists = outermost_lists([each.document for each in pages.exchanges], source.facts)
+    pages = replace(
+        pages, to_do=(*pages.to_do, *_lists_that_go_on_alone(source, main.value, lists))
+    )
     main_first = sorted(lists, key=lambda each: each.place.keys != main.value.place.keys)
     return Survey(main, first_page, pages, main_first)
+
+
+def _lists_that_go_on_alone(
+    source: Source, main: RecordList, lists: list[RecordList]
+) -> Iterator[str]:
+    """A TODO for each list with paging fields of its own, which the paginator does not follow."""
+    for records in lists:
+        holder_keys = records.place.keys[:-1]
+        if holder_keys == main.place.keys[: len(holder_keys)]:
+            continue
+        signs = signs_beside(records.place.holders[-1], records.place.keys[-1], len(records.items))
+        if sign := sign_of_more(signs):
+            yield (
+                f"Give the stream of {spell(records.place.keys)} a paginator of its own: "
+                f"{spell((*holder_keys, *sign.keys))} says that this list has more items."
+            )
 
 
 def _lists_of_first_page(source: Source) -> list[RecordList]:

@@ -94,6 +94,8 @@ def _lines(mapping: dict[Json, Json], indent: str) -> Iterator[str]:
 
 def _wrapped(comment: Comment, width: int) -> list[str]:
     text = f"TODO: {comment.text}" if comment.is_to_do else comment.text
+    # A comment may name a key of the response, and YAML refuses control characters.
+    text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     return textwrap.wrap(text, max(width, 40), break_long_words=False, break_on_hyphens=False)
 
 

@@ -310,3 +310,31 @@
   response: "name,email,\nAna,a@x.test,\nBo,b@x.test,\n"
   streams: {records: [2, name]}
   records: [{name: Ana, email: a@x.test}]
+
+- name: two lists that each have their own link
+  response:
+    tracks: {items: [{id: 1}], next: "https://api.test/tracks?page=2"}
+    albums: {items: [{id: 2, year: 3}], next: "https://api.test/albums?page=2"}
+  streams: {albums: [1, id], tracks: [1, id]}
+  says: ["the link at [albums, next]", "[tracks, items] a paginator of its own"]
+
+- name: a list whose key is left out when it is empty
+  response: [{id: 1, parts: [{id: 2}]}, {id: 2}]
+  streams: {records: [2, id], records_parts: [1, record_id, id]}
+  has: ["on_missing_path: ignore", "on_reported_errors: warn"]
+
+- name: a list that is null when it is empty
+  response: [{id: 1, parts: [{id: 2}]}, {id: 2, parts: null}]
+  streams: {records: [2, id], records_parts: [1, record_id, id]}
+  lacks: [on_missing_path]
+
+- name: CSV with a space after each separator
+  extension: csv
+  response: "id, name\n1, Ana\n2, Bo\n"
+  streams: {records: [2, id]}
+  says: ["will warn: The CSV has a space after each separator"]
+
+- name: a token whose key has a control character
+  response: {"next_\ecursor": a, items: [{id: 1}]}
+  streams: {records: [1, id]}
+  lacks: ["\e"]

@@ -316,6 +316,17 @@ def test_an_api_with_one_page_today_is_read_whole_when_it_grows():
     assert "It was not tried, since the API has only one page today" in connector.said
 
 
+@pytest.mark.parametrize(("wrap", "tables"), [(lambda o, page: o, TABLES[:2]), (refusing, [3, 4])])
+def test_page_numbers_with_one_page_today(wrap, tables):
+    orders = ORDERS[:2]
+    with running(numbered("page", 1, wrap, orders)) as server:
+        connector = suggested(server)
+        assert connector.tables(connector.sync(server)) == [2, 3]
+        orders += ORDERS[2:]
+        assert connector.tables(connector.sync(server)) == tables
+    assert "Left to do" in connector.said
+
+
 @pytest.mark.parametrize("body", [{"a": 1}, {"query": "mutation { make { id } }"}])
 def test_a_post_that_shows_no_paging_and_a_mutation_are_sent_once(body):
     more = {"has_more": True} if "query" in body else {}

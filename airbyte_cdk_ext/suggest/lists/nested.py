@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from ...runtime.conventions import plain_key
+from ..quoting import are_plain
 from ..words import are_alike, id_keys, words_of
 from .shapes import RecordList, SiblingLists
 
@@ -57,6 +58,9 @@ def _can_be_joined(records: RecordList) -> bool:
     """Joining needs a CombinedExtractor. A list that may be truncated needs its own fetch."""
     place = records.place
     if type(records) is not RecordList or records.lifted or place.facts.is_streaming:
+        return False
+    # A label is written as it is, so it must not look like a reference or a template.
+    if not are_plain(place.keys):
         return False
     annotation = f"{place.keys[-1]}@"
     return not any(key.startswith(annotation) for key in set().union(*place.holders))

@@ -7,8 +7,10 @@ from ..exchange import CannotSuggest
 from ..quoting import lookup
 from .candidate import Candidate
 from .hints import Hints
-from .trial import STATUSES_PAST_THE_END
 from .walk import Ending, Walk
+
+# An API may refuse the page after its last with one of these.
+STATUSES_PAST_THE_END = (400, 404, 416, 422)
 
 
 class PagesLoop(CannotSuggest):

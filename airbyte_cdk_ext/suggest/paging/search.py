@@ -139,8 +139,10 @@ def _walked(
     walk = Walk(api, first.paged, candidate, most_pages, is_trial=False)
     candidate = fitted(candidate, walk)
     remark = f"The API pages by {candidate.description}. This was tested."
+    # With a page_size, a sync does not ask for the empty page that follows a short one.
+    pages = walk.filled_pages if "page_size" in candidate.strategy else walk.pages
     return PagesSeen(
-        exchanges=[page.exchange for page in walk.pages],
+        exchanges=[page.exchange for page in pages],
         paginator=Choice(candidate, Certainty.tested, remark),
         are_all=is_whole(walk),
         to_do=(*to_do, *doubts_about(candidate, walk)),
@@ -162,7 +164,8 @@ def _when_none_works(
     # A wrong guess of a token or a link makes a sync warn or fail. A wrong number may loop.
     safe = [each for each in plausible if not each.counts_items]
     if plausible:
-        guess = _guess((safe or plausible)[0], "the API has only one page today")
+        best = safe[0] if safe else plausible[0].with_page_size(len(first.items))
+        guess = _guess(best, "the API has only one page today")
         return PagesSeen([first.exchange], guess, are_all=True, to_do=to_do)
     tried = ", ".join(
         dict.fromkeys(".".join(each.place.keys) for each, _ in outcomes if each.place)

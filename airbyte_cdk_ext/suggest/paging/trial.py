@@ -11,9 +11,6 @@ from .hints import Hints
 from .paged_list import PagedList
 from .walk import Ending, Walk
 
-# An API may refuse the page after its last with one of these.
-STATUSES_PAST_THE_END = (400, 404, 416, 422)
-
 
 class Outcome(Enum):
     works = auto()
@@ -33,11 +30,10 @@ def try_out(api: Api, first: Hints, candidate: Candidate) -> Outcome:
         )
     if walk.ending is Ending.repeat:
         return Outcome.no_effect
-    if walk.ending is Ending.refusal:
-        is_past_the_end = candidate.counts_items and walk.status in STATUSES_PAST_THE_END
-        is_plausible = is_past_the_end and bool(walk.pages)
-    else:
-        is_plausible = candidate.has_evidence or len(walk.pages) > 1
+    # A sync with this candidate would fail on the same refusal.
+    is_plausible = walk.ending is not Ending.refusal and (
+        candidate.has_evidence or len(walk.pages) > 1
+    )
     if is_plausible and not first.reason_to_expect_more() and _skips_nothing(api, first, candidate):
         return Outcome.one_page
     return Outcome.fails

@@ -13,7 +13,7 @@ from ..lists.discovery import ListNode
 from ..lists.envelope import named
 from ..lists.nested import holds_children
 from ..lists.shapes import RecordList, Table
-from ..words import objects_in
+from ..words import Keys, objects_in
 from ..yaml_text import plain
 from .excerpt import Excerpt
 from .extractors import ListLevel, extractor_for
@@ -24,7 +24,7 @@ from .schemas import columns_of, schema_of
 from .truncation import truncation_fields
 
 MOST_STREAMS = 50
-# A sync says these things itself, and the manifest has a TODO for each.
+# The check runs without the paginator, and the errors of each page have been looked at already.
 _QUIET = {"on_unread_pages": "ignore", "on_reported_errors": "ignore"}
 
 
@@ -38,6 +38,8 @@ class Stream:
     record_count: int
     # Fields to remove from each record.
     empty_columns: tuple[str, ...]
+    # What a sync of these pages would warn of.
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,7 @@ def streams_of(nodes: list[ListNode], sample: Sample) -> tuple[list[Stream], lis
         extractor = extractor_for(
             node, [levels[each] for each in node.chain], joins.fields.get(node, {})
         )
-        if _is_sometimes_absent(node, len(sample.exchanges)):
-            extractor["on_missing_path"] = "ignore"
+        extractor |= _for_an_absent_list(node, sample)
         if stream := _checked(node, extractor, layouts[node], sample, excerpt):
             streams.append(stream)
             notes += _notes_on(node, stream)
@@ -91,13 +92,25 @@ def _level(
     return ListLevel(node.records, layout, layouts[parent].passed_down, truncation)
 
 
-def _is_sometimes_absent(node: ListNode, page_count: int) -> bool:
+def _for_an_absent_list(node: ListNode, sample: Sample) -> JsonObject:
     """Many APIs leave out the key of an empty list. A page without that key is then no fault."""
+    documents = [each.document for each in sample.exchanges]
     for each in node.chain:
-        holder_count = len(each.ancestors[-1].records.items) if each.ancestors else page_count
-        if each.records.place.keys and len(each.records.place.holders) < holder_count:
-            return True
-    return False
+        place = each.records.place
+        parents = each.ancestors[-1].records.items if each.ancestors else documents
+        if len(place.holders) < len(parents) and any(
+            _lacks(parent, place.keys) for parent in parents
+        ):
+            # By default, a page that reports errors would be ignored too.
+            errors = {"on_reported_errors": "warn"} if sample.body_format.can_be_paged else {}
+            return {"on_missing_path": "ignore", **errors}
+    return {}
+
+
+def _lacks(value: Json, keys: Keys) -> bool:
+    if not keys or type(value) is not dict:
+        return False
+    return keys[0] not in value or _lacks(value[keys[0]], keys[1:])
 
 
 def _checked(
@@ -111,12 +124,12 @@ def _checked(
     trial = _without_fetches(plain(extractor)) | _QUIET
     # A join adds fields that no item shows, so only all the real records give its schema.
     is_joined = node.ancestors and "lookups" in extractor
-    short = None
+    short, warnings = None, KeptWarnings()
     if excerpt and not is_joined and (count := excerpt.count_of(node.records)):
-        short = _pages_of_records(trial, excerpt.responses, count, sample.body_format)
+        short = _pages_of_records(trial, excerpt.responses, count, sample.body_format, warnings)
     responses = [each.response for each in sample.exchanges]
     pages = short or _pages_of_records(
-        trial, responses, len(node.records.items), sample.body_format
+        trial, responses, len(node.records.items), sample.body_format, warnings
     )
     if pages is None:
         return None
@@ -134,15 +147,21 @@ def _checked(
         ),
         record_count=len(node.records.items),
         empty_columns=empty_columns,
+        # The manifest has a TODO for each truncated list.
+        warnings=[each for each in warnings.kept if "is truncated" not in each],
     )
 
 
 def _pages_of_records(
-    extractor: JsonObject, responses: list[Response], count: int, body_format: BodyFormat
+    extractor: JsonObject,
+    responses: list[Response],
+    count: int,
+    body_format: BodyFormat,
+    warnings: KeptWarnings,
 ) -> list[list[Json]] | None:
     """None unless the extractor gives this many records, and each is an object."""
     try:
-        pages = [list(body_format.records(extractor, each, KeptWarnings())) for each in responses]
+        pages = [list(body_format.records(extractor, each, warnings)) for each in responses]
     except (DefinitionError, ExtractionError):
         return None
     are_objects = all(len(objects_in(page)) == len(page) for page in pages)
@@ -190,6 +209,7 @@ def _no_key(layout: Layout, node: ListNode) -> Choice[tuple[str, ...]]:
 
 
 def _notes_on(node: ListNode, stream: Stream) -> Iterator[str]:
+    yield from (f"A sync of {stream.name} will warn: {each}" for each in stream.warnings)
     if node.records.other_reading:
         yield f"{node.describe()} {node.records.other_reading}"
     if node.ancestors and any(holds_children(node.records, each) for each in node.inner):
