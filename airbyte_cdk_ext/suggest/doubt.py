@@ -41,5 +41,5 @@ class Choice(Generic[T]):
         return [self.remark] if self.remark and self.certainty is not Certainty.guess else []
 
 
-def to_do(text: str) -> dict[Json, Json]:
-    return {Comment(text, is_to_do=True): None}
+def to_do(*texts: str) -> dict[Json, Json]:
+    return {Comment(text, is_to_do=True): None for text in texts}

@@ -92,11 +92,11 @@ def _retriever(connector: Connector) -> dict[Json, Json]:
         **(connector.incremental.retriever_fields() if connector.incremental else {}),
         **connector.survey.main.comment(),
         **pages.paginator.comment(),
-        **{key: None for remark in pages.to_do for key in to_do(remark)},
+        **to_do(*pages.to_do),
     }
-    return retriever | (
-        {"paginator": pages.paginator.value.paginator()} if pages.paginator.value else {}
-    )
+    if connector.paginator:
+        retriever["paginator"] = connector.paginator.paginator()
+    return retriever
 
 
 def _stream(

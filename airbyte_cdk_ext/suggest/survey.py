@@ -37,16 +37,12 @@ def survey_of(source: Source, most_pages: int) -> Survey:
     main, first_page, pages = _paged_list(source, lists, most_pages)
     if len(pages.exchanges) > 1:
         lists = outermost_lists([each.document for each in pages.exchanges], source.facts)
-    pages = replace(
-        pages, to_do=(*pages.to_do, *_lists_that_go_on_alone(source, main.value, lists))
-    )
+    pages = replace(pages, to_do=(*pages.to_do, *_lists_that_go_on_alone(main.value, lists)))
     main_first = sorted(lists, key=lambda each: each.place.keys != main.value.place.keys)
     return Survey(main, first_page, pages, main_first)
 
 
-def _lists_that_go_on_alone(
-    source: Source, main: RecordList, lists: list[RecordList]
-) -> Iterator[str]:
+def _lists_that_go_on_alone(main: RecordList, lists: list[RecordList]) -> Iterator[str]:
     """A TODO for each list with paging fields of its own, which the paginator does not follow."""
     for records in lists:
         holder_keys = records.place.keys[:-1]

@@ -119,13 +119,17 @@ def test_a_state_that_no_stream_takes_gives_a_warning():
     assert 'The state of "refund" is not used' in warning
 
 
-def test_on_a_terminal_a_read_ends_with_its_counts_and_warnings(server):
-    whole = simple(at("ordrs"))
+def write_forum_manifest(server, extractor):
+    whole = simple(extractor)
     whole["streams"][0]["retriever"]["requester"] |= {
         "url_base": server.url,
         "path": "/forum/comments",
     }
     Path("m.yaml").write_text(json.dumps(whole))
+
+
+def test_on_a_terminal_a_read_ends_with_its_counts_and_warnings(server):
+    write_forum_manifest(server, at("ordrs"))
     assert fork("read", "--manifest-path", "m.yaml").err == ""
     screen, terminal = os.openpty()
     with Path("out.jsonl").open("w") as out:
@@ -142,12 +146,7 @@ def last_states(outcome):
 
 
 def test_a_stream_without_a_cursor_is_read_afresh_and_needs_no_config(server):
-    whole = simple(at("threads"))
-    whole["streams"][0]["retriever"]["requester"] |= {
-        "url_base": server.url,
-        "path": "/forum/comments",
-    }
-    Path("m.yaml").write_text(json.dumps(whole))
+    write_forum_manifest(server, at("threads"))
     Path("out.jsonl").write_text(fork("read", "--manifest-path", "m.yaml").out)
     assert counts_in(fork("read", "--manifest-path", "m.yaml", "--state", "out.jsonl")) == {
         "items": 2

@@ -27,6 +27,11 @@ class RecordList:
         return [item for group in self.groups for item in group if item is not None]
 
     @cached_property
+    def has_bare_values(self) -> bool:
+        """True when an item is not an object."""
+        return len(objects_in(self.items)) < len(self.items)
+
+    @cached_property
     def fields(self) -> dict[str, Keys]:
         """Each field of a record, and where an item has it."""
         own: dict[str, Keys] = {key: (key,) for key in keys_of(self.items)}

@@ -33,7 +33,7 @@ def fitted(candidate: Candidate, walk: Walk) -> Candidate:
     if walk.ending is Ending.refusal:
         if not (is_counted_too_far and walk.status in STATUSES_PAST_THE_END):
             raise CannotSuggest(f"Page {len(walk.pages) + 1} cannot be read. {walk.refusal}")
-        if not _ends_in_a_short_page(walk):
+        if not walk.ends_in_a_short_page:
             candidate = replace(candidate, status_past_the_end=walk.status)
     if walk.ending is Ending.empty_pages:
         is_empty = f"not {lookup('response', walk.pages[0].paged.keys)}"
@@ -65,7 +65,7 @@ def doubts_about(candidate: Candidate, walk: Walk) -> Iterator[str]:
         )
     if walk.ending is not Ending.enough and (reason := _expects_more(walk)):
         yield f"Check the paginator: it ended after {walk.record_count} records, but {reason}."
-    if (candidate.start or 0) > 1:
+    if not walk.starts_at_the_top:
         yield (
             f"The request starts at {candidate.start} in {candidate.place}. Nothing before that "
             "is read."
@@ -82,7 +82,3 @@ def _expects_more(walk: Walk) -> str | None:
         return f"{sign} on the last page says that there are more"
     total, count = walk.pages[0].total or 0, sum(len(page.items) for page in walk.pages)
     return f"the response counts {total}" if total > count and walk.starts_at_the_top else None
-
-
-def _ends_in_a_short_page(walk: Walk) -> bool:
-    return len(walk.pages[-1].items) < len(walk.pages[0].items)

@@ -62,8 +62,13 @@ class Walk:
         """False when the user's request leaves out the start of the list."""
         return (self._candidate.start or 0) <= 1
 
+    @property
+    def ends_in_a_short_page(self) -> bool:
+        return bool(self.pages) and len(self.pages[-1].items) < len(self.pages[0].items)
+
     def _send(self, request: requests.PreparedRequest) -> requests.Response:
-        caller, is_past_the_end = self._api.caller, self._is_past_a_short_page()
+        caller = self._api.caller
+        is_past_the_end = self._candidate.counts_items and self.ends_in_a_short_page
         if is_past_the_end and not caller.trial_calls_left:
             raise self._end(Ending.last_page)
         if self._has_enough():
@@ -74,10 +79,6 @@ class Walk:
         response = caller.response_to(request, repeat, self._is_trial or is_past_the_end)
         self._take(self._page_of(response), is_repeated_request=repeat > 0)
         return response.replayed()
-
-    def _is_past_a_short_page(self) -> bool:
-        lengths = [len(page.items) for page in self.pages]
-        return self._candidate.counts_items and bool(lengths) and lengths[-1] < lengths[0]
 
     def _has_enough(self) -> bool:
         size = sum(len(page.exchange.response.body) for page in self.pages)
@@ -107,15 +108,13 @@ class Walk:
             raise self._end(Ending.repeat)
         self._identities |= identities
         self.pages.append(page)
-        if self._candidate.place is None and any(map(self._leads_elsewhere, page.link_texts())):
+        endpoint = self._candidate.endpoint
+        if self._candidate.place is None and any(map(endpoint.leads_elsewhere, page.link_texts())):
             raise LeadsElsewhere("The link to the next page")
         self._empty_pages = 0 if identities else self._empty_pages + 1
         most = 2 if is_repeated_request else _MOST_EMPTY_PAGES
         if self._empty_pages >= most and not any(flag.says_more for flag in page.flags):
             raise self._end(Ending.empty_pages)
-
-    def _leads_elsewhere(self, link: str) -> bool:
-        return self._candidate.endpoint.leads_elsewhere(link)
 
     def _end(self, ending: Ending) -> EnoughPages:
         self.ending = ending

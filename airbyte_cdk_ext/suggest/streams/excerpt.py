@@ -47,7 +47,7 @@ class Excerpt:
 
     def count_of(self, records: RecordList) -> int:
         """How many of the list's items the excerpt has. 0 if that cannot be told."""
-        if isinstance(records, Table) or len(objects_in(records.items)) < len(records.items):
+        if isinstance(records, Table) or records.has_bare_values:
             return 0
         return sum(map(self.object_ids.__contains__, map(id, records.items)))
 

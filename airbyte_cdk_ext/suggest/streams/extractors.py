@@ -90,14 +90,10 @@ def _expanders(chain: list[ListLevel], skipped_keys: int = 0) -> dict[Json, Json
         fields |= {"item_key_field": None, "item_index_field": layout.position_name}
     inner = _expanders(chain[1:])
     # Any other added field would wrap a bare value in an object too.
-    if not (inner or level.copies or layout.label_name) and _has_bare_values(level.records):
+    if not (inner or level.copies or layout.label_name) and level.records.has_bare_values:
         fields["item_value_field"] = "value"
     written = {name: value for name, value in fields.items() if value}
     return written | level.truncation | ({"record_expander": inner} if inner else {})
-
-
-def _has_bare_values(records: RecordList) -> bool:
-    return len(objects_in(records.items)) < len(records.items)
 
 
 def _copies(copies: Mapping[Keys, str]) -> list[JsonObject]:
@@ -107,8 +103,10 @@ def _copies(copies: Mapping[Keys, str]) -> list[JsonObject]:
 def _tree(tree: Tree, layout: Layout) -> dict[Json, Json]:
     taken = {key.lower() for key in tree.fields}
     ids = [keys for keys, name in layout.passed_down.items() if name in layout.key_below]
-    names = (("parent_id", f"parent_{layout.passed_down[keys]}")[len(ids) > 1 :] for keys in ids)
-    copies = {keys: unused(choices, taken) for keys, choices in zip(ids, names, strict=True)}
+    short_name = ["parent_id"] if len(ids) == 1 else []
+    copies = {
+        keys: unused([*short_name, f"parent_{layout.passed_down[keys]}"], taken) for keys in ids
+    }
     return {
         "type": "TreeExtractor",
         "field_path": tree.path,

@@ -60,7 +60,7 @@ class Incremental:
             definition["start_time_option"] = sent.place.option()
         if sent and sent.is_exclusive:
             definition["lookback_window"] = _smallest_step(field.written_format)
-        return definition | {key: None for remark in self._doubts() for key in to_do(remark)}
+        return definition | to_do(*self._doubts())
 
     def request(self, endpoint: Endpoint) -> Endpoint:
         """The request without the value that the cursor now gives."""
