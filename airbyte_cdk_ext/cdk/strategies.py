@@ -66,5 +66,5 @@ class _PageCheckingPaginator(DefaultPaginator):
         check_page(self.pagination_strategy, response, token)
         next_token = super().next_page_token(response, *args, **kwargs)
         if next_token:
-            page_of(response).leave_memory_for_next_page()
+            page_of(response).hand_over_to_next_page()
         return next_token

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
+import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
@@ -97,7 +98,7 @@ class TryRun:
             output.show_schema(records)
         else:
             output.show(records, files.name_of(path))
-        notes += [*self._unread_pages(page), *primary_key.problems(key, records)]
+        notes += [*self._unread_pages(page, response), *primary_key.problems(key, records)]
         lines = list(trace.describe(self._extractor, counts, documents, suggests=not extracted))
         lines += steps.describe(len(extracted), len(records)) if steps else ()
         count = trace.page_count(page, self._slot.paging(self._config), len(records))
@@ -124,11 +125,11 @@ class TryRun:
             if result.missed and not any(result.describe_miss() in w for w in self._warnings.kept):
                 yield result.describe_miss()
 
-    def _unread_pages(self, page: Page) -> Iterator[str]:
-        message = unread_pages_message(page)
-        if message and trace.would_be_last(
-            page, self._slot.paging(self._config), self._slot.has_paginator
-        ):
+    def _unread_pages(self, page: Page, response: requests.Response) -> Iterator[str]:
+        paging = self._slot.paging(self._config)
+        is_last = trace.would_be_last(page, paging, self._slot.has_paginator)
+        if is_last and (more_pages := page.end_as_last_page(response)):
+            message = unread_pages_message(page, more_pages)
             fails = page.rules.on_unread_pages is OnUnreadPages.fail
             yield f"A sync would fail here. {message}" if fails else message
 

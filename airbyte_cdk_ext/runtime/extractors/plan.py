@@ -79,7 +79,7 @@ class Plan:
             # `try` reports this itself, after it has shown the records.
             context = self.rules.context
             if context.has_paginator is False and not context.trace_path:
-                report_unread_pages(page)
+                report_unread_pages(page, response)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from itertools import groupby
 
+import requests
+
 from ...models import OnMissingPath, OnReportedErrors, OnUnreadPages
 from ..component import Role
 from ..conventions import ReportedErrors
@@ -11,6 +13,7 @@ from ..support import ExtractionError, spell
 from .counts import Counts
 from .page import Page
 from .reported_errors import report_errors
+from .unread_pages import MorePages
 
 _STOPS_NAMED = 10
 _REPORTS_ERRORS = "A page reports errors."
@@ -104,24 +107,23 @@ def report_empty_page(page: Page) -> None:
     )
 
 
-def report_unread_pages(page: Page) -> None:
+def report_unread_pages(page: Page, response: requests.Response) -> None:
     """Call it when this page has turned out to be the last of its slice or its fetch."""
-    message, rule = unread_pages_message(page), page.rules.on_unread_pages
-    if message is None:
+    more_pages = page.end_as_last_page(response)
+    if more_pages is None:
         return
+    message, rule = unread_pages_message(page, more_pages), page.rules.on_unread_pages
     if rule is OnUnreadPages.fail:
         raise ExtractionError(message)
     # A fetch is reported by its expander, as on_truncation says.
     is_left_to_expander = rule is None and page.rules.context.role is Role.fetch
-    is_said_already = page.has_gap and page.more_pages and page.more_pages.is_inside_parent
+    is_said_already = page.has_gap and more_pages.is_inside_parent
     if not (is_left_to_expander or is_said_already):
         page.warn("unread pages", message)
     page.note_gap(message)
 
 
-def unread_pages_message(page: Page) -> str | None:
-    if page.more_pages is None:
-        return None
+def unread_pages_message(page: Page, more_pages: MorePages) -> str:
     context = page.rules.context
     owner = "truncated_list_retriever" if context.role is Role.fetch else "retriever"
     remedy = f"Add a paginator to the {owner}."
@@ -132,7 +134,7 @@ def unread_pages_message(page: Page) -> str | None:
         )
     return (
         f"The API has more pages, which are not read: the last page says so at "
-        f"{page.more_pages.sign}. {remedy} If the list is whole, set on_unread_pages to ignore."
+        f"{more_pages.sign}. {remedy} If the list is whole, set on_unread_pages to ignore."
     )
 
 

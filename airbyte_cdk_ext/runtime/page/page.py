@@ -97,8 +97,9 @@ class Page:
     page_items: PathResult | None = None
     # The errors that count even if the page has records.
     reported_errors: ReportedErrors | None = None
-    # What the page says of further pages, for when it turns out to be the last.
-    more_pages: MorePages | None = None
+    # Looks for a sign of further pages. It holds the body until we know whether this page is the
+    # last, since only the last page is looked at.
+    _find_more_pages: Callable[[requests.Response], MorePages | None] | None = None
     # A warning has said that records of this page may be missing.
     has_gap = False
     # The body, when it is one document. Errors and signs are looked for there.
@@ -124,9 +125,16 @@ class Page:
     def slice_memory(self) -> SliceMemory:
         return take_memory(id(self.rules))
 
-    def leave_memory_for_next_page(self) -> None:
+    def hand_over_to_next_page(self) -> None:
+        """Call it when the paginator asks for another page."""
+        self._find_more_pages = None
         if "slice_memory" in vars(self):
             leave_memory(id(self.rules), self.slice_memory)
+
+    def end_as_last_page(self, response: requests.Response) -> MorePages | None:
+        """Call it when no page follows. Returns the page's sign that there are more, if any."""
+        find, self._find_more_pages = self._find_more_pages, None
+        return find(response) if find else None
 
     def documents(self, source: DocumentSource) -> Iterable[list[Json]]:
         """The decoded documents, in batches. A stream gives them one at a time."""
@@ -173,17 +181,17 @@ class Page:
 
     def look_at_body(self, counts: Counts, has_records: bool) -> None:
         """Notes what the body says beside its records. Call it before `finish`."""
-        rules, body = self.rules, self._only_document
+        rules = self.rules
         if not has_records and self._top and not self.reported_errors:
             self.reported_errors = rules.on_errors.errors_in(self._top, has_records)
         if rules.looks_for_unread_pages:
             # Under a paginator a count may include rows that a filter of the API has left out.
             before = self.list_read.items_before if self.list_read else 0
-            self.more_pages = sign_of_more_pages(
-                self._response,
-                body,
-                counts,
-                rules.page_items_path,
+            self._find_more_pages = partial(
+                sign_of_more_pages,
+                body=self._only_document,
+                counts=counts,
+                page_items_path=rules.page_items_path,
                 items_before=None if rules.context.has_paginator else before,
             )
 
@@ -215,6 +223,8 @@ class Page:
         assert self.counts is not None
         if self.page_items is not None and not self.page_items.missed:
             return self.page_items.count
+        if self.counts.innermost == page_size:
+            return self.counts.innermost
         candidates = (count for part in self.counts.walk() for count in part.possible_sizes())
         is_a_level = page_size is not None and page_size >= 2 and page_size in candidates
         return page_size if page_size and is_a_level else self.counts.innermost

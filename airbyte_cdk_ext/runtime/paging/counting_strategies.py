@@ -53,7 +53,7 @@ class _CountingStrategy(PaginationStrategy):
         check_page(self, response, last_page_token_value)
         page = page_of(response)
         if page.counts is None:
-            return self._after_page(page, stock_token(last_page_size))
+            return self._after_page(page, response, stock_token(last_page_size))
         previous = take_previous(self, last_page_token_value)
         asked = page_size_override or self._requested_page_size(response, page)
         page_size, items = asked if isinstance(asked, int) else None, page.page_items
@@ -67,14 +67,14 @@ class _CountingStrategy(PaginationStrategy):
         if not is_exact:
             this = warn_and_summarize(response, this.token, size, page_size, previous)
         remember(self, this)
-        return self._after_page(page, this.token)
+        return self._after_page(page, response, this.token)
 
-    def _after_page(self, page: Page, token: Json) -> Json:
+    def _after_page(self, page: Page, response: requests.Response, token: Json) -> Json:
         if token is not None:
-            page.leave_memory_for_next_page()
+            page.hand_over_to_next_page()
         # A user's subclass may go on where we would stop.
         elif not is_overridden(self, "next_page_token", _CountingStrategy.next_page_token):
-            report_unread_pages(page)
+            report_unread_pages(page, response)
         return token
 
     @abstractmethod

@@ -54,7 +54,7 @@ class CursorPagination(strategies.CursorPaginationStrategy):
             this = self._repeated(previous, response, last_page_size)
         remember(self, this)
         if this.token is not None:
-            page_of(response).leave_memory_for_next_page()
+            page_of(response).hand_over_to_next_page()
         return this.token
 
     def _decoder_for(self, response: requests.Response) -> "Decoder | _Decoded":

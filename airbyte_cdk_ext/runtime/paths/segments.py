@@ -48,7 +48,7 @@ class SegmentMatcher:
         for container in containers:
             if type(container) is dict and text in container:
                 found.append(container[text])
-            else:
+            elif type(container) is not dict or not self.is_plain_key:
                 found += [container[key] for key in self.keys(container)]
         return found
 
