@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import gc
 import importlib
 import json
 import math
@@ -211,3 +212,16 @@ def test_references_that_multiply_an_extractor_are_refused(refer, folder):
     assert "repeat more than 5,000 branches" in refusal(doubled(14)).message
     (folder / "m.yaml").write_text(json.dumps(doubled(14)))
     assert "repeat more than 5,000 branches" in invoke("validate", "m.yaml").out
+
+
+@pytest.mark.parametrize("mode", ["union", "first_match", "first_present"])
+def test_a_response_keeps_no_decoded_document_once_it_is_read(mode):
+    def documents_alive():
+        return sum(type(each) is dict and "a rare key" in each for each in gc.get_objects())
+
+    response = response_of(b'{"a rare key": 1, "data": [{"id": 1}]}')
+    records = build(combined(at("absent"), at("data"), mode=mode)).extract_records(response)
+    assert next(records) == {"id": 1}
+    assert documents_alive() == 1
+    assert list(records) == []
+    assert documents_alive() == 0

@@ -9,6 +9,8 @@ from airbyte_cdk.sources.declarative.concurrent_declarative_source import TestLi
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, StreamFailed
+from airbyte_cdk_ext.runtime.page import page as page_module
+from airbyte_cdk_ext.runtime.page.unread_pages import sign_of_more_pages
 from airbyte_cdk_ext.testing import read_stream
 from unit_tests.commands import invoke
 from unit_tests.helpers import (
@@ -320,3 +322,18 @@ def test_validate_says_where_the_option_does_nothing(folder):
     assert (
         "on_unread_pages has no effect under CursorPagination" in invoke("validate", "m.yaml").out
     )
+
+
+def test_only_the_last_page_is_searched_for_signs(monkeypatch):
+    searched = []
+
+    def search(response, body, **rest):
+        searched.append(body["page"])
+        return sign_of_more_pages(response, body, **rest)
+
+    monkeypatch.setattr(page_module, "sign_of_more_pages", search)
+    full = [{"page": n, "data": [A] * 5, "has_more": True} for n in (1, 2)]
+    last = {"page": 3, "data": [B], "has_more": True}
+    (warning,) = warnings_of(at("data"), *full, last, pagination=PAGES)
+    assert "[has_more]" in warning
+    assert searched == [3]

@@ -1,89 +1,125 @@
-"""Running the branches of a CombinedExtractor on a page."""
+"""Running the branches of a CombinedExtractor on a page. Each mode has a reader of its own."""
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import ClassVar
 
 from ...models import CombineMode
 from ..component import Warnings
 from ..page import Batches, BranchCounts, Counts, Page
-from ..support import BORROWED, MAPPINGS, Json, JsonObject, Ownership, counted
+from ..support import MAPPINGS, Json, JsonObject, Ownership, counted
 from .plan import Reader, first_filled
 
 
-class Branch(NamedTuple):
+@dataclass(frozen=True)
+class ChangedBranch:
+    """A branch whose records are labelled or copied, or whose empty records are dropped."""
+
     reader: Reader
-    # The extractor's class, for messages.
-    kind: str
     # The field that each object record gets, if any.
     label: JsonObject
     # The ownership of the reader's records. BORROWED when a later branch reads the same values.
     takes: Ownership
+    skips_empty: bool
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts, batches = self.reader.read(page)
+        return counts, iter([self._changed(chain.from_iterable(batches), counts)])
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return self.reader.is_present(page, skip_empty or self.skips_empty)
+
+    def _changed(self, records: Iterable[Json], counts: Counts) -> Iterator[Json]:
+        label = self.label
+        for record in records:
+            if self.skips_empty and not record:
+                counts.skipped_as_empty += 1
+                counts.dropped += 1
+                continue
+            labelled = {**record, **label} if label and isinstance(record, MAPPINGS) else record
+            yield self.takes.owned(labelled)
 
 
 @dataclass(frozen=True)
-class CombinedReader:
-    branches: Sequence[Branch]
-    mode: CombineMode
+class CombinedReader(ABC):
+    IS_UNION: ClassVar[bool] = False
+
+    branches: Sequence[Reader]
+    # The class of each branch's extractor, for messages.
+    class_names: Sequence[str]
     skips_empty: bool
     warnings: Warnings
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
-        counts = BranchCounts(self.mode is CombineMode.union)
-        return counts, self._batches(page, counts)
+        counts = BranchCounts(self.IS_UNION)
+        batches = self._batches(page, counts)
+        return counts, self._then_warning(batches, counts) if self.skips_empty else batches
 
     def is_present(self, page: Page, skip_empty: bool) -> bool:
-        skip_empty = skip_empty or self.skips_empty
-        return any(branch.reader.is_present(page, skip_empty) for branch in self.branches)
+        return any(branch.is_present(page, skip_empty) for branch in self.branches)
+
+    @abstractmethod
+    def _batches(self, page: Page, counts: BranchCounts) -> Batches: ...
+
+    def _then_warning(self, batches: Batches, counts: BranchCounts) -> Batches:
+        """The same batches. After the last one, it warns of the empty records that were dropped."""
+        yield from batches
+        skips = [
+            f"{counted(branch.skipped_as_empty, 'empty record')} from sub-extractor {number} "
+            f"({self.class_names[number]})"
+            for number, branch in counts.branches.items()
+            if branch.skipped_as_empty
+        ]
+        if skips:
+            self.warnings.emit(
+                f"skip_empty_records dropped {' and '.join(skips)}. If that is unexpected, look "
+                "for an error field in the response."
+            )
+
+
+class _UnionReader(CombinedReader):
+    IS_UNION = True
 
     def _batches(self, page: Page, counts: BranchCounts) -> Batches:
-        # For each branch, the number of empty records that were dropped.
-        skipped: dict[int, int] = {}
-        if self.mode is CombineMode.first_present:
-            counts.winner = self._first_present(page)
-        for number in range(len(self.branches)) if counts.winner is None else [counts.winner]:
-            reader, _, label, takes = self.branches[number]
-            counts.branches[number], batches = reader.read(page)
-            if self.skips_empty or label or takes is BORROWED:
-                batches = iter([self._changed(chain.from_iterable(batches), number, skipped)])
-            if self.mode is CombineMode.first_match and (first := first_filled(batches)):
+        for number, branch in enumerate(self.branches):
+            counts.branches[number], batches = branch.read(page)
+            yield from batches
+            counts.dropped += counts.branches[number].dropped
+
+
+class _FirstMatchReader(CombinedReader):
+    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
+        for number, branch in enumerate(self.branches):
+            counts.branches[number], batches = branch.read(page)
+            if first := first_filled(batches):
                 counts.winner = number
                 yield first
-            if counts.is_union or counts.winner == number:
                 yield from batches
-                counts.dropped += counts.branches[number].dropped + skipped.get(number, 0)
-                if not counts.is_union:
-                    break
-            elif self.mode is CombineMode.first_present:
-                # No branch is present, so this branch can select only nulls. It is run anyway, so
-                # that a warning can say where its path stopped.
+                counts.dropped += counts.branches[number].dropped
+                return
+
+
+class _FirstPresentReader(CombinedReader):
+    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
+        present = (n for n, each in enumerate(self.branches) if each.is_present(page, False))
+        counts.winner = next(present, None)
+        if counts.winner is not None:
+            counts.branches[counts.winner], batches = self.branches[counts.winner].read(page)
+            yield from batches
+            counts.dropped += counts.branches[counts.winner].dropped
+        else:
+            # The branches can select only nulls. They are run anyway, so that a warning can say
+            # where each path stopped.
+            for number, branch in enumerate(self.branches):
+                counts.branches[number], batches = branch.read(page)
                 deque(chain.from_iterable(batches), maxlen=0)
-        if skipped:
-            self._warn_of(skipped)
 
-    def _first_present(self, page: Page) -> int | None:
-        readers = enumerate(branch.reader for branch in self.branches)
-        return next((n for n, each in readers if each.is_present(page, self.skips_empty)), None)
 
-    def _changed(
-        self, records: Iterable[Json], number: int, skipped: dict[int, int]
-    ) -> Iterator[Json]:
-        _, _, label, takes = self.branches[number]
-        for record in records:
-            if self.skips_empty and not record:
-                skipped[number] = skipped.get(number, 0) + 1
-                continue
-            labelled = {**record, **label} if label and isinstance(record, MAPPINGS) else record
-            yield takes.owned(labelled)
-
-    def _warn_of(self, skipped: dict[int, int]) -> None:
-        skips = (
-            f"{counted(count, 'empty record')} from sub-extractor {n} ({self.branches[n].kind})"
-            for n, count in skipped.items()
-        )
-        self.warnings.emit(
-            f"skip_empty_records dropped {' and '.join(skips)}. If that is unexpected, look "
-            "for an error field in the response."
-        )
+READER_OF_MODE: dict[CombineMode, type[CombinedReader]] = {
+    CombineMode.union: _UnionReader,
+    CombineMode.first_match: _FirstMatchReader,
+    CombineMode.first_present: _FirstPresentReader,
+}

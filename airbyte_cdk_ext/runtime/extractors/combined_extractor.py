@@ -23,7 +23,7 @@ from ..support import (
     counted,
 )
 from .base import BaseExtractor, paths_read_by, reader_of, traits_of
-from .branches import Branch, CombinedReader
+from .branches import READER_OF_MODE, ChangedBranch
 from .plan import CustomReader, Reader
 from .wrapper import WrapperExtractor, with_stream_decoder
 
@@ -94,16 +94,17 @@ class CombinedExtractor(WrapperExtractor):
         mode = as_member(CombineMode, self.mode, "mode")
         is_read_later = overlaps_a_later_group(list(map(paths_read_by, self.extractors)))
         labels = self.branch_labels or range(len(self.extractors))
-        branches = [
-            Branch(
-                _branch_reader(each, planning),
-                type(each).__name__,
-                {} if self.branch_field is None else {self.branch_field: labels[number]},
-                takes=OWNED.unless(mode is CombineMode.union and is_read_later[number]),
-            )
-            for number, each in enumerate(self.extractors)
-        ]
-        return CombinedReader(branches, mode, self.skip_empty_records, self.stream_context.warnings)
+        branches = []
+        for number, extractor in enumerate(self.extractors):
+            branch = _branch_reader(extractor, planning)
+            label = {} if self.branch_field is None else {self.branch_field: labels[number]}
+            takes = OWNED.unless(mode is CombineMode.union and is_read_later[number])
+            if label or takes is BORROWED or self.skip_empty_records:
+                branch = ChangedBranch(branch, label, takes, self.skip_empty_records)
+            branches.append(branch)
+        class_names = [type(each).__name__ for each in self.extractors]
+        warnings = self.stream_context.warnings
+        return READER_OF_MODE[mode](branches, class_names, self.skip_empty_records, warnings)
 
     def _own_traits(self) -> ExtractorTraits:
         is_union = self.mode is CombineMode.union

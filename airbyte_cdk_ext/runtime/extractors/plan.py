@@ -74,12 +74,14 @@ class Plan:
         has_records = records > 0 and counts.collected != 0
         page.look_at_body(counts, has_records)
         page.finish(counts if self.tells_page_size else None, records + counts.dropped)
-        if is_success(response):
+        context, has_succeeded = self.rules.context, is_success(response)
+        if has_succeeded:
             report_misses(page, counts, has_records)
-            # `try` reports this itself, after it has shown the records.
-            context = self.rules.context
-            if context.has_paginator is False and not context.trace_path:
-                report_unread_pages(page, response)
+        if context.trace_path:
+            return  # `try` shows the records first, and then asks the page for the rest.
+        counts.release_documents()
+        if has_succeeded and context.has_paginator is False:
+            report_unread_pages(page, response)
 
 
 @dataclass(frozen=True)

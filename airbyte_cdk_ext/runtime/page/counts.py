@@ -30,6 +30,8 @@ class Counts(ABC):
     paged_levels: int | None = None
     # Empty records that were dropped, and that stock would count.
     dropped = 0
+    # Of a branch: its empty records that the CombinedExtractor around it has dropped.
+    skipped_as_empty = 0
 
     @property
     @abstractmethod
@@ -73,6 +75,15 @@ class Counts(ABC):
     def that_gave_records(self) -> Iterator["Counts"]:
         """Like `walk`, without the branches that lost."""
         yield self
+
+    def release_documents(self) -> None:
+        """Call it when no message will ask why a branch found nothing.
+
+        Until then such a branch keeps the page's documents, to find where its path stopped.
+        """
+        for branch in self.branches.values():
+            for level in branch.levels:
+                level.release_origins()
 
     def first_miss(self) -> PathResult | None:
         for result in (*self.levels, *self.columns):

@@ -96,6 +96,10 @@ class PathResult:
             self.explain()
         self._unexplained = origins
 
+    def release_origins(self) -> None:
+        """Call it when no message will ask where the path stopped."""
+        self._unexplained = ()
+
     def explain(self) -> None:
         """Find where the path stopped."""
         origins, self._unexplained = self._unexplained, ()
