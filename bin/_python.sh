@@ -14,9 +14,7 @@ find_python() {
 }
 
 # uv makes environments and installs packages many times as fast as pip does.
-uv=.venvs/tools/bin/uv
+uv=.venvs/uv/bin/uv
 install_uv() {
-  [ -x "$uv" ] && return
-  "$(find_python)" -m venv .venvs/tools
-  .venvs/tools/bin/python -m pip install --quiet --no-compile "uv>=0.5"
+  [ -x "$uv" ] || "$(find_python)" -m pip install --quiet --target .venvs/uv "uv>=0.5"
 }

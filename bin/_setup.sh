@@ -2,8 +2,9 @@
 source "$(dirname "${BASH_SOURCE[0]}")/_python.sh"
 
 install_dependencies() {
-  echo "Installing the tools and the dependencies into .venvs/tools and .venv ..." >&2
+  echo "Installing the tools and the dependencies into .venvs and .venv ..." >&2
   install_uv
+  [ -x .venvs/tools/bin/python ] || "$uv" venv --quiet --python "$(find_python)" .venvs/tools
   "$uv" pip install --quiet --python .venvs/tools "poetry>=2.1,<3"
   # With pip, which the benchmark uses.
   [ -x .venv/bin/python ] || "$uv" venv --quiet --seed --python "$(find_python)" .venv

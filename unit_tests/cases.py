@@ -7,14 +7,12 @@ API), sent in an `encoding` with a `content_type` and `headers`. It expects `rec
 
 from pathlib import Path
 
-import yaml
-
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, StreamFailed
 from airbyte_cdk_ext.cdk.offline import as_bytes
-from unit_tests.helpers import manifest, paged, query, read, retriever, stream
+from unit_tests.helpers import load_yaml, manifest, paged, query, read, retriever, stream
 
 FILES = sorted(Path(__file__).parent.glob("runtime/cases/*.yaml"))
-CASES = [case for file in FILES for case in yaml.safe_load(file.read_bytes())]
+CASES = [case for file in FILES for case in load_yaml(file.read_bytes())]
 MOST_REQUESTS = 30
 
 

@@ -1,7 +1,7 @@
 import copy
 import gc
 import time
-from functools import cache
+from functools import cache, partial
 from tempfile import mkdtemp
 from types import SimpleNamespace
 
@@ -9,10 +9,11 @@ import pytest
 from airbyte_cdk.sources.declarative import concurrent_declarative_source
 from airbyte_cdk.sources.declarative.async_job import job_orchestrator
 from airbyte_cdk.sources.streams.http import rate_limiting
+from airbyte_cdk.sources.utils import transform
 from airbyte_cdk.utils.airbyte_secrets_utils import update_secrets
 from airbyte_cdk.utils.constants import ENV_REQUEST_CACHE_PATH
 from hypothesis import HealthCheck, settings
-from jsonschema import Draft7Validator
+from jsonschema import Draft7Validator, validators
 
 pytest.register_assert_rewrite("unit_tests.helpers", "unit_tests.cases")
 
@@ -47,6 +48,19 @@ def _read_the_cdks_schema_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, name, lambda: copy.copy(load()))
         patch.setattr(Draft7Validator, "check_schema", lambda *arguments, **options: None)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _make_validator_classes_when_used():
+    """Each record selector makes a class for normalising, which is slow, and few of them use it."""
+
+    def create(**options):
+        made = cache(partial(validators.create, **options))
+        return lambda schema: made()(schema)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(transform, "validators", SimpleNamespace(create=create))
         yield
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+import yaml
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as stock_models
 from airbyte_cdk.sources.message import NoopMessageRepository
 from airbyte_cdk.sources.types import StreamSlice
@@ -16,6 +17,7 @@ from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import collecting_warnings, read_with, serving
 from airbyte_cdk_ext.cdk.offline import as_bytes, response_of
+from airbyte_cdk_ext.manifest.schema import FAST_LOADER
 from airbyte_cdk_ext.runtime.support import adapter
 
 ROOT = Path(__file__).parents[1]
@@ -29,6 +31,10 @@ needs_gate = pytest.mark.skipif(
 STREAMING = "CombinedExtractor is not supported with a streaming decoder."
 UNION = 'CombinedExtractor mode "union" is not supported with an OffsetIncrement paginator.'
 SCHEMA_LOADER = {"type": "InlineSchemaLoader", "schema": {"type": "object"}}
+
+
+def load_yaml(text):
+    return yaml.load(text, FAST_LOADER)
 
 
 def at(*path, expand=None, **fields):

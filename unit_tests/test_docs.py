@@ -16,7 +16,6 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlencode
 
 import pytest
-import yaml
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
@@ -28,6 +27,7 @@ from unit_tests.commands import invoke, run_forked
 from unit_tests.helpers import (
     ROOT,
     at,
+    load_yaml,
     manifest,
     on_the_newest_cdk,
     paged,
@@ -91,7 +91,7 @@ def test_no_example_goes_unrun():
 def test_a_recipe_is_valid_and_gives_its_records_without_a_warning(recipe, folder):
     response, extractor, records = (block.text for block in recipe)
     on_the_retriever = re.match(r"(?:# On the retriever: (.*))?", extractor)[1] or "{}"
-    whole = simple(yaml.safe_load(extractor), **yaml.safe_load(on_the_retriever))
+    whole = simple(load_yaml(extractor), **load_yaml(on_the_retriever))
     got = read(whole, [response])
     assert ([*map(json.dumps, got.records)], got.warnings) == (records.splitlines(), [])
     (folder / "m.yaml").write_text(json.dumps(whole))
@@ -118,7 +118,7 @@ def manifest_around(fields, path):
 def test_a_recipe_makes_just_its_requests_and_gives_its_records(recipe, folder):
     exchanges = exchanges_in(recipe[0])
     requests = [request for request, _, _ in exchanges]
-    whole = manifest_around(yaml.safe_load(recipe[1].text), requests[0])
+    whole = manifest_around(load_yaml(recipe[1].text), requests[0])
 
     def answer(call):
         host = f"http://{call.headers['Host']}"
@@ -139,14 +139,14 @@ def test_a_recipe_makes_just_its_requests_and_gives_its_records(recipe, folder):
 def test_a_retriever_reads_all_the_lines_of_ten_orders(block):
     source = versions.StockSource if "class_name" in block.text else ext.ConcurrentDeclarativeSource
     orders = [{"lines": [{"id": 3 * order + n} for n in range(3)]} for order in range(10)]
-    whole = manifest(stream(retriever(at()) | yaml.safe_load(block.text)))
+    whole = manifest(stream(retriever(at()) | load_yaml(block.text)))
     got = read(whole, paged(orders, 2, lambda page: {"orders": page}), source)
     assert (got.records, got.warnings) == ([{"id": n} for n in range(30)], [])
 
 
 @each(INCREMENTAL)
 def test_a_childless_parent_leaves_the_state_so_it_is_read_again(block):
-    fields = yaml.safe_load(block.text)
+    fields = load_yaml(block.text)
     whole = manifest(stream(retriever(at()) | fields.pop("retriever"), **fields))
     orders = [
         {"updated": "2024-02-01", "lines": [{"id": 1}]},

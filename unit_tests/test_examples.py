@@ -3,14 +3,13 @@
 import json
 
 import pytest
-import yaml
 from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
     ManifestReferenceResolver,
 )
 
 from examples import api, demo, endpoints
 from unit_tests.commands import fork, invoke
-from unit_tests.helpers import ROOT, on_the_newest_cdk
+from unit_tests.helpers import ROOT, load_yaml, on_the_newest_cdk
 
 # bundle/test_running.py reads each example on the oldest CDK too.
 pytestmark = on_the_newest_cdk
@@ -96,7 +95,7 @@ def test_an_example_gives_its_records_without_a_warning(manifest):
 )
 def test_each_schema_lists_its_properties(path):
     """PyAirbyte cannot load a stream whose schema has none."""
-    whole = ManifestReferenceResolver().preprocess_manifest(yaml.safe_load(path.read_bytes()))
+    whole = ManifestReferenceResolver().preprocess_manifest(load_yaml(path.read_bytes()))
     assert all(stream["schema_loader"]["schema"]["properties"] for stream in whole["streams"])
 
 

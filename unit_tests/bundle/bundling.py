@@ -4,10 +4,9 @@ import hashlib
 import json
 from pathlib import Path
 
-import yaml
-
 from airbyte_cdk_ext.cdk import versions
 from unit_tests.commands import invoke
+from unit_tests.helpers import load_yaml
 
 
 def bundle(manifest, code=None, output="out"):
@@ -31,4 +30,4 @@ def made(manifest, code=None, output="out"):
     def source(config, **arguments):
         return versions.StockSource(config={**config, **injected}, **arguments)
 
-    return yaml.safe_load(Path(output, "manifest.yaml").read_bytes()), source
+    return load_yaml(Path(output, "manifest.yaml").read_bytes()), source

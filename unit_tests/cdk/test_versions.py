@@ -7,7 +7,6 @@ from itertools import pairwise
 from unittest.mock import patch
 
 import pytest
-import yaml
 from airbyte_cdk.sources.declarative.concurrent_declarative_source import TestLimits
 from airbyte_cdk.sources.declarative.decoders import JsonDecoder, XmlDecoder
 from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer import (
@@ -23,7 +22,18 @@ from airbyte_cdk_ext.cdk.selector import RecordSelector
 from airbyte_cdk_ext.cdk.sharing.client import SharingClient
 from airbyte_cdk_ext.runtime.building.definitions import Transformer
 from airbyte_cdk_ext.runtime.support import adapter
-from unit_tests.helpers import CDK, ROOT, UNION, at, combined, manifest, refusal, retriever, stream
+from unit_tests.helpers import (
+    CDK,
+    ROOT,
+    UNION,
+    at,
+    combined,
+    load_yaml,
+    manifest,
+    refusal,
+    retriever,
+    stream,
+)
 
 OVERRIDDEN = {
     SharingClient: ["_send_with_retry"],
@@ -113,7 +123,7 @@ def test_a_json_decoders_inner_decoder_is_still_found():
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.yaml")), ids=lambda path: path.stem)
 def test_parameters_are_passed_down_as_stock_passes_them(path):
     parameters = {"name": "x", "list": [{"type": "A", "in": [1]}], "one": {"type": "B"}}
-    whole = ManifestReferenceResolver().preprocess_manifest(yaml.safe_load(path.read_bytes()))
+    whole = ManifestReferenceResolver().preprocess_manifest(load_yaml(path.read_bytes()))
     whole["$parameters"], before = parameters, repr(whole | {"$parameters": parameters})
     ours = Transformer().propagate_types_and_parameters("", whole, {})
     with patch.dict(os.environ, AIRBYTE_CDK_EXT_STOCK_STEPS="true"):

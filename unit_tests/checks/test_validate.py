@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import pytest
-import yaml
 
 from airbyte_cdk_ext.manifest import files
 from unit_tests.commands import invoke, manifest_text, paging
+from unit_tests.helpers import load_yaml
 
 pytestmark = pytest.mark.usefixtures("folder")
-MISTAKES = yaml.safe_load(Path(__file__).with_name("mistakes.yaml").read_bytes())
+MISTAKES = load_yaml(Path(__file__).with_name("mistakes.yaml").read_bytes())
 SOUND = manifest_text("{type: DpathExtractor, field_path: [données]}")
 MISSPELT = manifest_text("type: DpathExtractor\nfield_path: [données]\non_mising_path: fail")
 

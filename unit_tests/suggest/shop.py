@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlencode
 
-import yaml
-
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, collecting_warnings
 from unit_tests.commands import invoke
+from unit_tests.helpers import load_yaml
 from unit_tests.loopback import Sync, messages_of, note
 
 SIZE = 3
@@ -63,7 +62,7 @@ class Connector:
 
     @cached_property
     def manifest(self):
-        return yaml.safe_load(self.text)
+        return load_yaml(self.text)
 
     def sync(self, server, states=None):
         got = Sync()

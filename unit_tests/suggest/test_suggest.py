@@ -8,17 +8,16 @@ from unittest.mock import patch
 
 import jsonschema
 import pytest
-import yaml
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from airbyte_cdk_ext.suggest.streams import excerpt
 from airbyte_cdk_ext.testing import read_stream
 from unit_tests.commands import invoke
-from unit_tests.helpers import on_the_newest_cdk
+from unit_tests.helpers import load_yaml, on_the_newest_cdk
 from unit_tests.test_docs import RECIPES, exchanges_in
 
-SAMPLES = yaml.safe_load(Path(__file__).with_name("responses.yaml").read_bytes())
+SAMPLES = load_yaml(Path(__file__).with_name("responses.yaml").read_bytes())
 # test_paging.py and test_cursors.py run suggested manifests on the oldest CDK too.
 pytestmark = [pytest.mark.usefixtures("folder"), on_the_newest_cdk]
 
@@ -44,7 +43,7 @@ def synced(body, extension="json"):
     outcome = suggest(body, "--output", "m.yaml", extension=extension)
     assert outcome.status == 0, outcome.err
     assert (checked := invoke("validate", "--strict", "m.yaml")).status == 0, checked
-    manifest, streams = yaml.safe_load(Path("m.yaml").read_bytes()), {}
+    manifest, streams = load_yaml(Path("m.yaml").read_bytes()), {}
     for stream in manifest["streams"]:
         name, key = stream["name"], stream.get("primary_key", [])
         records, schema = (
@@ -153,7 +152,7 @@ def test_a_response_with_nothing_to_read_says_why(body, why):
 def test_past_fifty_streams_the_shallowest_stay():
     wide = {f"list_{chr(97 + n // 9)}{'x' * (n % 9)}": [{"deep": [{"a": n}]}] for n in range(48)}
     outcome = suggest([{"id": 1, **wide}])
-    names = [stream["name"] for stream in yaml.safe_load(outcome.out)["streams"]]
+    names = [stream["name"] for stream in load_yaml(outcome.out)["streams"]]
     assert (len(names), sum(name.endswith("deep") for name in names)) == (50, 1)
     assert "Left out 47 lists, past 50 streams: [list_ax, deep], " in outcome.err
 
@@ -186,7 +185,7 @@ def test_a_list_that_its_extractor_does_not_read_whole_gets_no_stream():
         "airbyte_cdk_ext.suggest.lists.shapes.as_segments", lambda keys: [k[:5] for k in keys]
     ):
         outcome = suggest([{"id": 1, "lines": [{"id": 2}], "refunds": [{"id": 3, "sum": 4}]}])
-    assert [each["name"] for each in yaml.safe_load(outcome.out)["streams"]] == [
+    assert [each["name"] for each in load_yaml(outcome.out)["streams"]] == [
         "records",
         "records_lines",
     ]
@@ -210,7 +209,7 @@ def test_the_schema_lists_top_level_fields_only():
         "to": {"a": 1},
         "x": 1,
     }
-    schema = yaml.safe_load(suggest([record, {"id": 2, "x": "a", "late": True}]).out)["schemas"][
+    schema = load_yaml(suggest([record, {"id": 2, "x": "a", "late": True}]).out)["schemas"][
         "records"
     ]
     assert schema["properties"] == {
@@ -238,4 +237,4 @@ def test_checking_on_an_excerpt_gives_the_same_manifest(sample):
     whole = suggest(body, extension=extension)
     with patch.object(excerpt, "EXCERPT_BYTES", 10):
         short = suggest(body, extension=extension)
-    assert (yaml.safe_load(short.out), short.err) == (yaml.safe_load(whole.out), whole.err)
+    assert (load_yaml(short.out), short.err) == (load_yaml(whole.out), whole.err)
