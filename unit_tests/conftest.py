@@ -33,10 +33,9 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _collect_garbage_less_often():
+def _keep_imports_out_of_collections():
     """Each full collection would visit everything that importing the CDK has made."""
     gc.freeze()
-    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,9 +1,11 @@
 """The command line. Each command imports its module when it runs, so that --help is instant."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NoReturn
 
 import click
@@ -167,10 +169,25 @@ def _run(module: str, *arguments: Any, **options: Any) -> NoReturn:
     # `os._exit` ends the process at once. A normal exit would wait for a sync's threads, and flush
     # again.
     try:
-        status = import_module(f"{__name__}.{module}").run(*arguments, **options)
+        status = _imported(module).run(*arguments, **options)
         sys.stdout.flush()
     except BrokenPipeError:
         os._exit(_BROKEN_PIPE)
     except KeyboardInterrupt:
         os._exit(_INTERRUPTED)
     sys.exit(status)
+
+
+def _imported(module: str) -> ModuleType:
+    """The command's module.
+
+    Importing the CDK makes many objects that live as long as the process. The garbage collector
+    is kept away from those objects, since visiting them would take a quarter of a short command.
+    """
+    name = f"{__name__}.{module}"
+    if name not in sys.modules:
+        gc.disable()
+        import_module(name)
+        gc.freeze()
+        gc.enable()
+    return sys.modules[name]
