@@ -5,7 +5,7 @@ import json
 import logging
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -63,7 +63,8 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {**reply.headers, "Content-Length": len(body)}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):  # A client may leave without reading the body.
+            self.wfile.write(body)
 
     do_POST = do_DELETE = do_GET
 

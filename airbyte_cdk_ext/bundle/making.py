@@ -19,12 +19,12 @@ from ..manifest import files
 from ..manifest.loading import ManifestFile, parse_manifest
 from ..manifest.schema_errors import schema_problems
 from ..runtime.building.definitions import class_name_of
-from ..runtime.building.wrapping import CARRIER, bundled
+from ..runtime.building.wrapping import CARRIER, INTO_CARRIER, bundled
 from ..runtime.support import Json, Place, Problem
 from .authors_code import AuthorsCode
 from .changes import MASK, Change, Wrap
 from .components_file import components_text
-from .manifest_text import INTO_CARRIER, ManifestEditor
+from .manifest_text import ManifestEditor
 from .needed_changes import NeededChanges
 
 _DEFAULT_DOWNLOAD = {"type": "DpathExtractor", "field_path": []}

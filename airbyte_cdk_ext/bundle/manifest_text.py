@@ -19,12 +19,11 @@ from ..manifest.yaml_nodes import (
     typed_place_of,
     values_in,
 )
-from ..runtime.building.wrapping import is_carrier
+from ..runtime.building.wrapping import INTO_CARRIER, is_carrier
 from ..runtime.support import Json, JsonObject, Place
 from .changes import MASK, Change, SetFields, Wrap
 from .yaml_text import YamlText
 
-INTO_CARRIER = ("definition", "extractor")
 # The values of `used_for`. When streams share an extractor, it gets the first value that any of
 # them needs.
 _USES = ("records", "downloads", "values")

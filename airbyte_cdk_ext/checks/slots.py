@@ -10,9 +10,8 @@ from jinja2 import TemplateError
 from ..cdk.strategies import strategy_named_by
 from ..runtime.building.definitions import PARAMETERS, Node, class_name_of, type_of
 from ..runtime.building.guards import COUNTING_STRATEGIES, UNKNOWN, StrategyFacts
+from ..runtime.building.wrapping import INTO_CARRIER
 from ..runtime.support import Json, Place
-
-_IN_CARRIER = ("definition", "extractor")
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Slot:
 
 
 def slot_of(node: Node, manifest: Mapping[str, Json]) -> Slot:
-    is_in_carrier = node.place[-2:] == _IN_CARRIER
+    is_in_carrier = node.place[-2:] == INTO_CARRIER
     return slot_at(node.place[:-2] if is_in_carrier else node.place, manifest, is_in_carrier)
 
 

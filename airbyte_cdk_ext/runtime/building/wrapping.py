@@ -12,6 +12,8 @@ from ..support import IMMUTABLE, MAPPINGS, DefinitionError, Json, Problem
 from .definitions import PARAMETERS, Node, class_name_of, extractor_types, type_of
 
 CARRIER = "airbyte_cdk_ext.Extractor"
+# The keys that lead from a carrier to the extractor that it holds.
+INTO_CARRIER = ("definition", "extractor")
 # The classes of `carrier.py` that a bundle's components.py offers. Each gets CLASS_PREFIX there.
 BUNDLED_CLASSES = (
     "Extractor",
@@ -109,7 +111,7 @@ def in_carrier(definition: Json, parameters: Json) -> Node | None:
     own = extractor.get(PARAMETERS, {})
     if parameters and isinstance(own, Mapping):
         extractor = {**extractor, PARAMETERS: {**parameters, **own}}
-    return Node(("definition", "extractor"), extractor, type_of(extractor, "DpathExtractor"))
+    return Node(INTO_CARRIER, extractor, type_of(extractor, "DpathExtractor"))
 
 
 def open_carrier(definition: Json, parameters: Json, stream: str | None = None) -> Node:

@@ -8,7 +8,9 @@ from .keys import as_count, as_flag, id_of, is_set, plain_key
 from .signs import (
     Sign,
     SignKind,
+    is_about_its_page_only,
     is_link,
+    leads_to_results,
     may_be_a_sign,
     sign_of_more,
     signs_beside,

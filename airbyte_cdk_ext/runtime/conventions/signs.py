@@ -1,7 +1,7 @@
 """The signs by which an API says that a list has more items than this response holds."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -69,6 +69,16 @@ def is_link(value: Json) -> bool:
     return isinstance(value, str) and _LINK.match(value) is not None
 
 
+def is_about_its_page_only(flag_keys: Sequence[Json]) -> bool:
+    """`truncated: false` says only that this page is whole, and some APIs send it on every page."""
+    return plain_key(flag_keys[-1]) == "truncated"
+
+
+def leads_to_results(link_header_entry: Mapping[str, str]) -> bool:
+    """Some APIs always send a next link in the Link header, and say in it whether it has any."""
+    return bool(link_header_entry) and link_header_entry.get("results") != "false"
+
+
 @lru_cache(maxsize=8192)
 def may_be_a_sign(key: object) -> bool:
     """A quick test, so that an object without any such key costs almost nothing."""
@@ -107,13 +117,13 @@ def signs_beside(holder: JsonObject, list_key: Json, length: int) -> list[Sign]:
 def sign_of_more(signs: Iterable[Sign]) -> Sign | None:
     """The best of the signs that say "more": a flag, or else a link, or else a count.
 
-    A flag that says "no more" outweighs a link or a count. `truncated: false` does not outweigh a
-    link: it says only that this page is whole, and some APIs send it on every page.
+    A flag that says "no more" outweighs a count. It outweighs a link too, unless the flag is about
+    its own page only.
     """
     in_order = sorted(signs, key=lambda sign: sign.kind.value)
     ends = [sign for sign in in_order if sign.kind is SignKind.flag and not sign.says_more]
     outweighed = {SignKind.count} if ends else set()
-    if any(plain_key(sign.keys[-1]) != "truncated" for sign in ends):
+    if not all(is_about_its_page_only(sign.keys) for sign in ends):
         outweighed.add(SignKind.link)
     return next((s for s in in_order if s.says_more and s.kind not in outweighed), None)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import requests
 
-from ..conventions import Sign, SignKind, id_of, sign_of_more, signs_beside
+from ..conventions import Sign, SignKind, id_of, leads_to_results, sign_of_more, signs_beside
 from ..paths import Path
 from ..support import Json, JsonObject, spell
 from .counts import Counts
@@ -55,7 +55,8 @@ def sign_of_more_pages(
         if sign := sign_of_more(signs):
             return MorePages(spell((*holder.labels, *sign.keys)), holder.is_inside_parent)
         flags += signs
-    if _has_next_link(response) and sign_of_more([*flags, _LINK_HEADER]):
+    next_link = getattr(response, "links", {}).get("next", {})
+    if leads_to_results(next_link) and sign_of_more([*flags, _LINK_HEADER]):
         return MorePages('its Link header (rel="next")')
     return None
 
@@ -66,12 +67,6 @@ def _signs(holder: _Holder, length: int, items_before: int | None) -> Iterator[S
     for sign in signs_beside(holder.value, holder.key, max(length, longest) + (items_before or 0)):
         if sign.kind is not SignKind.count or items_before is not None:
             yield sign
-
-
-def _has_next_link(response: requests.Response) -> bool:
-    link = getattr(response, "links", {}).get("next") or {}
-    # Some APIs always send the link, and say in it whether it has results.
-    return bool(link) and link.get("results") != "false"
 
 
 def _way_to_list(body: Json, paths: Sequence[Path], is_table: bool) -> tuple[list[_Holder], int]:

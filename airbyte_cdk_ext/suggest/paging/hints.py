@@ -13,7 +13,9 @@ from ...runtime.conventions import (
     SignKind,
     as_count,
     as_flag,
+    is_about_its_page_only,
     is_link,
+    leads_to_results,
     plain_key,
     sign_of_more,
     signs_beside,
@@ -89,8 +91,7 @@ class Hints:
             elif type(value) is bool and (_MORE.fullmatch(key) or _NO_MORE.fullmatch(key)):
                 more = bool(_MORE.fullmatch(key))
                 flags.append(Flag(keys, more, value == more, is_text=False))
-        # `truncated: false` says only that this page is whole.
-        return [each for each in flags if each.says_more or plain_key(each.keys[-1]) != "truncated"]
+        return [each for each in flags if each.says_more or not is_about_its_page_only(each.keys)]
 
     @cached_property
     def link_header(self) -> dict[str, str]:
@@ -131,8 +132,7 @@ class Hints:
             return None
         if sign := sign_of_more(each for each in self.signs if each.kind is SignKind.link):
             return spell(sign.keys)
-        has_link = self.link_header and self.link_header.get("results") != "false"
-        return "the Link header" if has_link else None
+        return "the Link header" if leads_to_results(self.link_header) else None
 
     def reason_to_expect_more(self) -> str | None:
         """For a first page, on which totals count too."""
