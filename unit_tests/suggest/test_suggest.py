@@ -141,7 +141,7 @@ def test_every_value_under_the_records_reaches_a_stream_and_none_the_manifest(re
         ("7", "It is a number"),
         ("<html></html>", "looks like HTML"),
         ('{"data": [{"id": 1}', "cut short"),
-        ('[{"a": ' + "[" * 3000 + "]" * 3000 + "}]", "too deeply"),
+        pytest.param('[{"a": ' + "[" * 100_000 + "]" * 100_000 + "}]", "too deeply", id="deep"),
     ],
 )
 def test_a_response_with_nothing_to_read_says_why(body, why):
