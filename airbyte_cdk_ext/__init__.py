@@ -14,13 +14,10 @@ if TYPE_CHECKING:
     from .models import (
         CombineMode,
         FetchedItems,
-        OnMissingPath,
+        OnLoss,
         OnNonList,
         OnNoRecords,
         OnRepeatedName,
-        OnReportedErrors,
-        OnTruncation,
-        OnUnreadPages,
         TableLayout,
     )
     from .runtime.expanders.parent_field_path import ParentFieldPath
@@ -35,6 +32,8 @@ if TYPE_CHECKING:
     from .runtime.stages.record_lookup import RecordLookup
     from .runtime.stock_source.carrier import Extractor, OffsetIncrement, PageIncrement
 
+    OnMissingPath = OnReportedErrors = OnTruncation = OnUnreadPages = OnLoss
+
 __all__ = [
     "CollectedExtractor",
     "CombineMode",
@@ -46,6 +45,7 @@ __all__ = [
     "FieldMove",
     "ModelToComponentFactory",
     "OffsetIncrement",
+    "OnLoss",
     "OnMissingPath",
     "OnNoRecords",
     "OnNonList",
@@ -75,6 +75,9 @@ _MODULES = {
     "YamlDeclarativeSource": "cdk.sources",
 }
 
+# The type of each option that accepts a loss.
+_NAMES_OF_ON_LOSS = ("OnMissingPath", "OnReportedErrors", "OnTruncation", "OnUnreadPages")
+
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
 
@@ -84,6 +87,7 @@ if not TYPE_CHECKING:
         if name in _MODULES:
             return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
         models = import_module(f"{__name__}.models")
+        name = "OnLoss" if name in _NAMES_OF_ON_LOSS else name
         if name == "models" or issubclass(getattr(models, name), Enum):
             return getattr(models, name, models)
         return import_module(f"{__name__}.runtime.building.builder").component_class(name)

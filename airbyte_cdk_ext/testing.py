@@ -17,7 +17,8 @@ from .manifest.loading import load_manifest
 from .manifest.schema_errors import node_problems
 from .runtime.building.builder import Builder, build_nested
 from .runtime.building.definitions import Node, type_of
-from .runtime.component import BuildContext, Role
+from .runtime.component import BuildContext
+from .runtime.losses import Role
 from .runtime.support import Json
 
 __all__ = ["StreamFailed", "StreamRead", "extract", "read_stream"]

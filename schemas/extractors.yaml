@@ -46,44 +46,51 @@ definitions:
         title: Page Items Path
         description: >-
           The list that the API pages, as a path from the top of the response. OffsetIncrement and
-          PageIncrement count the items of this list. It works on the outermost extractor only.
+          PageIncrement count the items of this list.
         type: array
         items: *segment
         interpolation_context: [config]
         examples:
           - [data]
+      page_total_path: &page_total_path
+        title: Page Total Path
+        description: >-
+          The path from the top of the response to the number of items on all pages. OffsetIncrement
+          and PageIncrement go on until they have that many, and paging that ends with fewer has
+          left pages unread.
+        type: array
+        items: *segment
+        interpolation_context: [config]
+        examples:
+          - [meta, total]
       on_missing_path: &on_missing_path
         title: On Missing Path
         description: >-
-          What to do when a successful page does not have the path to the records. When it is not
-          set, the extractor of a stream or of a truncated_list_retriever warns, and other
-          extractors say nothing. It works on the outermost extractor only.
-        $ref: "#/definitions/OnMissingPath"
-        examples: [fail]
+          What to do when a successful page cannot be read, or does not have the path to the
+          records. When it is not set, a stream fails if the body cannot be read or the path is
+          wrong, and takes a list that is only left out for an empty one.
+        $ref: "#/definitions/OnLoss"
+        examples: [warn]
       on_reported_errors: &on_reported_errors
         title: On Reported Errors
         description: >-
           What to do when a page has a successful status but reports errors in its body, as GraphQL
-          and SOAP servers do. When it is not set, a page with records gives a warning. A page
-          without records then follows on_missing_path, except that it fails a
-          truncated_list_retriever by default. It works on the outermost extractor only.
-        $ref: "#/definitions/OnReportedErrors"
-        examples: [fail]
+          and SOAP servers do. When it is not set, a stream fails, but a page without records
+          follows an on_missing_path that is set.
+        $ref: "#/definitions/OnLoss"
+        examples: [warn]
       on_unread_pages: &on_unread_pages
         title: On Unread Pages
         description: >-
-          What to do when the last page that is read says that there are more pages. This is checked
-          when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not
-          set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation.
-          It works on the outermost extractor only.
-        $ref: "#/definitions/OnUnreadPages"
-        examples: [fail]
+          What to do when paging ends though the API shows that there are more pages. When it is not
+          set, a stream fails, and a truncated_list_retriever follows its expander's on_truncation.
+        $ref: "#/definitions/OnLoss"
+        examples: [warn]
       json_text_paths: &json_text_paths
         title: JSON Text Paths
         description: >-
           Paths from the top of the response to strings that hold JSON. Each such string is replaced
-          by its JSON before anything else is read. The paths are applied in order. It works on the
-          outermost extractor only.
+          by its JSON before anything else is read. The paths are applied in order.
         type: array
         items:
           type: array
@@ -213,8 +220,8 @@ definitions:
       on_non_list:
         title: On Non-List
         description: >-
-          What to do when the path finds a value that is not a list. When it is not set, the value
-          is skipped with a warning. But the default is single_item if item_key_field is set, and
+          What to do when the path finds a value that is not a list. When it is not set, an object
+          fails the stream, and any other value is skipped with a warning. But the default is single_item if item_key_field is set, and
           under XmlDecoder if the path does not end in a wildcard.
         $ref: "#/definitions/OnNonList"
         examples: [single_item]
@@ -255,7 +262,7 @@ definitions:
         title: Fetched Items
         description: >-
           Whether the retriever gives the whole list, or only the rest of it. The default is
-          replace, with a warning if the first embedded item is not among the fetched items.
+          replace, and the stream then fails if no embedded item is among the fetched items.
         $ref: "#/definitions/FetchedItems"
         examples: [append]
       max_concurrent_fetches:
@@ -272,10 +279,10 @@ definitions:
         title: On Truncation
         description: >-
           What to do when a truncated list stays incomplete, because there is no retriever or
-          because the fetch ends too early.
-        $ref: "#/definitions/OnTruncation"
-        default: warn
-        examples: [fail]
+          because the fetch ends too early. When it is not set, the stream fails. The exception is a
+          truncation_indicator_path without a retriever, which gives a warning, as in stock.
+        $ref: "#/definitions/OnLoss"
+        examples: [warn]
       $parameters: *parameters
 
   ParentFieldPath:
@@ -365,6 +372,7 @@ definitions:
         examples:
           - [issue, pull_request]
       page_items_path: *page_items_path
+      page_total_path: *page_total_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
       on_unread_pages: *on_unread_pages
@@ -451,6 +459,7 @@ definitions:
         default: fail
         examples: [number]
       page_items_path: *page_items_path
+      page_total_path: *page_total_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
       on_unread_pages: *on_unread_pages
@@ -567,6 +576,7 @@ definitions:
         type: string
         examples: [depth]
       page_items_path: *page_items_path
+      page_total_path: *page_total_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
       on_unread_pages: *on_unread_pages
@@ -618,7 +628,8 @@ definitions:
       allow_repeated_keys:
         title: Allow Repeated Keys
         description: >-
-          Gives no warning when two records have the same key. The last one is still kept.
+          Keeps the last of the records that have the same key, and leaves out a record without the
+          key. Otherwise both fail the stream.
         type: boolean
         default: false
         examples: [true]
@@ -630,6 +641,7 @@ definitions:
         default: false
         examples: [true]
       page_items_path: *page_items_path
+      page_total_path: *page_total_path
       on_missing_path: *on_missing_path
       on_reported_errors: *on_reported_errors
       on_unread_pages: *on_unread_pages
@@ -750,8 +762,8 @@ definitions:
         title: Pair Name Path
         description: >-
           The path to the name in each name/value pair. With this set, the source is read as a list
-          of pairs, and they are moved as one object. If two pairs have the same name, the last one
-          is kept. A pair without a name is left out. Both cases give a warning.
+          of pairs, and they are moved as one object. A name that comes several times gets the list
+          of its values. A pair without a name is left out, with a warning.
         type: array
         items: *segment
         interpolation_context: [config]
@@ -802,25 +814,11 @@ definitions:
     type: string
     enum: [skip, single_item]
 
-  OnMissingPath:
-    title: On Missing Path
+  OnLoss:
+    title: On Loss
     description: >-
-      warn gives one warning for the stream. ignore says nothing. fail stops the stream with a
-      config error.
-    type: string
-    enum: [warn, ignore, fail]
-
-  OnReportedErrors:
-    title: On Reported Errors
-    description: >-
-      warn gives one warning for the stream. ignore says nothing. fail stops the stream with a
-      transient error, before any record of the page is emitted.
-    type: string
-    enum: [warn, ignore, fail]
-
-  OnUnreadPages:
-    title: On Unread Pages
-    description: warn gives one warning for the stream. ignore says nothing. fail stops the stream with a config error, before the state of the slice is saved.
+      fail stops the stream, before the state of the slice is saved. warn goes on, with one warning
+      for the stream. ignore goes on, and says nothing.
     type: string
     enum: [warn, ignore, fail]
 
@@ -829,14 +827,6 @@ definitions:
     description: replace takes the fetched items in place of the embedded ones. append takes the embedded items and then the fetched ones.
     type: string
     enum: [replace, append]
-
-  OnTruncation:
-    title: On Truncation
-    description: >-
-      warn gives one warning for the stream. ignore says nothing. fail stops the stream. That is a
-      config error if there is no retriever, and a transient error if a fetch ends too early.
-    type: string
-    enum: [warn, ignore, fail]
 
   OnRepeatedName:
     title: On Repeated Name

@@ -230,3 +230,18 @@ def async_api(**downloads):
     return routes(
         create={}, poll={"2024": "done", "parts": ["one"], "more_parts": ["two"]}, **downloads
     )
+
+
+def failure_of(whole, pages, *arguments, **named):
+    """The message that the stream fails with. None if it succeeds, and warns of nothing."""
+    try:
+        warnings = read(whole, pages, *arguments, **named).warnings
+    except testing.StreamFailed as error:
+        return error.message
+    assert warnings == []
+    return None
+
+
+def says(message, words):
+    """Whether the message has these words. With no words, whether there is no message."""
+    return words in (message or "") if words else message is None

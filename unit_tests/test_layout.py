@@ -35,7 +35,8 @@ MODULES = {
 LAYERS = """
     models
     runtime.support
-    runtime.paths runtime.conventions
+    runtime.conventions
+    runtime.paths runtime.losses
     runtime.component
     runtime.decoding
     runtime.page
@@ -53,6 +54,7 @@ LAYERS = """
 """
 HEIGHTS = {name: n for n, line in enumerate(LAYERS.splitlines()) for name in line.split()}
 NOT_IN_THE_RUNTIME = {"yaml", "jsonschema", "click", "rich"}
+ON_LOSS = {name for name in ext.__all__ if getattr(ext, name) is ext.OnLoss}
 # What NamedTuple gives every instance.
 TUPLE_METHODS = {"_replace", "_asdict"}
 
@@ -166,7 +168,7 @@ def test_the_carrier_builds_an_extractor_from_the_runtime_alone():
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(ext.__all__) - {"models", *vars(ext.models)} | component_types())
+    "name", sorted(set(ext.__all__) - {"models", *vars(ext.models)} - ON_LOSS | component_types())
 )
 def test_a_public_class_says_what_it_is_for_and_its_examples_run(name):
     public = getattr(ext, name)

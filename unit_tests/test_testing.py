@@ -18,7 +18,7 @@ def test_extract_takes_a_config_and_a_decoder():
 
 
 def test_extract_warns_through_the_logger(caplog):
-    assert extract(at("date"), {"data": []}) == []
+    assert extract(at("date", on_missing_path="warn"), {"data": []}) == []
     assert 'Did you mean "data"?' in caplog.text
 
 

@@ -111,7 +111,11 @@ class NeededChanges:
 
     def _plan_strategy(self, slot: Place) -> None:
         around = slot_at(slot, self._manifest)
-        name = type_of(around.strategy)
+        name, decoder = type_of(around.strategy), around.decoder.get("decoder", around.decoder)
+        if name and type_of(decoder) in ("CsvDecoder", "JsonlDecoder") and slot[-1] == "extractor":
+            cause = f"A stock source takes no paginator under {type_of(decoder)}."
+            remedy = "Run this manifest with airbyte-cdk-ext itself."
+            self.problems.append(Problem(cause, remedy, around.strategy_place))
         if name in guards.STRATEGIES:
             place = around.strategy_place
             fields = {"type": "CustomPaginationStrategy", "class_name": bundled(name)}

@@ -1,18 +1,81 @@
-"""The CDK's datetime cursors, with cheaper parts for what they do with every record."""
+"""The CDK's datetime cursors, made to pass no unread record, and to cost less for each record."""
 
+from datetime import datetime, timezone
+from functools import cached_property
 from typing import Any, TypeVar
 
 from airbyte_cdk.sources.declarative.datetime.datetime_parser import DatetimeParser
 from airbyte_cdk.sources.declarative.incremental import ConcurrentPerPartitionCursor
 from airbyte_cdk.sources.streams.concurrent.cursor import ConcurrentCursor
 from airbyte_cdk.sources.streams.concurrent.state_converters import datetime_stream_state_converter
+from airbyte_cdk.sources.types import Record
 
 from ..pipeline.datetimes import compile_formats
-from ..runtime.support import adapter
+from ..runtime.losses import Warnings
+from ..runtime.support import Json, adapter
 from ..runtime.support.known_code import may_replace
 
 T = TypeVar("T")
 _stock_parse = DatetimeParser().parse
+_END_OF_TIME = datetime.max.replace(tzinfo=timezone.utc)
+_FUTURE_STATE = (
+    "The saved state lies in the future, so it does not show which records have been read. The "
+    "stream is read from its start."
+)
+
+
+def never_past_the_start(cursor: T, began: datetime, warnings: Warnings, has_end: bool = True) -> T:
+    """A cursor whose state is never later than the moment when the sync began.
+
+    A row may be edited after it was read. If a row that is read later has a later time, stock's
+    state passes that edit for good. And one row dated in the future stops the stream until then.
+    """
+    stock: Any = cursor
+    parts: dict[str, Any] = {}
+    if isinstance(cursor, ConcurrentCursor):
+        if stock.start > max(began, stock._start or began):
+            parts["start"], parts["_concurrent_state"] = stock._get_concurrent_state({})
+    elif _as_time(stock, stock._global_cursor, began) > began:
+        parts = {"_global_cursor": {}, "_new_global_cursor": None}
+    if parts:
+        warnings.once("future state", _FUTURE_STATE)
+    return adapter.with_mixin(cursor, _NeverPastTheStart, _began=began, _has_end=has_end, **parts)
+
+
+def _as_time(cursor: Any, state: Json, default: datetime) -> Any:
+    value = (state or {}).get(cursor.cursor_field.cursor_field_key)
+    return default if value is None else cursor._connector_state_converter.parse_value(value)
+
+
+class _NeverPastTheStart:
+    """A mixin that comes before a cursor's own class."""
+
+    # The CDK may build a copy of a cursor from its class. Such a copy saves no state.
+    _began = _END_OF_TIME
+    _has_end = True
+
+    @property
+    def state(self) -> Json:
+        stock: Any = super()
+        state = stock.state
+        if isinstance(self, ConcurrentCursor):
+            return self._capped(state)
+        return {**state, "state": self._capped(state["state"])} if "state" in state else state
+
+    def should_be_synced(self, record: Record) -> Any:
+        stock: Any = super()
+        return (stock if self._has_end else self._without_end).should_be_synced(record)
+
+    @cached_property
+    def _without_end(self) -> Any:
+        return adapter.recast(self, ConcurrentCursor, _end_provider=lambda: _END_OF_TIME)
+
+    def _capped(self, state: Json) -> Json:
+        cursor: Any = self
+        if _as_time(cursor, state, self._began) <= self._began:
+            return state
+        began = cursor._connector_state_converter.output_format(self._began)
+        return {**state, cursor.cursor_field.cursor_field_key: began}
 
 
 def with_cheaper_parts(cursor: T) -> T:

@@ -21,24 +21,25 @@ from ..runtime.building.definitions import Node, component_types, type_of
 from ..runtime.building.wrapping import CARRIER, for_the_cdks_models, open_carrier
 from ..runtime.component import (
     BuildContext,
-    Role,
     Segments,
-    Warnings,
     context_for_custom_class,
     current_context,
     within,
 )
+from ..runtime.extractors.base import BaseExtractor
 from ..runtime.extractors.dpath_extractor import DpathExtractor
+from ..runtime.losses import Role, Warnings
 from ..runtime.page import replace_stock_decoder
 from ..runtime.support import Json, adapter, is_overridden
 from ..runtime.support.adapter import StockFactory
 from . import versions
-from .cursors import with_cheaper_parts
+from .cursors import never_past_the_start, with_cheaper_parts
 from .reading import SourceRead
 from .scope import context_inside
+from .secrets import keeping_secrets
 from .selector import RecordSelector
 from .sharing.retriever import sharing_requester, sharing_retriever
-from .strategies import native_model, our_paginator, our_strategy
+from .strategies import decoder_for_paging, native_model, our_paginator, our_strategy
 
 T = TypeVar("T")
 _STOCK_PARENT_BUILDER = getattr(StockFactory, versions.PARENT_BUILDER)
@@ -113,6 +114,11 @@ class ModelToComponentFactory(StockFactory):
 
         def download_retriever(record_selector: Any, **fields: Any) -> SimpleRetriever:
             selector = RecordSelector.from_stock(record_selector, context)
+            if isinstance(extractor := selector.extractor, BaseExtractor):
+                # What is downloaded becomes the stream's records.
+                its_context = replace(extractor.stream_context, role=context.selector_role)
+                extractor = adapter.copy_with(extractor, build_context=its_context)
+                selector = adapter.copy_with(selector, extractor=extractor)
             downloads.append(selector.extractor)
             return _checked_retriever(SimpleRetriever(record_selector=selector, **fields), context)
 
@@ -134,8 +140,11 @@ class ModelToComponentFactory(StockFactory):
         stock = super().create_concurrent_cursor_from_datetime_based_cursor
         cursor = with_cheaper_parts(stock(*args, **kwargs))
         given = inspect.signature(stock).bind(*args, **kwargs).arguments
-        return self.source_read.fit_cursor(
-            cursor, given["stream_name"], given["component_definition"]
+        name, definition = given["stream_name"], given["component_definition"]
+        cursor = self.source_read.fit_cursor(cursor, name, definition)
+        has_end = any(definition.get(field) for field in ("end_datetime", "clamping"))
+        return never_past_the_start(
+            cursor, self.source_read.began, self._warnings_of(name), has_end
         )
 
     @versions.with_signature_of(StockFactory.create_concurrent_cursor_from_perpartition_cursor)
@@ -143,9 +152,9 @@ class ModelToComponentFactory(StockFactory):
         stock = super().create_concurrent_cursor_from_perpartition_cursor
         cursor = with_cheaper_parts(stock(*args, **kwargs))
         name = inspect.signature(stock).bind(*args, **kwargs).arguments["stream_name"]
-        return self.source_read.fit_partitioned_cursor(
-            cursor, name, self._context.catalog_stream or name
-        )
+        catalog_stream = self._context.catalog_stream or name
+        cursor = self.source_read.fit_partitioned_cursor(cursor, name, catalog_stream)
+        return never_past_the_start(cursor, self.source_read.began, self._warnings_of(name))
 
     @versions.with_signature_of(_STOCK_PARENT_BUILDER)
     def _build_parent(self, *args: Any, **kwargs: Any) -> Any:
@@ -179,6 +188,12 @@ class ModelToComponentFactory(StockFactory):
             kwargs.pop("extractor_model", None)
         if decoder := kwargs.get("decoder"):
             kwargs["decoder"] = replace_stock_decoder(decoder, outer.warnings)
+        if (
+            name == "DefaultPaginator"
+            and decoder
+            and not self._is_supported_decoder_for_pagination(decoder)
+        ):
+            kwargs["decoder"] = decoder_for_paging(model, kwargs["decoder"])
         if name == "DeclarativeStream":
             self.source_read.note_stream(model)
             warnings, stream = self._warnings_of(model.name), outer.catalog_stream or model.name
@@ -186,7 +201,7 @@ class ModelToComponentFactory(StockFactory):
                 warnings, cleanups=self.source_read.cleanups, catalog_stream=stream
             )
         else:
-            context = context_inside(model, decoder, outer)
+            context = context_inside(model, decoder, outer, self.source_read.lists_read)
         stock = partial(super()._create_component_from_model, model, config, **kwargs)
         return self._in_place_of(within(context, stock), model, context)
 
@@ -194,12 +209,12 @@ class ModelToComponentFactory(StockFactory):
         """Our subclass of a component that the CDK has built, where we have one."""
         type_name = type(model).__name__
         if type_name == "HttpRequester":
-            return sharing_requester(stock, model)
+            return sharing_requester(keeping_secrets(stock), model)
         if type_name.endswith("Decoder"):
             # The Connector Builder buffers four of the streaming decoders, so the type's name
             # decides.
             return replace_stock_decoder(
-                stock, context.warnings, type_name in guards.STREAMING_DECODERS
+                stock, context.warnings, type_name in guards.STREAMING_DECODERS, model
             )
         if type_name in (*guards.STRATEGIES, "CustomPaginationStrategy"):
             return our_strategy(stock)
@@ -222,14 +237,9 @@ class ModelToComponentFactory(StockFactory):
         """What this factory's streams have in common while a source reads them."""
         return SourceRead()
 
-    @cached_property
-    def _warnings_by_stream(self) -> dict[str | None, Warnings]:
-        return {}
-
     def _warnings_of(self, stream: str | None) -> Warnings:
-        """A stream may be built several times over, as a parent, and should still warn once."""
-        warnings = Warnings(self.get_message_repository(), stream)
-        return self._warnings_by_stream.setdefault(stream, warnings) if stream else warnings
+        is_builders = bool(self._emit_connector_builder_messages)
+        return self.source_read.warnings_of(stream, self.get_message_repository(), is_builders)
 
     @property
     def _context(self) -> BuildContext:

@@ -5,19 +5,27 @@ from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
-from ..runtime.component import BuildContext, Role
+from ..runtime.component import BuildContext
+from ..runtime.losses import Role
 from ..runtime.support import adapter
 from ..runtime.support.known_code import may_replace
 
 # Their retrievers serve a stream's schema, properties or lists, not its records.
 AUXILIARY = {"DynamicSchemaLoader", "HttpComponentsResolver", "PropertiesFromEndpoint"}
+# By URL: the keys that lead to the records of each stream that reads it.
+ListsRead = dict[str, set[tuple[str, ...]]]
 
 
-def context_inside(model: Any, decoder: Decoder | None, context: BuildContext) -> BuildContext:
+def context_inside(
+    model: Any, decoder: Decoder | None, context: BuildContext, lists_read: ListsRead
+) -> BuildContext:
     name = type(model).__name__
     if name.endswith("Retriever"):
         context = replace(
-            context, has_paginator=adapter.has_paginator(model), paginator_templates=()
+            context,
+            has_paginator=adapter.has_paginator(model),
+            paginator_templates=(),
+            lists_read=lists_read.setdefault(adapter.endpoint_of(model), set()),
         )
     if name == "SimpleRetriever":
         return replace(context, paginator_templates=_paginator_templates(model))

@@ -10,7 +10,7 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 from airbyte_cdk.sources.types import Record, StreamSlice, StreamState
 
 from ..pipeline.fields import transformed
-from ..runtime.component import BuildContext, Warnings
+from ..runtime.component import BuildContext
 from ..runtime.extractors.records import (
     makes_an_object,
     not_an_object,
@@ -18,6 +18,7 @@ from ..runtime.extractors.records import (
     truthy,
     without_nulls,
 )
+from ..runtime.losses import Warnings
 from ..runtime.support import MAPPINGS, Json, adapter
 from ..runtime.support.known_code import may_replace
 from .normalization import Normalizers

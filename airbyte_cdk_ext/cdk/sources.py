@@ -30,6 +30,7 @@ from .factory import extended
 from .finding import our_nodes_in
 from .messages import DirectMessages
 from .references import mappings_in, multiplying_problems
+from .secrets import hide_secrets_of
 
 _TOO_DEEP_TO_RESOLVE = Problem(
     "The manifest is nested too deeply to resolve.",
@@ -67,6 +68,11 @@ class ConcurrentDeclarativeSource(versions.StockSource):
     ) -> Iterator[AirbyteMessage]:
         messages = super().read(logger, config, catalog, state)
         return self._extended_factory.source_read.around(messages, catalog)
+
+    def streams(self, config: Mapping[str, Json]) -> list[Any]:
+        # The CDK's entrypoint has just replaced the list of secrets, with one spelling of each.
+        hide_secrets_of(self._source_config, config)
+        return super().streams(config)
 
     @property
     def _constructor(self) -> adapter.StockFactory:

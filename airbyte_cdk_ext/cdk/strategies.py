@@ -1,21 +1,24 @@
 """Our pagination strategies in place of those that the CDK's factory builds."""
 
+from collections.abc import Generator
 from typing import Any
 
 import requests
+from airbyte_cdk.sources.declarative.decoders import Decoder, JsonDecoder
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
 from airbyte_cdk.sources.declarative.requesters.paginators import DefaultPaginator, strategies
 
 from ..runtime.building import guards
 from ..runtime.building.wrapping import bundled
-from ..runtime.page import page_of
+from ..runtime.losses import PreviousPage
 from ..runtime.paging import counting_strategies, cursor_strategy
-from ..runtime.paging.history import check_page
+from ..runtime.paging.turning import PageTurn, begin_slice
 from ..runtime.support import Json, adapter
 from . import versions
 
 # The classes that a manifest for a stock source names, each with the type that it stands for.
 NAMED_STRATEGIES = {f"airbyte_cdk_ext.{name}": name for name in guards.COUNTING_STRATEGIES}
+_LAST_TOKEN = "last_page_token_value"
 
 
 def strategy_named_by(class_name: object) -> str | None:
@@ -30,6 +33,24 @@ def native_model(model: Any) -> Any:
     if name is None:
         return model
     return getattr(cdk_models, name).parse_obj({**model.dict(by_alias=True), "type": name})
+
+
+def decoder_for_paging(paginator_model: Any, decoder: Decoder) -> Decoder:
+    """Stock refuses every paginator under a decoder such as CsvDecoder.
+
+    But a count, or a token from a header or from the last record, does not need the body.
+    """
+    strategy = paginator_model.pagination_strategy
+    texts = (
+        getattr(strategy, name, "") for name in ("cursor_value", "stop_condition", "page_size")
+    )
+    needs_body = strategy.type not in guards.STRATEGIES or "response" in str(list(texts))
+    return decoder if needs_body else _NoBody({})
+
+
+class _NoBody(JsonDecoder):
+    def decode(self, response: requests.Response) -> Generator[Json, None, None]:
+        yield {}
 
 
 def our_strategy(strategy: Any) -> Any:
@@ -60,11 +81,17 @@ def our_paginator(paginator: Any) -> Any:
 
 
 class _PageCheckingPaginator(DefaultPaginator):
+    def get_initial_token(self) -> Json:
+        begin_slice(self)
+        return super().get_initial_token()
+
     @versions.with_signature_of(DefaultPaginator.next_page_token)
     def next_page_token(self, response: requests.Response, *args: Any, **kwargs: Any) -> Json:
-        token = args[2] if len(args) > 2 else kwargs.get("last_page_token_value")
-        check_page(self.pagination_strategy, response, token)
-        next_token = super().next_page_token(response, *args, **kwargs)
-        if next_token:
-            page_of(response).hand_over_to_next_page()
-        return next_token
+        strategy = versions.strategy_of(self)
+        turn = PageTurn(self, response, args[2] if len(args) > 2 else kwargs.get(_LAST_TOKEN))
+        turn.report_if_empty(isinstance(strategy, strategies.CursorPaginationStrategy))
+        turn.count_items()
+        if token := super().next_page_token(response, *args, **kwargs):
+            return turn.go_on(PreviousPage(response, token, 0, None, None))
+        # A data feed's cursor wraps the strategy, and may be what has ended the slice.
+        return turn.end() if strategy is self.pagination_strategy else turn.state.end_paging()

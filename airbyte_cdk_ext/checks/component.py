@@ -9,7 +9,6 @@ from typing import Any
 from airbyte_cdk.sources.types import Config
 
 from ..manifest.schema_errors import node_problems
-from ..models import OnUnreadPages
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder
 from ..runtime.building.definitions import Node, class_name_of, completed, type_of
@@ -102,11 +101,6 @@ def _paging_problems(root: Node, component: Any, slot: Slot, config: Config) -> 
             yield problem.under(*next(unions, root).place, "mode")
         else:
             yield problem.under(*(root.place if counts else slot.strategy_place))
-    if not counts and component.on_unread_pages not in (None, OnUnreadPages.ignore):
-        cause = (
-            f"on_unread_pages has no effect under {paging.type_name}, which says where a list ends."
-        )
-        yield Problem(cause, "Remove it.", (*root.place, "on_unread_pages"), is_warning=True)
     if counts and slot.is_in_carrier and not class_name_of(slot.strategy):
         yield from _stock_strategy_problems(component, paging.type_name, slot)
 

@@ -6,7 +6,6 @@ import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 from os.path import isfile
 from typing import Any
 
@@ -15,6 +14,7 @@ from airbyte_cdk.entrypoint import AirbyteEntrypoint
 from airbyte_cdk.logger import PRINT_BUFFER
 
 from ..cdk import versions
+from ..cdk.secrets import hide_secrets, hide_secrets_of
 from ..cdk.sources import ConcurrentDeclarativeSource
 from ..manifest import files
 from ..manifest.loading import ManifestFile, load_manifest
@@ -24,9 +24,9 @@ from . import protocol_errors, protocol_inputs
 from .custom_code import load_components
 from .protocol_inputs import SavedStates
 from .read_summary import ReadSummary
-from .secrets import hide_secrets, hide_secrets_of
 
 _ALLOCATIONS_PER_COLLECTION = 100_000
+_STATE_MESSAGE = '{"type":"STATE"'
 
 
 class _ManifestSource(ConcurrentDeclarativeSource):
@@ -69,13 +69,14 @@ class _ManifestSource(ConcurrentDeclarativeSource):
     def read(
         self, logger: logging.Logger, config: Mapping[str, Any], catalog: Any, state: Any = None
     ) -> Iterator[models.AirbyteMessage]:
+        yield from self._saved.to_keep(has_catalog=bool(catalog))
         streams = self.streams(config) if not catalog or self._saved.states else []
         catalog = catalog or protocol_inputs.catalog_of(streams, self._chosen_streams)
         names = [configured.stream.name for configured in catalog.streams]
         for warning in self._saved.warnings(streams):
             logger.warning(warning)
-        messages = chain(self._saved.to_keep(names), super().read(logger, config, catalog, state))
-        return self._summary.counting(messages, names) if self._summary else messages
+        messages = super().read(logger, config, catalog, state)
+        yield from self._summary.counting(messages, names) if self._summary else messages
 
     def spec(self, logger: logging.Logger) -> models.ConnectorSpecification:
         if self._has_spec:
@@ -157,3 +158,5 @@ def _launch(
                 raise reporter.logged_refusal
             # In one write, since other threads log to the same buffer.
             print(reporter.cleaned(line) + "\n", end="")
+            if line.startswith(_STATE_MESSAGE):
+                PRINT_BUFFER.flush()

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from airbyte_cdk import models
@@ -22,7 +23,7 @@ _STATE = (
 )
 _MESSAGE_TYPES = ("LOG", "TRACE", "RECORD", "STATE")
 # A stream without a cursor ends with one of these, and must be read from its start next time.
-_NO_CURSOR = re.compile("__ab_no_cursor_state_message|__ab_full_refresh_sync_complete")
+_NO_CURSOR = {"__ab_no_cursor_state_message", "__ab_full_refresh_sync_complete"}
 
 
 def require_no_config(manifest: JsonObject) -> None:
@@ -67,14 +68,13 @@ class SavedStates(NamedTuple):
     # They come from the output of an earlier read. This read's output will take that file's place.
     are_from_output: bool
 
-    def to_keep(self, streams_read: list[str]) -> Iterator[models.AirbyteMessage]:
-        for state in self.states:
-            if (
-                self.are_from_output
-                and state.stream
-                and state.stream.stream_descriptor.name not in streams_read
-            ):
-                yield models.AirbyteMessage(type=models.Type.STATE, state=state)
+    def to_keep(self, has_catalog: bool) -> list[models.AirbyteMessage]:
+        """The states to print first, so that even an interrupted read's output can be resumed.
+
+        A platform, which gives a catalog, keeps the states itself.
+        """
+        states = self.states if self.are_from_output or not has_catalog else ()
+        return [models.AirbyteMessage(models.Type.STATE, state=deepcopy(each)) for each in states]
 
     def warnings(self, streams: Sequence[Any]) -> Iterator[str]:
         names = [stream.name for stream in streams]
@@ -104,7 +104,9 @@ def read_state(path: str) -> SavedStates:
 def _last_states(output: str) -> list[Json]:
     states = (message.get("state") for message in _messages(output, ("STATE",)))
     last = {str(follow(state, ("stream", "stream_descriptor", "name"))): state for state in states}
-    return [state for state in last.values() if not _NO_CURSOR.search(str(state))]
+    # Only the top counts: a child's state holds its parent's, and the parent may have no cursor.
+    own = {name: follow(state, ("stream", "stream_state")) for name, state in last.items()}
+    return [state for name, state in last.items() if _NO_CURSOR.isdisjoint(own[name] or ())]
 
 
 def _messages(output: str, types: Sequence[str]) -> Iterator[JsonObject]:

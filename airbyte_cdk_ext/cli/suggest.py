@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
+from ..cdk.secrets import hide
 from ..manifest import files
 from ..runtime.support import counted
 from ..suggest.endpoint import Endpoint
@@ -14,7 +15,6 @@ from ..suggest.source import Source
 from ..suggest.suggestion import Options, Suggestion, suggestion_for
 from . import saved_response
 from .curl_options import request_of
-from .secrets import hide
 from .suggest_files import Targets
 from .terminal import ProgressLine, say
 

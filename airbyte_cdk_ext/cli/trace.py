@@ -11,6 +11,7 @@ from ..runtime.extractors.combined_extractor import CombinedExtractor
 from ..runtime.extractors.table.table_extractor import TableExtractor
 from ..runtime.extractors.tree_extractor import TreeExtractor
 from ..runtime.page import BranchCounts, Counts, LevelCounts, Page
+from ..runtime.paging.turning import SIGNS_WITHOUT_TOKENS
 from ..runtime.paths import PathResult
 from ..runtime.support import Json, counted, quote, spell
 from ..suggest.lists.discovery import lists_in, outermost_lists, with_nested_lists
@@ -57,15 +58,9 @@ def page_count(page: Page, paging: StrategyFacts | None, records: int) -> str:
         return f"A paginator would count {count}{by}."
     if size is None:
         return f"{paging.type_name} would count {count}{by}."
-    outcome = "stop" if count < size else "ask for another page"
+    is_capped = count and page.envelope.sign_of_more(0, SIGNS_WITHOUT_TOKENS)
+    outcome = "stop" if count < size and not is_capped else "ask for another page"
     return f"{paging.type_name} would count {count}{by}, of a page_size of {size}, and {outcome}."
-
-
-def would_be_last(page: Page, paging: StrategyFacts | None, has_paginator: bool) -> bool:
-    """Whether it is certain that a sync would ask for no page after this one."""
-    if paging is None or paging.type_name not in COUNTING_STRATEGIES:
-        return not has_paginator
-    return isinstance(paging.page_size, int) and page.size(paging.page_size) < paging.page_size
 
 
 def _branches(

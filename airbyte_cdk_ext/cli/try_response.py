@@ -7,6 +7,7 @@ from airbyte_cdk.sources.types import Config
 from ..cdk import versions
 from ..cdk.factory import ModelToComponentFactory
 from ..cdk.offline import decoder_definition
+from ..cdk.secrets import hide_secrets_of
 from ..checks.findings import Unresolvable
 from ..checks.manifest import check_part
 from ..checks.resolving import resolved
@@ -16,11 +17,12 @@ from ..manifest import files
 from ..manifest.bare import as_manifest, is_bare_extractor
 from ..manifest.loading import ManifestFile, load_manifest
 from ..manifest.schema_errors import did_you_mean
+from ..runtime.building.builder import Builder
 from ..runtime.building.definitions import PARAMETERS, Node, type_of
 from ..runtime.building.wrapping import in_carrier, is_carrier
+from ..runtime.extractors.base import traits_of
 from ..runtime.support import DefinitionError, JsonObject, Place, quote
 from .custom_code import load_components
-from .secrets import hide_secrets_of
 from .stream_steps import StreamSteps
 from .terminal import say
 from .try_run import TryRun
@@ -39,11 +41,12 @@ def run(
     # The CDK logs to standard output, which is for records.
     logging.getLogger().handlers = [logging.NullHandler()]
     try:
-        file = _load(manifest, decoder)
+        given = load_manifest(manifest)
+        file = _as_manifest(given, decoder)
         values = None if config is None else files.read_config(config)
         hide_secrets_of(file.manifest, values)
         load_components(components_path)
-        return _try(file, response, stream, values, steps, schema)
+        return _try(file, response, stream, values, steps, schema, is_bare_extractor(given))
     except BrokenPipeError:
         raise
     except files.FileError as error:
@@ -57,8 +60,7 @@ def run(
     return 1
 
 
-def _load(path: str, decoder: str | None) -> ManifestFile:
-    file = load_manifest(path)
+def _as_manifest(file: ManifestFile, decoder: str | None) -> ManifestFile:
     if decoder and not is_bare_extractor(file):
         raise files.FileError(file.path, "--decoder is for a bare extractor; a stream has its own.")
     return as_manifest(file, decoder_definition({"type": decoder}) if decoder else None)
@@ -71,6 +73,7 @@ def _try(
     config: Config | None,
     steps: bool,
     schema: bool,
+    is_bare: bool,
 ) -> int:
     manifest = resolved(file)
     place = _choose(extractor_places(manifest), stream, file)
@@ -80,8 +83,9 @@ def _try(
     has_errors = any(not finding.is_warning for finding in findings)
     factory = ModelToComponentFactory(**versions.UNTRUSTED)
     node = _node_at(place, manifest, file)
+    others = _lists_read_beside(place, manifest, file)
     try:
-        run = TryRun(factory, node, slot_at(place, manifest), config or {})
+        run = TryRun(factory, node, slot_at(place, manifest), config or {}, is_bare, others)
     except DefinitionError:
         if has_errors:
             return 1
@@ -89,10 +93,10 @@ def _try(
     its_stream = mapping_at(manifest, place[: place.index("retriever")])
     # A transformation may be what writes the key.
     key = its_stream.get("primary_key") if steps or not its_stream.get("transformations") else None
-    run.run(
+    would_fail = run.run(
         response, StreamSteps(factory, its_stream, config or {}) if steps else None, key, schema
     )
-    return int(has_errors)
+    return int(has_errors or would_fail)
 
 
 def _choose(places: dict[str, Place], stream: str | None, file: ManifestFile) -> Place:
@@ -107,6 +111,20 @@ def _choose(places: dict[str, Place], stream: str | None, file: ManifestFile) ->
         raise files.FileError(file.path, cause + ", ".join(places) + ".")
     cause = f"The manifest has no stream {quote(stream)}. {did_you_mean(stream, places)}"
     raise files.FileError(file.path, cause)
+
+
+def _lists_read_beside(
+    place: Place, manifest: JsonObject, file: ManifestFile
+) -> set[tuple[str, ...]]:
+    """The keys that lead to the records of the streams that read the same URL."""
+
+    def url_at(place: Place) -> list[object]:
+        requester = mapping_at(manifest, (*place[:-2], "requester"))
+        return [str(requester.get(name)).partition("?")[0] for name in ("url", "url_base", "path")]
+
+    places = (each for each in extractor_places(manifest).values() if url_at(each) == url_at(place))
+    built = (Builder({}).attempt(_node_at(each, manifest, file)) for each in places)
+    return {way for each in filter(None, built) for way in traits_of(each).record_ways}
 
 
 def _node_at(place: Place, manifest: JsonObject, file: ManifestFile) -> Node:

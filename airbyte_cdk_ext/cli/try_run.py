@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
-import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
@@ -12,18 +11,19 @@ from ..cdk.offline import build_decoder
 from ..checks.slots import Slot
 from ..manifest import files
 from ..manifest.schema_errors import node_problems
-from ..models import OnUnreadPages
+from ..models import OnLoss
 from ..runtime.building.builder import Builder, Unbuilt, build_nested, is_fetcher
 from ..runtime.building.definitions import Node
-from ..runtime.component import BuildContext, KeptWarnings
+from ..runtime.component import BuildContext
 from ..runtime.extractors.records import (
     counted_records,
     makes_an_object,
     not_an_object,
     without_nulls,
 )
-from ..runtime.page import Counts, Page, page_of, unread_pages_message
-from ..runtime.paging.count_warnings import warn_of_page_items
+from ..runtime.losses import KeptWarnings, LossKind, Role
+from ..runtime.page import Counts, Page, page_of
+from ..runtime.paging.counting_strategies import check_page_items
 from ..runtime.paths import Path, PathResult
 from ..runtime.support import Json, JsonObject, counted
 from ..suggest.exchange import Response, Unreadable, decode
@@ -34,6 +34,7 @@ from .terminal import say
 
 # How many documents of a long file are kept. They are used only to suggest other paths.
 _DOCUMENTS_KEPT = 1000
+_SHOWN_IN_THE_TRACE = (LossKind.absent_path, LossKind.absent_nested_list)
 
 
 class _CountingFetcher(Unbuilt):
@@ -67,14 +68,25 @@ class _TracedPath(Path):
 
 class TryRun:
     def __init__(
-        self, factory: ModelToComponentFactory, node: Node, slot: Slot, config: Config
+        self,
+        factory: ModelToComponentFactory,
+        node: Node,
+        slot: Slot,
+        config: Config,
+        is_bare: bool,
+        lists_read: set[tuple[str, ...]],
     ) -> None:
+        self._is_bare = is_bare
         self._factory, self._slot, self._config = factory, slot, config
         self._decoder = build_decoder(factory, slot.decoder, config)
         self._warnings, self._fetcher = KeptWarnings(), _CountingFetcher()
         self._traced: dict[tuple[str, Path], PathResult] = {}
         context = BuildContext(
-            self._warnings, trace_path=self._trace, has_paginator=slot.has_paginator
+            self._warnings,
+            Role.stream,
+            trace_path=self._trace,
+            has_paginator=slot.has_paginator,
+            lists_read=lists_read,
         )
         builder = Builder(config, context, self._decoder, self._build_other, node_problems)
         is_cdks = node.type_name == "ResponseToFileExtractor"
@@ -84,7 +96,8 @@ class TryRun:
         # The warnings of building were shown already, with their places.
         self._warnings.kept.clear()
 
-    def run(self, path: str, steps: StreamSteps | None, key: Json, shows_schema: bool) -> None:
+    def run(self, path: str, steps: StreamSteps | None, key: Json, shows_schema: bool) -> bool:
+        """Returns whether a sync would fail."""
         saved = saved_response.for_decoder(saved_response.load(path), path, self._slot.decoder)
         documents = _decoded(saved, self._decoder, path)
         response = saved.replayed()
@@ -98,15 +111,17 @@ class TryRun:
             output.show_schema(records)
         else:
             output.show(records, files.name_of(path))
-        notes += [*self._unread_pages(page, response), *primary_key.problems(key, records)]
+        notes += primary_key.problems(key, records)
         lines = list(trace.describe(self._extractor, counts, documents, suggests=not extracted))
         lines += steps.describe(len(extracted), len(records)) if steps else ()
         count = trace.page_count(page, self._slot.paging(self._config), len(records))
         lines.append(f"{counted(len(records), 'record')}. {count}")
         if not saved.body.strip():
             notes.insert(0, f"There is nothing in {files.name_of(path)}. Did the request succeed?")
-        notes = [*self._warnings.kept, *notes, *(steps.notes if steps else ())]
-        say("\n".join([*lines, *(f"warning: {note}" for note in dict.fromkeys(notes))]))
+        failures, accepted = self._losses()
+        notes = [*self._warnings.kept, *accepted, *notes, *(steps.notes if steps else ())]
+        say("\n".join([*lines, *(f"warning: {note}" for note in dict.fromkeys(notes)), *failures]))
+        return bool(failures)
 
     def _trace(self, field: str, path: Path) -> Path:
         return _TracedPath(self._traced.setdefault((field, path), PathResult(field, path)))
@@ -118,20 +133,22 @@ class TryRun:
 
     def _unmatched_paths(self, page: Page, counts: Counts) -> Iterator[str]:
         """The paths that found nothing, unless the trace or a warning has named them."""
-        columns = [result for part in counts.walk() for result in part.columns]
-        if page.page_items and not page.page_items.missed:
-            warn_of_page_items(page, counts, 0)
-        for result in (*filter(None, [page.page_items]), *columns, *self._traced.values()):
-            if result.missed and not any(result.describe_miss() in w for w in self._warnings.kept):
-                yield result.describe_miss()
+        check_page_items(page, counts)
+        unused = [] if counts.innermost else filter(None, [page.page_items])
+        results = (*unused, *self._traced.values())
+        yield from (result.describe_miss() for result in results if result.missed)
 
-    def _unread_pages(self, page: Page, response: requests.Response) -> Iterator[str]:
-        paging = self._slot.paging(self._config)
-        is_last = trace.would_be_last(page, paging, self._slot.has_paginator)
-        if is_last and (more_pages := page.end_as_last_page(response)):
-            message = unread_pages_message(page, more_pages)
-            fails = page.rules.on_unread_pages is OnUnreadPages.fail
-            yield f"A sync would fail here. {message}" if fails else message
+    def _losses(self) -> tuple[list[str], list[str]]:
+        """The lines for the losses that would fail a sync, and the notes on the others."""
+        failures, notes = [], []
+        for loss, action in self._warnings.losses.items():
+            # A bare extractor may be meant for a stream that has a paginator.
+            is_about_paging = loss.kind is LossKind.unread_pages and self._is_bare
+            if action is OnLoss.fail and not is_about_paging:
+                failures.append(f"error: A sync would fail here. {loss.as_error().message}")
+            elif loss.kind not in _SHOWN_IN_THE_TRACE:
+                notes.append(str(loss))
+        return failures, notes
 
     def _notes_on(self, found: list[Any], has_steps: bool) -> Iterator[str]:
         # The steps either drop such a record, or fail with this same message.

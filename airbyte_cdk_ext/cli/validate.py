@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from airbyte_cdk.sources.types import Config
 
+from ..cdk.secrets import hide_secrets_of
 from ..checks.manifest import check_manifest
 from ..manifest import files
 from ..manifest.bare import as_manifest
 from ..manifest.loading import load_manifest
 from ..runtime.support import counted
-from .secrets import hide_secrets_of
 from .terminal import say
 
 

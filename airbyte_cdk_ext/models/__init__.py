@@ -189,7 +189,7 @@ class FieldMove(BaseModel):
     pair_name_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The path to the name in each name/value pair. With this set, the source is read as a list of pairs, and they are moved as one object. If two pairs have the same name, the last one is kept. A pair without a name is left out. Both cases give a warning.",
+            description="The path to the name in each name/value pair. With this set, the source is read as a list of pairs, and they are moved as one object. A name that comes several times gets the list of its values. A pair without a name is left out, with a warning.",
             examples=[["name"]],
             title="Pair Name Path",
         ),
@@ -238,19 +238,7 @@ class OnNonList(Enum):
     single_item = "single_item"
 
 
-class OnMissingPath(Enum):
-    warn = "warn"
-    ignore = "ignore"
-    fail = "fail"
-
-
-class OnReportedErrors(Enum):
-    warn = "warn"
-    ignore = "ignore"
-    fail = "fail"
-
-
-class OnUnreadPages(Enum):
+class OnLoss(Enum):
     warn = "warn"
     ignore = "ignore"
     fail = "fail"
@@ -259,12 +247,6 @@ class OnUnreadPages(Enum):
 class FetchedItems(Enum):
     replace = "replace"
     append = "append"
-
-
-class OnTruncation(Enum):
-    warn = "warn"
-    ignore = "ignore"
-    fail = "fail"
 
 
 class OnRepeatedName(Enum):
@@ -435,7 +417,7 @@ class RecordExpander(BaseModel):
     on_non_list: Annotated[
         OnNonList | None,
         Field(
-            description="What to do when the path finds a value that is not a list. When it is not set, the value is skipped with a warning. But the default is single_item if item_key_field is set, and under XmlDecoder if the path does not end in a wildcard.",
+            description="What to do when the path finds a value that is not a list. When it is not set, an object fails the stream, and any other value is skipped with a warning. But the default is single_item if item_key_field is set, and under XmlDecoder if the path does not end in a wildcard.",
             examples=["single_item"],
             title="On Non-List",
         ),
@@ -467,7 +449,7 @@ class RecordExpander(BaseModel):
     fetched_items: Annotated[
         FetchedItems | None,
         Field(
-            description="Whether the retriever gives the whole list, or only the rest of it. The default is replace, with a warning if the first embedded item is not among the fetched items.",
+            description="Whether the retriever gives the whole list, or only the rest of it. The default is replace, and the stream then fails if no embedded item is among the fetched items.",
             examples=["append"],
             title="Fetched Items",
         ),
@@ -481,13 +463,13 @@ class RecordExpander(BaseModel):
         ),
     ] = 1
     on_truncation: Annotated[
-        OnTruncation | None,
+        OnLoss | None,
         Field(
-            description="What to do when a truncated list stays incomplete, because there is no retriever or because the fetch ends too early.",
-            examples=["fail"],
+            description="What to do when a truncated list stays incomplete, because there is no retriever or because the fetch ends too early. When it is not set, the stream fails. The exception is a truncation_indicator_path without a retriever, which gives a warning, as in stock.",
+            examples=["warn"],
             title="On Truncation",
         ),
-    ] = OnTruncation.warn
+    ] = None
     parameters: Annotated[
         dict[str, Any] | None,
         Field(
@@ -568,39 +550,47 @@ class TableExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list.",
             examples=[["data"]],
             title="Page Items Path",
         ),
     ] = None
-    on_missing_path: Annotated[
-        OnMissingPath | None,
+    page_total_path: Annotated[
+        list[StrictStr | StrictInt] | None,
         Field(
-            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="The path from the top of the response to the number of items on all pages. OffsetIncrement and PageIncrement go on until they have that many, and paging that ends with fewer has left pages unread.",
+            examples=[["meta", "total"]],
+            title="Page Total Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnLoss | None,
+        Field(
+            description="What to do when a successful page cannot be read, or does not have the path to the records. When it is not set, a stream fails if the body cannot be read or the path is wrong, and takes a list that is only left out for an empty one.",
+            examples=["warn"],
             title="On Missing Path",
         ),
     ] = None
     on_reported_errors: Annotated[
-        OnReportedErrors | None,
+        OnLoss | None,
         Field(
-            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a stream fails, but a page without records follows an on_missing_path that is set.",
+            examples=["warn"],
             title="On Reported Errors",
         ),
     ] = None
     on_unread_pages: Annotated[
-        OnUnreadPages | None,
+        OnLoss | None,
         Field(
-            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when paging ends though the API shows that there are more pages. When it is not set, a stream fails, and a truncated_list_retriever follows its expander's on_truncation.",
+            examples=["warn"],
             title="On Unread Pages",
         ),
     ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -684,39 +674,47 @@ class TreeExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list.",
             examples=[["data"]],
             title="Page Items Path",
         ),
     ] = None
-    on_missing_path: Annotated[
-        OnMissingPath | None,
+    page_total_path: Annotated[
+        list[StrictStr | StrictInt] | None,
         Field(
-            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="The path from the top of the response to the number of items on all pages. OffsetIncrement and PageIncrement go on until they have that many, and paging that ends with fewer has left pages unread.",
+            examples=[["meta", "total"]],
+            title="Page Total Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnLoss | None,
+        Field(
+            description="What to do when a successful page cannot be read, or does not have the path to the records. When it is not set, a stream fails if the body cannot be read or the path is wrong, and takes a list that is only left out for an empty one.",
+            examples=["warn"],
             title="On Missing Path",
         ),
     ] = None
     on_reported_errors: Annotated[
-        OnReportedErrors | None,
+        OnLoss | None,
         Field(
-            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a stream fails, but a page without records follows an on_missing_path that is set.",
+            examples=["warn"],
             title="On Reported Errors",
         ),
     ] = None
     on_unread_pages: Annotated[
-        OnUnreadPages | None,
+        OnLoss | None,
         Field(
-            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when paging ends though the API shows that there are more pages. When it is not set, a stream fails, and a truncated_list_retriever follows its expander's on_truncation.",
+            examples=["warn"],
             title="On Unread Pages",
         ),
     ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -784,39 +782,47 @@ class DpathExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list.",
             examples=[["data"]],
             title="Page Items Path",
         ),
     ] = None
-    on_missing_path: Annotated[
-        OnMissingPath | None,
+    page_total_path: Annotated[
+        list[StrictStr | StrictInt] | None,
         Field(
-            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="The path from the top of the response to the number of items on all pages. OffsetIncrement and PageIncrement go on until they have that many, and paging that ends with fewer has left pages unread.",
+            examples=[["meta", "total"]],
+            title="Page Total Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnLoss | None,
+        Field(
+            description="What to do when a successful page cannot be read, or does not have the path to the records. When it is not set, a stream fails if the body cannot be read or the path is wrong, and takes a list that is only left out for an empty one.",
+            examples=["warn"],
             title="On Missing Path",
         ),
     ] = None
     on_reported_errors: Annotated[
-        OnReportedErrors | None,
+        OnLoss | None,
         Field(
-            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a stream fails, but a page without records follows an on_missing_path that is set.",
+            examples=["warn"],
             title="On Reported Errors",
         ),
     ] = None
     on_unread_pages: Annotated[
-        OnUnreadPages | None,
+        OnLoss | None,
         Field(
-            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when paging ends though the API shows that there are more pages. When it is not set, a stream fails, and a truncated_list_retriever follows its expander's on_truncation.",
+            examples=["warn"],
             title="On Unread Pages",
         ),
     ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -920,39 +926,47 @@ class CombinedExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list.",
             examples=[["data"]],
             title="Page Items Path",
         ),
     ] = None
-    on_missing_path: Annotated[
-        OnMissingPath | None,
+    page_total_path: Annotated[
+        list[StrictStr | StrictInt] | None,
         Field(
-            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="The path from the top of the response to the number of items on all pages. OffsetIncrement and PageIncrement go on until they have that many, and paging that ends with fewer has left pages unread.",
+            examples=[["meta", "total"]],
+            title="Page Total Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnLoss | None,
+        Field(
+            description="What to do when a successful page cannot be read, or does not have the path to the records. When it is not set, a stream fails if the body cannot be read or the path is wrong, and takes a list that is only left out for an empty one.",
+            examples=["warn"],
             title="On Missing Path",
         ),
     ] = None
     on_reported_errors: Annotated[
-        OnReportedErrors | None,
+        OnLoss | None,
         Field(
-            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a stream fails, but a page without records follows an on_missing_path that is set.",
+            examples=["warn"],
             title="On Reported Errors",
         ),
     ] = None
     on_unread_pages: Annotated[
-        OnUnreadPages | None,
+        OnLoss | None,
         Field(
-            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when paging ends though the API shows that there are more pages. When it is not set, a stream fails, and a truncated_list_retriever follows its expander's on_truncation.",
+            examples=["warn"],
             title="On Unread Pages",
         ),
     ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),
@@ -1033,7 +1047,7 @@ class CollectedExtractor(BaseModel):
     allow_repeated_keys: Annotated[
         bool | None,
         Field(
-            description="Gives no warning when two records have the same key. The last one is still kept.",
+            description="Keeps the last of the records that have the same key, and leaves out a record without the key. Otherwise both fail the stream.",
             examples=[True],
             title="Allow Repeated Keys",
         ),
@@ -1049,39 +1063,47 @@ class CollectedExtractor(BaseModel):
     page_items_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list. It works on the outermost extractor only.",
+            description="The list that the API pages, as a path from the top of the response. OffsetIncrement and PageIncrement count the items of this list.",
             examples=[["data"]],
             title="Page Items Path",
         ),
     ] = None
-    on_missing_path: Annotated[
-        OnMissingPath | None,
+    page_total_path: Annotated[
+        list[StrictStr | StrictInt] | None,
         Field(
-            description="What to do when a successful page does not have the path to the records. When it is not set, the extractor of a stream or of a truncated_list_retriever warns, and other extractors say nothing. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="The path from the top of the response to the number of items on all pages. OffsetIncrement and PageIncrement go on until they have that many, and paging that ends with fewer has left pages unread.",
+            examples=[["meta", "total"]],
+            title="Page Total Path",
+        ),
+    ] = None
+    on_missing_path: Annotated[
+        OnLoss | None,
+        Field(
+            description="What to do when a successful page cannot be read, or does not have the path to the records. When it is not set, a stream fails if the body cannot be read or the path is wrong, and takes a list that is only left out for an empty one.",
+            examples=["warn"],
             title="On Missing Path",
         ),
     ] = None
     on_reported_errors: Annotated[
-        OnReportedErrors | None,
+        OnLoss | None,
         Field(
-            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a page with records gives a warning. A page without records then follows on_missing_path, except that it fails a truncated_list_retriever by default. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when a page has a successful status but reports errors in its body, as GraphQL and SOAP servers do. When it is not set, a stream fails, but a page without records follows an on_missing_path that is set.",
+            examples=["warn"],
             title="On Reported Errors",
         ),
     ] = None
     on_unread_pages: Annotated[
-        OnUnreadPages | None,
+        OnLoss | None,
         Field(
-            description="What to do when the last page that is read says that there are more pages. This is checked when there is no paginator, and under OffsetIncrement and PageIncrement. When it is not set, a stream warns, and a truncated_list_retriever follows its expander's on_truncation. It works on the outermost extractor only.",
-            examples=["fail"],
+            description="What to do when paging ends though the API shows that there are more pages. When it is not set, a stream fails, and a truncated_list_retriever follows its expander's on_truncation.",
+            examples=["warn"],
             title="On Unread Pages",
         ),
     ] = None
     json_text_paths: Annotated[
         list[list[StrictStr | StrictInt]] | None,
         Field(
-            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order. It works on the outermost extractor only.",
+            description="Paths from the top of the response to strings that hold JSON. Each such string is replaced by its JSON before anything else is read. The paths are applied in order.",
             examples=[[["rows", "*", "payload"]]],
             title="JSON Text Paths",
         ),

@@ -11,8 +11,9 @@ from ..cdk.offline import build_decoder
 from ..manifest.schema_errors import node_problems
 from ..runtime.building.builder import Builder
 from ..runtime.building.definitions import Node
-from ..runtime.component import BuildContext, KeptWarnings, Role
+from ..runtime.component import BuildContext
 from ..runtime.decoding.decoders import is_streaming
+from ..runtime.losses import KeptWarnings, Role
 from ..runtime.support import Json, JsonObject
 from .exchange import Exchange, Request, Response, decode
 from .yaml_text import plain

@@ -42,7 +42,8 @@ def test_an_integer_past_64_bits_shows_as_in_stock():
 
 
 def test_warnings_reach_the_logs_a_parents_too():
-    whole = manifest(child_of(stream(retriever(at("data"), "/top"), "top"), extractor=at("data")))
+    lenient = at("data", on_missing_path="warn")
+    whole = manifest(child_of(stream(retriever(lenient, "/top"), "top"), extractor=lenient))
     for api, name in [
         (routes(top={"date": []}), "top"),
         (routes(top={"data": [{"id": 1}]}, items_1={"date": []}), "items"),

@@ -100,18 +100,19 @@ def test_a_childless_parent_moves_the_cursor_no_further_than_a_record_would(opti
     assert state_after(one("lines", **options), TWO_ORDERS) == state
 
 
-def test_a_childless_parent_from_the_future_does_not_move_the_cursor():
-    assert state_after(one("lines"), [*TWO_ORDERS, order(10**10, lines=[])]) == "20.0"
+def test_a_childless_parent_from_the_future_moves_the_cursor_only_to_the_start_of_the_sync():
+    state = state_after(one("lines"), [*TWO_ORDERS, order(10**10, lines=[])])
+    assert 20 < float(state) <= time.time()
 
 
 @pytest.mark.parametrize(
     ("last_page", "state"),
     [
         (Reply({}, status=400), "1.0"),
-        ({"rows": []}, "10.0"),
+        ({"date": []}, "1.0"),
         ({"data": [order(3, lines=[], more=True)]}, "10.0"),
         ({"data": [order(3, lines="hidden")]}, "10.0"),
-        ({"data": [order(3, lines=[])], "errors": ["lines failed"]}, "10.0"),
+        ({"data": [order(3, lines=[])], "errors": ["lines failed"]}, "1.0"),
     ],
 )
 def test_a_childless_parent_moves_no_cursor_unless_the_slice_was_read_whole(last_page, state):

@@ -15,9 +15,11 @@ from airbyte_cdk_ext.cdk.mocked_sync import serving
 from examples import api
 from unit_tests.commands import COMMAND, fork, invoke, manifest_text, run_forked, spawn
 from unit_tests.helpers import (
+    CDK,
     ROOT,
     STREAMING,
     at,
+    child_of,
     combined,
     custom,
     manifest,
@@ -26,6 +28,7 @@ from unit_tests.helpers import (
     simple,
     stream,
 )
+from unit_tests.loopback import running
 
 STRIPE = ROOT / "examples/stripe_invoice_lines.yaml"
 READ = ("read", "--config", "config.json", "--catalog", "catalog.json")
@@ -129,7 +132,7 @@ def write_forum_manifest(server, extractor):
 
 
 def test_on_a_terminal_a_read_ends_with_its_counts_and_warnings(server):
-    write_forum_manifest(server, at("ordrs"))
+    write_forum_manifest(server, at("ordrs", on_missing_path="warn"))
     assert fork("read", "--manifest-path", "m.yaml").err == ""
     screen, terminal = os.openpty()
     with Path("out.jsonl").open("w") as out:
@@ -284,7 +287,7 @@ def test_an_undecodable_byte_is_a_system_error_and_an_unbuildable_component_is_n
     discover = "discover", "--config", "config.json"
     outcome = served(manifest(stream(retriever(at()), schema_loader=loader)), b"\xff", *discover)
     assert [error["failure_type"] for error in errors(outcome)] == ["system_error"]
-    pagination = {"type": "OffsetIncrement", "page_size": 2}
+    pagination = {"type": "CursorPagination", "cursor_value": "{{ response.next }}"}
     outcome = served(
         simple(at(), pagination=pagination, decoder={"type": "CsvDecoder"}), b"", *discover
     )
@@ -294,3 +297,24 @@ def test_an_undecodable_byte_is_a_system_error_and_an_unbuildable_component_is_n
 def test_a_long_integer_reaches_the_protocol_message():
     outcome = served(manifest(stream(retriever(at()), "invoice_lines")), {"wei": 10**27 + 1}, *READ)
     assert [record["data"] for record in messages(outcome, "record")] == [{"wei": 10**27 + 1}]
+
+
+@pytest.mark.skipif(CDK < (7, 0), reason="This CDK crashes on such a state by itself.")
+def test_an_incremental_child_of_a_parent_without_a_cursor_resumes_even_after_a_failure(folder):
+    since = {"type": "RequestOption", "inject_into": "request_parameter", "field_name": "since"}
+    cursor = {"type": "DatetimeBasedCursor", "cursor_field": "y", "datetime_format": "%Y"}
+    child = child_of(stream(retriever(at("data"), "/top"), "top"), extractor=at("data"))
+    child["incremental_sync"] = cursor | {"start_datetime": "2000", "start_time_option": since}
+    child["retriever"]["partition_router"]["parent_stream_configs"][0]["incremental_dependency"] = (
+        True
+    )
+    with running(lambda call: {"data": [{"id": 1, "y": "2009"}]}) as api:
+        text = json.dumps(manifest(child)).replace("https://api.test", api.url)
+        Path("m.json").write_text(text)
+        Path("bad.json").write_text(text.replace('"%Y"', '"%d"'))
+        Path("1.jsonl").write_text(fork("read", "--manifest-path", "m.json").out)
+        failed = fork("read", "--manifest-path", "bad.json", "--state", "1.jsonl")
+        Path("2.jsonl").write_text(failed.out)
+        assert fork("read", "--manifest-path", "m.json", "--state", "2.jsonl").status == 0
+    sent = [call.query["since"] for call in api.calls if call.query]
+    assert (failed.status, sent) == (1, ["2000", "2009"])

@@ -66,7 +66,7 @@ def test_the_trace_names_the_branch_that_won():
 
 def test_a_miss_says_where_it_stopped_and_what_would_work():
     outcome = attempt(simple(at("result", "item")), {"result": {"items": families(2, 3), "n": 2}})
-    assert (outcome.status, outcome.out) == (0, "")
+    assert (outcome.status, outcome.out) == (1, "")
     assert outcome.err.splitlines()[:4] == [
         'field_path [result, item] stopped at "item": the keys there are [items, n]. '
         'Did you mean "items"?',

@@ -21,6 +21,7 @@ from unit_tests.helpers import (
     build,
     custom,
     expander,
+    failure_of,
     ids,
     needs_stock_components,
     read,
@@ -133,15 +134,15 @@ def test_malformed_xml_fails_with_its_place(body):
 @pytest.mark.parametrize("decoder", [JSON, JSONL, CSV, XML, gzipped(JSON), zipped(CSV)], ids=str)
 def test_an_error_page_is_a_miss(decoder, in_builder):
     page = "<!DOCTYPE html>\n<html><body><br>secret"
-    got = sync(decoder, page, in_builder)
+    got = sync(decoder, page, in_builder, on_missing_path="warn")
     (warning,) = got.warnings
     assert (got.records, "secret" in warning) == ([], False)
     assert sync(decoder, page, in_builder, on_missing_path="ignore").warnings == []
-    assert failure(decoder, page, on_missing_path="fail").startswith("config_error")
+    assert failure(decoder, page).startswith("config_error")
 
 
 def test_a_line_that_ends_early_is_only_a_miss_when_others_follow():
-    got = sync(JSONL, '{"id": 1}\n{"id": "secret\n[INFO] secret\n{"id": 2}')
+    got = sync(JSONL, '{"id": 1}\n{"id": "secret\n[INFO] secret\n{"id": 2}', on_missing_path="warn")
     assert ids(got.records) == [1, 2]
     assert [
         "Line 2 of" in w and "1 later line" in w and "secret" not in w for w in got.warnings
@@ -157,8 +158,7 @@ def test_a_skipped_line_is_reported_also_where_a_miss_is_not(caplog):
 
 def test_a_users_extractor_gets_the_same_decoder():
     whole = simple(custom("RecordExtractor", "Decoding"), decoder=JSONL)
-    got = read(whole, ['text\n{"id": 1}'])
-    assert (got.records, ["Line 1 of" in w for w in got.warnings]) == ([{"id": 1}], [True])
+    assert "Line 1 of" in failure_of(whole, ['text\n{"id": 1}'])
 
 
 def test_an_error_page_inside_a_fetch_is_a_miss():
@@ -167,7 +167,7 @@ def test_an_error_page_inside_a_fetch_is_a_miss():
         "kids", truncation_indicator_path=["more"], truncated_list_retriever=fetcher
     )
     api = routes(items={"more": True, "kids": []}, kids="<html>down</html>")
-    assert "could not be read as JSON" in read(simple(at(expand=fetching)), api).warnings[0]
+    assert "could not be read as JSON" in failure_of(simple(at(expand=fetching)), api)
 
 
 @pytest.mark.parametrize(
@@ -251,11 +251,11 @@ def test_the_items_decoder_follows_the_same_rules():
     assert repr(sync(ITEMS, body.encode("utf-8-sig")).records) == repr([{"n": BIG, "in": [1.5]}])
     assert "cut short" in failure(ITEMS, body[:-1])
     assert "malformed" in failure(ITEMS, '{"data": [secret]}')
-    assert "could not be read as JSON" in sync(ITEMS, "<html>").warnings[0]
+    assert "could not be read as JSON" in failure(ITEMS, "<html>")
 
 
 def test_csv_is_otherwise_read_as_stock_reads_it():
     decoder = CSV | {"delimiter": "\\t", "set_values_to_none": ["NA"], "encoding": "latin-1"}
     body = 'a\tb\r\n"x"y\tNA\r\n\r\n"é\r\nz"\n1\t2\t3\n"ends"\t"here"'.encode("latin-1")
-    whole = simple(at(), decoder=decoder)
+    whole = simple(at(on_missing_path="warn"), decoder=decoder)
     assert read(whole, [body]).records == read(whole, [body], versions.StockSource).records

@@ -12,6 +12,7 @@ from unit_tests.helpers import (
     combined,
     copies,
     expander,
+    failure_of,
     families,
     ids,
     manifest,
@@ -75,9 +76,9 @@ def test_the_union_guard_and_page_items_path_lifting_it():
     assert ids(read(whole, api, STOCK).records) == [0, 1, "x", 2, "x"]
 
 
-def test_a_wrong_path_warns():
-    got = read(simple(carrier(at("date"))), [{"data": [{"id": 1}]}], STOCK)
-    assert ['Did you mean "data"?' in warning for warning in got.warnings] == [True]
+def test_a_wrong_path_fails():
+    whole = simple(carrier(at("date")))
+    assert 'Did you mean "data"?' in failure_of(whole, [{"data": [{"id": 1}]}], STOCK)
 
 
 def test_importing_us_changes_nothing_in_stock():

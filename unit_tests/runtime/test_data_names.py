@@ -6,7 +6,17 @@ import pytest
 
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk.mocked_sync import StreamFailed
-from unit_tests.helpers import at, containers_in, expander, ids, query, read, refusal, simple
+from unit_tests.helpers import (
+    at,
+    containers_in,
+    expander,
+    failure_of,
+    ids,
+    query,
+    read,
+    refusal,
+    simple,
+)
 
 PAIRS = {"pair_name_path": ["n"], "pair_value_path": ["v"]}
 XML = {"type": "XmlDecoder"}
@@ -47,14 +57,14 @@ def pair(name, value):
             {"g": {"a": 1, "b": 2}},
             None,
         ),
-        (move(["p"], [], **PAIRS), {"p": [pair("a", 1), pair("a", 2)]}, {"a": 2}, '"a" twice'),
+        (move(["p"], [], **PAIRS), {"p": [pair("a", 1), pair("a", 2)]}, {"a": [1, 2]}, None),
         (move(["p"], [], **PAIRS), {"p": [pair(None, 1), 5, pair("a", 2)]}, {"a": 2}, "no name"),
         (move(["p"], [], **PAIRS), {"p": "text"}, {"p": "text"}, "a string, not pairs"),
         (
             move(["p", "*"], ["*"]),
             {"id": 1, "p": {"id": 2, "p": 3}},
-            {"id": 1, "p": 3},
-            'left out "id"',
+            {"id": 1, "id_2": 2, "p": 3},
+            None,
         ),
         (
             move(["p", "*", "v"], ["p", "*"]),
@@ -182,13 +192,19 @@ def collected(**options):
 def test_an_empty_collection_is_emitted_but_hides_no_error(options, empty):
     whole = simple(collected(emit_empty_collection=True, **options))
     assert read(whole, [{"data": []}]).records == [{"all": empty}]
-    assert '"No."' in read(whole, [{"data": [], "error": "No."}]).warnings[0]
+    assert '"No."' in failure_of(whole, [{"data": [], "error": "No."}])
 
 
-def test_repeated_keys_may_be_allowed_and_missing_ones_still_warn():
-    whole = simple(collected(collect_key_path=["id"], allow_repeated_keys=True))
-    (warning,) = read(whole, [{"data": [{"id": 1}, {"id": 1}, {"no": 1}]}]).warnings
-    assert "1 record without that key" in warning
+def test_repeated_and_missing_keys_fail_unless_they_are_allowed():
+    items = [{"id": 1, "v": 1}, {"id": 1, "v": 2}, {"no": 1}]
+    got = read(
+        simple(collected(collect_key_path=["id"], allow_repeated_keys=True)), [{"data": items}]
+    )
+    assert (got.records, got.warnings) == ([{"all": {"1": items[1]}}], [])
+    strict = simple(collected(collect_key_path=["id"]))
+    assert failure_of(strict, [{"data": [items[0], items[0]]}]) is None
+    message = failure_of(strict, [{"data": items}])
+    assert "1 record without that key" in message
 
 
 def test_a_collection_joins_its_own_document_or_is_refused():

@@ -5,7 +5,7 @@ import pytest
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk.offline import as_bytes
 from airbyte_cdk_ext.runtime.support.errors import ExtractionError
-from unit_tests.helpers import at, build, ids, read, run, simple
+from unit_tests.helpers import at, build, failure_of, ids, read, run, simple
 
 WHOLE = (
     r'{"data": [{"id": -1.5e+3, "a": "é\u00e9\ud83d\ude00\n", "b": [true, false, null]}]}'.encode()
@@ -24,9 +24,9 @@ def test_a_body_cut_anywhere_is_a_transient_error():
     "body", ["<html>secret</html>", "[INFO] secret", '{"a": secret}', "secret"]
 )
 def test_a_body_that_is_not_json_is_a_miss_that_does_not_quote_it(body):
-    (warning,) = read(simple(at("data")), [body]).warnings
-    assert "could not be read as JSON" in warning
-    assert "secret" not in warning
+    message = failure_of(simple(at("data")), [body])
+    assert "could not be read as JSON" in message
+    assert "secret" not in message
 
 
 @pytest.mark.parametrize("body", ["", "  ", "{}", "[]", "null", {"data": None}, {"data": []}])

@@ -23,6 +23,7 @@ from unit_tests.helpers import (
     combined,
     custom,
     expander,
+    failure_of,
     families,
     ids,
     manifest,
@@ -40,10 +41,10 @@ from unit_tests.helpers import (
 BODY = {"data": [{"id": 1, "kids": [{"n": 1}]}]}
 
 
-def test_a_subclass_with_its_own_constructor_reads_and_warns_like_any_other():
+def test_a_subclass_with_its_own_constructor_reads_and_fails_like_any_other():
     whole = simple(custom("RecordExtractor", "OwnConstructor", field_path=["data"]))
     assert ids(read(whole, [BODY]).records) == [1]
-    assert read(whole, [{"date": []}]).warnings[0].startswith('Stream "items": A page lacks')
+    assert failure_of(whole, [{"date": []}]).startswith("A page lacks")
 
 
 def test_the_branches_of_a_subclass_inherit_the_streams_decoder():
@@ -76,7 +77,7 @@ def test_a_factory_subclass_builds_each_extractor_and_keeps_our_fields(base):
     kids = at("data", expand=expander("kids", item_index_field="i"))
     for extractor in (kids, combined(kids)):
         assert read(simple(extractor), [{"wrapper": BODY}], source).records == [{"n": 1, "i": 0}]
-        assert 'stopped at "wrapper"' in read(simple(extractor), [BODY], source).warnings[0]
+        assert 'stopped at "wrapper"' in failure_of(simple(extractor), [BODY], source)
 
 
 def test_a_factory_subclass_builds_a_substreams_parent():

@@ -20,6 +20,7 @@ from unit_tests.helpers import (
     copies,
     custom,
     expander,
+    failure_of,
     families,
     manifest,
     on_the_newest_cdk,
@@ -115,7 +116,9 @@ def test_a_collection_equals_a_loop(items):
     as_list = both_ways(collected(at("data"), record_path=["a", "b"]), {"data": items})
     assert as_list == ([{"a": {"b": items}}] if items else [])
     by_key = {as_key(item["k"]): item for item in items if item.get("k") is not None}
-    keyed = both_ways(collected(at("data"), collect_key_path=["k"]), {"data": items})
+    keyed = both_ways(
+        collected(at("data"), collect_key_path=["k"], allow_repeated_keys=True), {"data": items}
+    )
     assert keyed == ([by_key] if by_key else [])
 
 
@@ -127,7 +130,7 @@ def test_a_collection_counts_and_misses_as_the_extractor_inside_does():
     )
     got = read(whole, paged(families(5, 3), 2))
     assert ([len(record["all"]) for record in got.records], got.warnings) == ([6, 6, 3], [])
-    assert 'stopped at "data"' in read(whole, [{"date": []}]).warnings[0]
+    assert 'stopped at "data"' in failure_of(whole, [{"date": []}])
 
 
 def test_the_guards_see_into_a_collection():

@@ -162,7 +162,11 @@ def test_eight_threads_give_the_records_of_one_and_each_warning_once(caplog):
     shops = [f"shop{n}" for n in range(24)]
     router = {"type": "ListPartitionRouter", "cursor_field": "shop", "values": shops}
     its_retriever = retriever(
-        at("data", expand=expander("kids", parent_fields=copies(shop="shop"))),
+        at(
+            "data",
+            expand=expander("kids", parent_fields=copies(shop="shop")),
+            on_missing_path="warn",
+        ),
         "/{{ stream_partition.shop }}",
         {"type": "OffsetIncrement", "page_size": 2},
         partition_router=router,
@@ -173,7 +177,7 @@ def test_eight_threads_give_the_records_of_one_and_each_warning_once(caplog):
         if number % 6 == 0:
             return {"nothing": "here"}
         items = [parent | {"shop": number} for parent in families(number % 7, 3)]
-        return paged([*items, {"kids": {"id": 0}}, {"kids": [None]}, None], 2)(request)
+        return paged([*items, {"kids": "none"}, {"kids": [None]}, None], 2)(request)
 
     def sync(threads):
         level = {"type": "ConcurrencyLevel", "default_concurrency": threads}

@@ -7,7 +7,7 @@ import pytest
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, StreamFailed
 from airbyte_cdk_ext.runtime.paging import cursor_strategy
-from unit_tests.helpers import at, ids, read, simple
+from unit_tests.helpers import at, failure_of, ids, read, simple
 
 WAITING = {"job": "j", "status": "pending", "data": []}
 DONE = {"status": "done", "data": [{"id": 1}]}
@@ -56,13 +56,13 @@ def test_a_condition_that_reads_only_the_token_says_nothing_more(stop):
     got = read(
         polled("{{ response.paging.next }}", stop), [{"paging": {"next": "a"}, "data": []}] * 2
     )
-    assert "token repeats" in got.warnings[0]
+    assert (len(got.requests), got.warnings) == (2, [])
 
 
 @pytest.mark.parametrize("fields", [{}, {"record_filter": "{{ false }}"}])
 def test_a_repeated_page_of_records_is_no_poll(fields):
     whole = polled(JOB, "{{ response.status == 'done' }}", **fields)
-    assert "token repeats" in read(whole, [WAITING | {"data": [{"id": 1}]}] * 2).warnings[0]
+    assert "had no effect" in failure_of(whole, [WAITING | {"data": [{"id": 1}]}] * 2)
 
 
 def test_an_hour_of_repeats_fails_and_another_body_restarts_the_clock(monkeypatch):

@@ -7,9 +7,8 @@ import zipfile
 import pytest
 from airbyte_cdk.sources.declarative.decoders import composite_raw_decoder as parsers
 
-from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.mocked_sync import StreamFailed
-from unit_tests.helpers import at, combined, ids, query, read, simple
+from airbyte_cdk_ext.cdk.mocked_sync import Reply, StreamFailed
+from unit_tests.helpers import at, combined, failure_of, ids, query, read, simple
 
 CSV = {"type": "CsvDecoder"}
 ZIP = {"type": "ZipfileDecoder", "decoder": CSV}
@@ -79,37 +78,9 @@ def test_a_parser_that_has_changed_still_gives_a_table(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("extractor", "body", "words"),
-    [
-        (at(), "Report\nid,n\n1,a", ["Line 2", "header_contains"]),
-        (at(), "\nid,n\n1,a", ["Line 2", "header_contains"]),
-        (at(), "Report,\nid,n\n1,a", ["header_contains"]),
-        (at(), "Who,,Cost\nid,n,c\n1,a,2", ["without a name", "header_contains"]),
-        (table(), "id, n\n1, a", ["a space after each separator"]),
-        (at(), "id\tn\n1\ta", ["a tab", "delimiter"]),
-        (table(), "id|n\n1|a", ["a bar", "delimiter"]),
-        (table(), "Report,\nid,n\n1,a", ["header_contains"]),
-        (table(table_columns=[{"column_names": ["a", "b"]}]), "1;2", ["delimiter"]),
-        (
-            table(header_contains=["id"]),
-            "id;n\n1;a",
-            ["No row has all of header_contains [id]", "delimiter"],
-        ),
-    ],
-)
-def test_csv_that_is_misread_says_so(extractor, body, words):
-    whole = simple(extractor, decoder=CSV)
-    got = read(whole, [body])
-    assert [[word in each for word in words] for each in got.warnings] == [[True] * len(words)]
-    if extractor == at():
-        assert got.records == read(whole, [body], versions.StockSource).records
-
-
-@pytest.mark.parametrize(
     ("extractor", "decoder", "body", "said"),
     [
-        (table(), CSV, "Report\nid,n", "set header_contains"),
-        (table(), CSV, "id;n\n1;2,5", "delimiter"),
+        (table(), CSV, "Report,2024\nid,n,c", "set header_contains"),
         (table(), CSV, 'id\n"1', "cut short"),
         (table(), ZIP, zipped(gzip.compress(b"id\n" + b"1\n" * 20_000)[:-9]), "cut short"),
         (table(header_contains=["no"], on_missing_path="fail"), CSV, "id\n1", "No row has"),
@@ -149,7 +120,8 @@ def test_an_api_that_pages_the_header_too_is_read_to_its_end():
     def answer(request):
         return rows[int(query(request).get("offset", 0)) :][:3]
 
-    got = read(simple(table(), pagination={"type": "OffsetIncrement", "page_size": 3}), answer)
+    lenient = table(on_missing_path="warn")
+    got = read(simple(lenient, pagination={"type": "OffsetIncrement", "page_size": 3}), answer)
     assert [query(each).get("offset") for each in got.requests] == [None, "3", "6"]
     assert ["column_names" in each for each in got.warnings] == [True]
 
@@ -177,3 +149,54 @@ def test_json_after_a_utf_16_mark_reaches_the_paginator_and_is_seen_to_be_cut(en
     assert ids(read(inside, [zipped(marked('{"id": "é"}'))]).records) == ["é"]
     with pytest.raises(StreamFailed, match="cut short"):
         read(whole, [pages[0][:-7]])
+
+
+@pytest.mark.parametrize("extractor", [at(), table()])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Report\nid,n\n1,a b\n2,c",
+        "\nid,n\n1,a b\n2,c\n",
+        "Report,\n,\nid,n\n1,a b\n , \n2,c",
+        "Report, March;\nid;n\n1;a b\n2;c",
+        "Report\n\nid|n\n1|a b\n2|c",
+        "sep=;\r\nid;n\r\n1;a b\r\n2;c\r\n",
+        "id\tn\t\n1\ta b\t\n2\tc\t\n".encode("utf-16"),
+        'id, n\n1, "a b"\n2, c'.encode("utf-8-sig"),
+    ],
+)
+def test_csv_as_people_save_it(extractor, body):
+    got = read(simple(extractor, decoder=CSV), [body])
+    assert (got.records, got.warnings) == ([{"id": "1", "n": "a b"}, {"id": "2", "n": "c"}], [])
+
+
+@pytest.mark.parametrize(
+    ("decoder", "body", "records"),
+    [
+        (CSV, "note\na;b\nc;d", [{"note": "a;b"}, {"note": "c;d"}]),
+        (CSV, "a|b\nx\ny", [{"a|b": "x"}, {"a|b": "y"}]),
+        (CSV, ",v\n0,a\n1,b", [{"": "0", "v": "a"}, {"": "1", "v": "b"}]),
+        (CSV, "id;n\n1;2,5", [{"id": "1", "n": "2,5"}]),
+        (CSV, "id,n\n1, a", [{"id": "1", "n": " a"}]),
+        (CSV, "id,\n1,\n2,x", [{"id": "1"}, {"id": "2", "": "x"}]),
+        (CSV, "a,a,a_2\n1,2,3", [{"a": "1", "a_3": "2", "a_2": "3"}]),
+        (CSV | {"delimiter": ","}, "a;b\n1;2", [{"a;b": "1;2"}]),
+        (CSV, Reply("a\né".encode(), {"Content-Type": "text/csv; charset=latin-1"}), [{"a": "é"}]),
+    ],
+)
+def test_csv_that_only_looks_untidy(decoder, body, records):
+    assert read(simple(at(), decoder=decoder), [body]).records == records
+
+
+@pytest.mark.parametrize("body", ["cost\n1,5\n2,5", "name\nSmith, J\nDoe, A", "id\n1\n2,3\n4"])
+def test_a_value_with_a_comma_is_never_taken_for_the_header(body):
+    assert "header_contains" in failure_of(simple(at(), decoder=CSV), [body])
+
+
+@pytest.mark.parametrize("extractor", [at(), table()])
+def test_csv_is_paged_with_its_empty_rows_counted_and_a_repeated_page_left_out(extractor):
+    pages = ["id,n\n1,a\n,\n", *["id,n\n2,b\n3,c\n"] * 2]
+    whole = simple(extractor, decoder=CSV, pagination={"type": "OffsetIncrement", "page_size": 2})
+    got = read(whole, pages)
+    assert [each["id"] for each in got.records] == ["1", "2", "3"]
+    assert [query(each).get("offset") for each in got.requests] == [None, "2", "4"]

@@ -8,7 +8,15 @@ from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.runtime.paths.overlap import overlaps_a_later_group
 from airbyte_cdk_ext.runtime.paths.path import compile_path
 from unit_tests import strategies
-from unit_tests.helpers import build, containers_in, copies, on_the_newest_cdk, read, simple
+from unit_tests.helpers import (
+    build,
+    containers_in,
+    copies,
+    failure_of,
+    on_the_newest_cdk,
+    read,
+    simple,
+)
 
 ROWS = {"head": ["a"], "rows": [{"cells": [1]}, {"cells": [2]}]}
 
@@ -27,10 +35,10 @@ def table(*columns, **fields):
 )
 def test_a_mistyped_path_is_a_miss(names, values, records, said):
     extractor = table({"column_names_path": [names], "values_path": [values]}, rows_path=["rows"])
-    got = read(simple(extractor), [ROWS])
+    got = read(simple(extractor | {"on_missing_path": "warn"}), [ROWS])
     assert (got.records, [said in warning for warning in got.warnings]) == (records, [True])
     with pytest.raises(testing.StreamFailed, match="lacks the path"):
-        read(simple(extractor | {"on_missing_path": "fail"}), [ROWS])
+        read(simple(extractor), [ROWS])
 
 
 @pytest.mark.parametrize(
@@ -44,8 +52,8 @@ def test_a_sparse_column_or_a_short_row_is_no_miss(path, rows):
 
 def test_one_mistyped_column_of_several_is_a_miss_in_the_columns_layout():
     columns = [{"column_name": name, "values_path": [name]} for name in ("day", "cuont")]
-    got = read(simple(table(*columns, table_layout="columns")), [{"day": [1], "count": [2]}])
-    assert ['Did you mean "count"?' in warning for warning in got.warnings] == [True]
+    whole = simple(table(*columns, table_layout="columns"))
+    assert 'Did you mean "count"?' in failure_of(whole, [{"day": [1], "count": [2]}])
 
 
 def test_rows_that_are_lines_get_parent_fields_as_those_of_an_array_do():

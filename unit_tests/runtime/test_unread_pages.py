@@ -5,18 +5,17 @@ import json
 
 import pytest
 from airbyte_cdk.sources.declarative.concurrent_declarative_source import TestLimits
+from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
-import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, StreamFailed
-from airbyte_cdk_ext.runtime.page import page as page_module
-from airbyte_cdk_ext.runtime.page.unread_pages import sign_of_more_pages
 from airbyte_cdk_ext.testing import read_stream
 from unit_tests.commands import invoke
 from unit_tests.helpers import (
     at,
     combined,
     expander,
+    failure_of,
     ids,
     manifest,
     query,
@@ -24,6 +23,7 @@ from unit_tests.helpers import (
     read_retriever,
     retriever,
     routes,
+    says,
     simple,
     stream,
 )
@@ -35,8 +35,13 @@ TOKENS = {"type": "CursorPagination", "cursor_value": "{{ response.token }}"}
 TOKENS |= {"stop_condition": "{{ not response.token }}"}
 
 
-def warnings_of(extractor, *pages, **fields):
-    return read_retriever(retriever(extractor, **fields), list(pages)).warnings
+def failures_of(extractor, *pages, **fields):
+    try:
+        warnings = read_retriever(retriever(extractor, **fields), list(pages)).warnings
+    except AirbyteTracedException as error:
+        return [error.message]
+    assert not any("more pages" in each or "truncated" in each for each in warnings)
+    return []
 
 
 @pytest.mark.parametrize(
@@ -46,7 +51,19 @@ def warnings_of(extractor, *pages, **fields):
         ({"is_truncated": True}, "[is_truncated]"),
         ({"page_info": {"has_next_page": True}}, "[page_info, has_next_page]"),
         ({"isLast": False}, "[isLast]"),
-        ({"done": False}, "[done]"),
+        ({"done": False, "totalSize": 1}, "[done]"),
+        ({"done": False}, None),
+        ({"extra": {"pagination": {"more_items_in_collection": True}}}, "[extra, pagination, "),
+        ({"owner": {"id": 1, "pagination": {"has_more": True}}}, None),
+        ({"pages": {"next": URL}}, "[pages, next]"),
+        ({"_links": {"next": [{"href": URL}]}}, "[_links, next, "),
+        ({"paging": {"links": [{"rel": "next", "href": URL}]}}, "[paging, links, "),
+        ({"paging": {"next": {"after": "b"}}}, "[paging, next, after]"),
+        ({"cursor": "b"}, "[cursor]"),
+        ({"LastEvaluatedKey": {"id": "a"}}, "[LastEvaluatedKey]"),
+        ({"total_rows": 2}, "[total_rows]"),
+        ({"next_cursor": "0", "nextToken": "", "cursor": None, "LastEvaluatedKey": {}}, None),
+        ({"has_more": False, "cursor": "b"}, None),
         ({"end_of_stream": "false"}, "[end_of_stream]"),
         ({"next_page": "/page/2"}, "[next_page]"),
         ({"__next": URL}, "[__next]"),
@@ -62,7 +79,7 @@ def warnings_of(extractor, *pages, **fields):
         ({"truncated": False, "next_url": URL}, "[next_url]"),
         ({"has_more": False, "next": URL, "total_count": 9}, None),
         ({"meta": {"has_more": False}, "links": {"next": URL}}, None),
-        ({"truncated": False, "total_count": 9}, None),
+        ({"truncated": False, "total_count": 9}, "[total_count]"),
         ({"next": "Tuesday", "next_page": 2, "links": {"next": None}}, None),
         ({"total": 9, "count": 9, "total_count": 1}, None),
         ({"total_count": 2, "main": [A, B]}, None),
@@ -70,8 +87,8 @@ def warnings_of(extractor, *pages, **fields):
     ],
 )
 def test_the_signs_beside_a_list(beside, sign):
-    warnings = warnings_of(at("data"), {"data": [A], **beside})
-    assert [f"says so at {sign}" in each for each in warnings] == ([True] if sign else [])
+    failures = failures_of(at("data"), {"data": [A], **beside})
+    assert [f"says so at {sign}" in each for each in failures] == ([True] if sign else [])
 
 
 RELAY = at("edges", "*", "node")
@@ -82,7 +99,7 @@ KIDS = at("data", expand=expander("kids"))
 
 
 @pytest.mark.parametrize(
-    ("extractor", "body", "warns"),
+    ("extractor", "body", "fails"),
     [
         (RELAY, {"edges": [{"node": A}], "pageInfo": {"hasNextPage": True}}, True),
         (RELAY, {"edges": [{"node": A, "next": URL}]}, False),
@@ -97,14 +114,16 @@ KIDS = at("data", expand=expander("kids"))
         (at(expand=expander("tags")), {"id": 7, "tags": [A], "done": False}, False),
         (at(expand=expander("a", "l")), {"a": {"l": [A], "has_more": True}}, True),
         (at(), {"name": "a", "has_more": True}, False),
-        (at("data"), {"data": [], "has_more": True}, False),
-        (at("*", "l", "*"), {"x": {"l": [A], "done": False}, "y": {"l": [B]}}, False),
+        (at("data"), {"data": [], "has_more": True}, True),
+        (at("data"), {"data": [], "next": URL}, False),
+        (at("data"), {"data": A, "total_count": 9}, False),
+        (at("*", "l", "*"), {"x": {"l": [A], "has_more": True}, "y": {"l": [B]}}, False),
         (combined(at("a"), at("b")), {"a": [A], "b": [B], "total_count": 2}, False),
         (combined(at("a"), at("b")), {"a": [A], "b": [B], "total_count": 3}, True),
     ],
 )
-def test_a_sign_counts_on_the_way_to_the_list_and_never_inside_a_record(extractor, body, warns):
-    assert len(warnings_of(extractor, body)) == warns
+def test_a_sign_counts_on_the_way_to_the_list_and_never_inside_a_record(extractor, body, fails):
+    assert len(failures_of(extractor, body)) == fails
 
 
 @pytest.mark.parametrize(
@@ -112,7 +131,11 @@ def test_a_sign_counts_on_the_way_to_the_list_and_never_inside_a_record(extracto
     [
         ("XmlDecoder", at("r", "i"), "<r><IsTruncated>true</IsTruncated><i><id>a</id></i></r>"),
         ("CsvDecoder", at(), Reply("id\na\n", {"Link": f'<{URL}>; rel="next"'})),
-        ("GzipDecoder", at("data"), gzip.compress(b'{"data": [{"id": 1}], "has_more": true}')),
+        (
+            "GzipDecoder",
+            at("data"),
+            gzip.compress(b'{"data": [{"id": 1}], "has_more": true}', mtime=0),
+        ),
     ],
 )
 def test_other_decoders(decoder, extractor, page):
@@ -122,21 +145,23 @@ def test_other_decoders(decoder, extractor, page):
         if inner
         else page
     )
-    (warning,) = warnings_of(extractor, page, decoder={"type": decoder, **inner})
-    assert "more pages" in warning
+    (failure,) = failures_of(extractor, page, decoder={"type": decoder, **inner})
+    assert "more pages" in failure
 
 
 @pytest.mark.parametrize(
     ("pagination", "page"),
     [
-        (PAGES, {"data": [A], "total_count": 90}),
+        (PAGES, {"data": [A], "cursor": "b"}),
+        (PAGES, {"data": [A] * 5, "has_more": False}),
         (PAGES, Reply({"data": [A], "has_more": False}, {"Link": f'<{URL}>; rel="next"'})),
         (None, Reply({"data": [A]}, {"Link": f'<{URL}>; rel="next"; results="false"'})),
-        (TOKENS, {"data": [A], "has_more": True}),
+        (TOKENS, {"data": [A], "next": URL}),
+        (TOKENS | {"stop_condition": "{{ true }}"}, {"data": [A], "has_more": True, "token": "b"}),
     ],
 )
 def test_a_last_page_that_only_looks_unfinished(pagination, page):
-    assert warnings_of(at("data"), page, pagination=pagination) == []
+    assert failures_of(at("data"), page, pagination=pagination) == []
 
 
 YEARS = {
@@ -158,7 +183,10 @@ def test_a_data_feed_or_the_builders_limit_may_end_a_slice():
 
 
 def test_one_warning_serves_all_partitions():
-    got = read(simple(at("data"), partition_router=SHOPS), lambda _: {"data": [A], "next": URL})
+    got = read(
+        simple(at("data", on_unread_pages="warn"), partition_router=SHOPS),
+        lambda _: {"data": [A], "next": URL},
+    )
     assert (len(got.records), len(got.warnings)) == (2, 1)
 
 
@@ -191,8 +219,8 @@ def test_a_stock_source_finds_out_whether_there_is_a_paginator():
     wrapped = {"type": "CustomRecordExtractor", "class_name": "airbyte_cdk_ext.Extractor"}
     wrapped |= {"definition": definition}
     page = {"data": [A], "has_more": True}
-    assert len(read(simple(wrapped), [page], versions.StockSource).warnings) == 1
-    assert read(simple(wrapped, pagination=TOKENS), [page], versions.StockSource).warnings == []
+    assert "more pages" in failure_of(simple(wrapped), [page], versions.StockSource)
+    assert failure_of(simple(wrapped, pagination=TOKENS), [page], versions.StockSource) is None
 
 
 def fetching(pagination=None, extractor=None, **options):
@@ -206,7 +234,8 @@ def fetching(pagination=None, extractor=None, **options):
     ("options", "rest", "said"),
     [
         ({}, {"data": [B], "has_more": True}, "Add a paginator to the truncated_list_retriever"),
-        ({"pagination": PAGES}, {"data": [B], "next": URL}, "Lower page_size"),
+        ({"pagination": PAGES}, {"data": [B], "next": URL}, "the same page twice"),
+        ({"pagination": TOKENS}, {"data": [B], "token": "b"}, "the token had no effect"),
         ({}, {"data": [B], "total_count": 3}, "[total_count]"),
         ({}, {"data": [B], "total_count": 2}, None),
         ({"on_truncation": "ignore"}, {"data": [B], "has_more": True}, None),
@@ -215,10 +244,8 @@ def fetching(pagination=None, extractor=None, **options):
 )
 def test_a_fetch_that_leaves_pages_unread_is_short(options, rest, said, at_once):
     pages = routes(items={"data": [{"l": [A], "more": True}]}, rest=rest)
-    got = read_retriever(retriever(fetching(**options, max_concurrent_fetches=at_once)), pages)
-    assert (ids(got.records), [said in w for w in got.warnings]) == (
-        ["a", "b"],
-        [True] if said else [],
+    assert says(
+        failure_of(simple(fetching(**options, max_concurrent_fetches=at_once)), pages), said
     )
 
 
@@ -227,35 +254,31 @@ def box(has_more):
 
 
 @pytest.mark.parametrize(
-    ("pages", "options", "warns"),
+    ("pages", "options", "fails"),
     [
         ([[box(True)], [box(True)]], {}, False),
         ([[box(True)], [box(False), box(False)]], {}, True),
         ([[box(False), box(False)], [box(False)], [box(True)]], {}, True),
-        ([[box(True)]], {"on_truncation": "warn"}, True),
+        ([[box(True)]], {"on_truncation": "fail"}, True),
     ],
 )
-def test_a_lone_parent_under_a_paginator(pages, options, warns):
+def test_a_lone_parent_under_a_paginator(pages, options, fails):
     bodies = [{"data": page, "token": n} for n, page in enumerate(pages, 1)]
     bodies[-1]["token"] = None
     extractor = at("data", expand=expander("box", "l", **options))
-    assert len(warnings_of(extractor, *bodies, pagination=TOKENS)) == warns
-
-
-def test_an_unset_on_truncation_reads_as_warn():
-    assert ext.RecordExpander(["l"], {}, {}).on_truncation is ext.OnTruncation.warn
+    assert len(failures_of(extractor, *bodies, pagination=TOKENS)) == fails
 
 
 @pytest.mark.parametrize(
-    ("beside", "warns"),
+    ("beside", "fails"),
     [
         ({"l@count": 2}, True),
         ({"l@iot.nextLink": "x"}, True),
         ({"other@odata.nextLink": "x", "@odata.count": 9}, False),
     ],
 )
-def test_an_annotation_in_a_parent_must_name_the_list(beside, warns):
-    assert len(warnings_of(at(expand=expander("l")), [{"l": [A], **beside}, {"l": []}])) == warns
+def test_an_annotation_in_a_parent_must_name_the_list(beside, fails):
+    assert len(failures_of(at(expand=expander("l")), [{"l": [A], **beside}, {"l": []}])) == fails
 
 
 @pytest.mark.parametrize(
@@ -266,8 +289,8 @@ def test_an_annotation_in_a_parent_must_name_the_list(beside, warns):
     ],
 )
 def test_hal_and_a_connection_that_is_read_from_its_end(path, holder):
-    (warning,) = warnings_of(at(expand=expander("box", *path)), [{"box": holder}] * 2)
-    assert "is truncated" in warning
+    (failure,) = failures_of(at(expand=expander("box", *path)), [{"box": holder}] * 2)
+    assert "is truncated" in failure
 
 
 @pytest.mark.parametrize(
@@ -283,15 +306,15 @@ def test_hal_and_a_connection_that_is_read_from_its_end(path, holder):
     ],
 )
 def test_the_errors_of_a_page_without_records(top, said):
-    warnings = warnings_of(at("data"), {"data": [], **top})
-    assert [said in each for each in warnings] == ([True] if said else [])
-    assert warnings_of(at("data"), {"data": [A], **top}) == []
+    failures = failures_of(at("data"), {"data": [], **top})
+    assert [said in each for each in failures] == ([True] if said else [])
+    assert failures_of(at("data"), {"data": [A], **top}) == []
 
 
 def test_the_root_of_xml_reports_errors_unless_it_is_the_record():
     body, xml = "<r><Success>false</Success><Message>Busy</Message><l/></r>", {"type": "XmlDecoder"}
-    assert ['"Busy"' in each for each in warnings_of(at("r", "l"), body, decoder=xml)] == [True]
-    assert warnings_of(at("r"), body, decoder=xml) == []
+    assert ['"Busy"' in each for each in failures_of(at("r", "l"), body, decoder=xml)] == [True]
+    assert failures_of(at("r"), body, decoder=xml) == []
     got = read_retriever(retriever(at("r", on_reported_errors="warn"), decoder=xml), [body])
     assert (got.records, len(got.warnings)) == ([], 1)
 
@@ -300,7 +323,8 @@ def test_the_root_of_xml_reports_errors_unless_it_is_the_record():
     ("pagination", "rule", "said"),
     [
         (None, "warn", "warning: The API has more pages"),
-        (PAGES, "fail", "warning: A sync would fail here. The API has more pages"),
+        (None, None, "error: A sync would fail here. The API has more pages"),
+        (PAGES, None, None),
         (PAGES | {"page_size": 1}, "warn", None),
         (TOKENS, None, None),
     ],
@@ -312,28 +336,5 @@ def test_try_says_what_a_sync_would(pagination, rule, said, folder):
         f'HTTP/1.1 100 Continue\r\n\r\nHTTP/2 200\r\nLink: <{URL}>; rel="next"\r\n\r\n[{{"id": 1}}]'
     )
     outcome = invoke("try", "m.yaml", "-", stdin=saved)
-    assert (outcome.status, outcome.out) == (0, '{"id": 1}\n')
+    assert (outcome.status, outcome.out) == (int("error" in (said or "")), '{"id": 1}\n')
     assert said in outcome.err if said else "more pages" not in outcome.err
-
-
-def test_validate_says_where_the_option_does_nothing(folder):
-    whole = simple(at("data", on_unread_pages="fail"), pagination=TOKENS)
-    (folder / "m.yaml").write_text(json.dumps(whole))
-    assert (
-        "on_unread_pages has no effect under CursorPagination" in invoke("validate", "m.yaml").out
-    )
-
-
-def test_only_the_last_page_is_searched_for_signs(monkeypatch):
-    searched = []
-
-    def search(response, body, **rest):
-        searched.append(body["page"])
-        return sign_of_more_pages(response, body, **rest)
-
-    monkeypatch.setattr(page_module, "sign_of_more_pages", search)
-    full = [{"page": n, "data": [A] * 5, "has_more": True} for n in (1, 2)]
-    last = {"page": 3, "data": [B], "has_more": True}
-    (warning,) = warnings_of(at("data"), *full, last, pagination=PAGES)
-    assert "[has_more]" in warning
-    assert searched == [3]

@@ -8,6 +8,7 @@ from unit_tests.helpers import (
     at,
     combined,
     expander,
+    failure_of,
     ids,
     manifest,
     paged,
@@ -15,6 +16,7 @@ from unit_tests.helpers import (
     refusal,
     retriever,
     routes,
+    says,
     simple,
     stream,
 )
@@ -80,8 +82,8 @@ def test_a_fetch_against_a_total(options, total, fetched, records, said):
 )
 def test_which_items_are_the_same(embedded, fetched, is_same):
     api = routes(items={"data": [{"l": [embedded], "more": 1}]}, rest={"data": [fetched]})
-    warnings = read(simple(fetching(item_value_field="v", **FLAG)), api).warnings
-    assert ["fetched_items" in each for each in warnings] == ([] if is_same else [True])
+    message = failure_of(simple(fetching(item_value_field="v", **FLAG)), api)
+    assert says(message, None if is_same else "fetched_items")
 
 
 def test_a_relay_list_has_one_index_and_its_null_nodes_count_but_are_no_items():
@@ -112,7 +114,7 @@ def test_a_step_cannot_change_the_parent_that_a_later_request_reads():
 @pytest.mark.parametrize("most", [1, 4])
 def test_appended_items_are_no_part_of_the_page(most):
     extractor = fetching(fetched_items="append", max_concurrent_fetches=most, **FLAG)
-    pages = paged([{"l": [A], "more": True}] * 5, 2)
+    pages = paged([{"n": n, "l": [A], "more": True} for n in range(5)], 2)
     whole = simple(extractor, pagination={"type": "OffsetIncrement", "page_size": 2})
     got = read(
         whole, lambda request: {"data": [B, C]} if request.path == "/rest" else pages(request)
@@ -130,7 +132,7 @@ def test_appended_items_are_no_part_of_the_page(most):
         ),
         ({"l@odata.nextLink": "u"}, 'truncation_indicator_path to [box, "l@odata.nextLink"]'),
         ({"nextRecordsUrl": "u"}, "truncation_indicator_path to [box, nextRecordsUrl]"),
-        ({"paging": {"next": {"after": 1}}}, "truncation_indicator_path to [box, paging, next]"),
+        ({"paging": {"next": {"after": "a"}}, "cursor": "a"}, None),
         ({"totalSize": 2}, "truncation_total_path to [box, totalSize]"),
         ({"totalCount": 1, "has_more": False, "paging": {"next": ""}, "total": 9}, None),
     ],
@@ -138,11 +140,8 @@ def test_appended_items_are_no_part_of_the_page(most):
 @pytest.mark.parametrize("options", [{}, {"item_index_field": "n"}])
 def test_a_sign_names_the_field_and_its_path(beside, advice, options):
     parents = [{"box": {"l": [A], **beside}}, {"box": None}]
-    got = read(simple(at("data", expand=expander("box", "l", **options))), [{"data": parents}])
-    assert (got.records[0]["id"], [advice in w for w in got.warnings]) == (
-        "a",
-        [True] if advice else [],
-    )
+    whole = simple(at("data", expand=expander("box", "l", **options)))
+    assert says(failure_of(whole, [{"data": parents}]), advice)
 
 
 def test_signs_on_relay_edges_on_an_inner_level_and_across_lines():
@@ -159,8 +158,9 @@ def test_signs_on_relay_edges_on_an_inner_level_and_across_lines():
 
 def test_of_a_parents_own_keys_only_odatas_is_a_sign():
     parents = [{"l": [A], "l@odata.nextLink": "u", "has_more": True}] * 2
-    (warning,) = read(simple(at(expand=expander("l"))), [parents]).warnings
-    assert 'as ["l@odata.nextLink"] shows' in warning
+    assert 'as ["l@odata.nextLink"] shows' in failure_of(
+        simple(at(expand=expander("l"))), [parents]
+    )
     assert read(simple(at(expand=expander("l", on_truncation="ignore"))), [parents]).warnings == []
 
 
@@ -186,7 +186,8 @@ FAULT = "<s:Envelope><s:Body><s:Fault>{}</s:Fault></s:Body></s:Envelope>"
         ),
         (at("data"), [{"data": [A], **ERRORS}], None),
         (at("data", on_missing_path="ignore"), ERRORS, None),
-        (at("data", on_reported_errors="ignore"), ERRORS, "Correct the path"),
+        (at("data", on_reported_errors="ignore"), ERRORS, None),
+        (at("d", "results"), {"error": {"message": {"lang": "en", "value": "No."}}}, '"No."'),
         (at(), ERRORS, None),
         (at(expand=expander("errors")), {"errors": [A]}, None),
         (at(expand=expander("data")), {"data": [A], **ERRORS}, '"No."'),
@@ -204,9 +205,9 @@ FAULT = "<s:Envelope><s:Body><s:Fault>{}</s:Fault></s:Body></s:Envelope>"
 )
 def test_which_pages_report_errors(extractor, body, said):
     decoder = {"type": "XmlDecoder" if isinstance(body, str) else "JsonDecoder"}
-    warnings = read(simple(extractor, decoder=decoder), [body]).warnings
-    assert [said in each for each in warnings] == ([True] if said else [])
-    assert not any("Correct the path" in each and "reports" in each for each in warnings)
+    message = failure_of(simple(extractor, decoder=decoder), [body])
+    assert says(message, said)
+    assert not (says(message, "Correct the path") and says(message, "reports"))
 
 
 def test_a_failure_comes_before_any_record_and_quotes_little():
@@ -217,9 +218,9 @@ def test_a_failure_comes_before_any_record_and_quotes_little():
     assert (caught.value.failure_type.value, caught.value.read.records) == ("transient_error", [])
 
 
-def test_a_fetch_with_errors_warns_beside_records_and_follows_on_missing_path():
+def test_a_fetch_with_errors_fails_beside_records_and_follows_on_missing_path():
     parent = {"data": [{"l": [A], "more": True}]}
-    got = read(simple(fetching(**FLAG)), routes(items=parent, rest={"data": [A, B], **ERRORS}))
-    assert (ids(got.records), len(got.warnings)) == (["a", "b"], 1)
+    api = routes(items=parent, rest={"data": [A, B], **ERRORS})
+    assert "It has records too" in failure_of(simple(fetching(**FLAG)), api)
     lenient = fetching(extractor=at("data", on_missing_path="warn"), **FLAG)
-    assert ids(read(simple(lenient), routes(items=parent, rest=ERRORS)).records) == ["a"]
+    assert "embeds 1" in failure_of(simple(lenient), routes(items=parent, rest=ERRORS))

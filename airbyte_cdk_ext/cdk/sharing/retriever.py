@@ -7,8 +7,7 @@ from typing import Any
 from airbyte_cdk.sources.streams.http import HttpClient
 from airbyte_cdk.sources.types import StreamSlice
 
-from ...runtime.component import Role
-from ...runtime.page import ListRead
+from ...runtime.losses import Role, SliceState
 from ...runtime.support import Json, adapter, iterate_with
 from .. import versions
 from .childless import ChildlessParents
@@ -71,9 +70,9 @@ class _SharingRetriever:
         stock: Any = super()
         start = partial(stock.read_records, records_schema, stream_slice)
         childless = ChildlessParents.of(getattr(self, "record_selector", None), stream_slice)
-        slice_read = ListRead(Role.stream, on_childless_parent=childless.add if childless else None)
+        state = SliceState(Role.stream, on_childless_parent=childless.add if childless else None)
         if childless:
-            start = partial(slice_read.run, start)
+            start = partial(state.run, start)
         shared_read, is_whole = SharedRead(self._shared, self._participant), False
         try:
             current = self.requester._http_client, shared_read
@@ -81,5 +80,5 @@ class _SharingRetriever:
             is_whole = True
         finally:
             shared_read.close(has_read_every_page=is_whole)
-        if childless and slice_read.gap is None and not shared_read.last_call_failed:
+        if childless and state.gap is None and not shared_read.last_call_failed:
             childless.move_cursor()

@@ -23,7 +23,9 @@ from airbyte_cdk.sources.http_logger import format_http_message
 from airbyte_cdk.sources.types import Config
 
 from ... import models
-from ..component import BuildContext, Role, context_for_custom_class, within
+from ..component import BuildContext, context_for_custom_class, within
+from ..extractors.base import BaseExtractor
+from ..losses import Role
 from ..page import replace_stock_decoder
 from ..support import DefinitionError, Json, JsonObject, Place, Problem, adapter
 from . import guards
@@ -74,7 +76,10 @@ class Builder:
 
     def build(self, root: Node) -> Any:
         """The component, or a DefinitionError that lists what is wrong with it."""
-        return self._unless_faulty(self.attempt(root))
+        component = self._unless_faulty(self.attempt(root))
+        if self.context.role is Role.stream and isinstance(component, BaseExtractor):
+            self.context.lists_read.update(component.extractor_traits().record_ways)
+        return component
 
     def build_model(self, model: Model) -> Any:
         """Builds a model without looking at `overrides`.

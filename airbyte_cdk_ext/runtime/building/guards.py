@@ -11,12 +11,12 @@ from airbyte_cdk.sources.declarative.requesters.paginators.strategies.pagination
     PaginationStrategy,
 )
 
-from ..component import ExtractorTraits, Warnings
+from ..component import ExtractorTraits
 from ..extractors.base import traits_of
+from ..losses import Warnings
 from ..page import reads_of
 from ..paging import counting_strategies
-from ..paging.count_warnings import SET_PAGE_ITEMS_PATH, UNCLEAR_LEVEL
-from ..paging.counting_strategies import UNION_GUARD
+from ..paging.counting_strategies import SET_PAGE_ITEMS_PATH, UNCLEAR_LEVEL, UNION_GUARD
 from ..paging.cursor_strategy import texts_of
 from ..support import DefinitionError, Problem
 from .definitions import Node, extractor_types
@@ -29,6 +29,7 @@ STRATEGIES = (*COUNTING_STRATEGIES, "CursorPagination")
 UNKNOWN = object()
 _OUTERMOST_OPTIONS = (
     "page_items_path",
+    "page_total_path",
     "on_missing_path",
     "on_reported_errors",
     "on_unread_pages",

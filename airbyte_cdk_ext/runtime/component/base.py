@@ -8,9 +8,10 @@ from typing import Any, ClassVar, cast
 
 from airbyte_cdk.sources.types import Config
 
+from ..losses import Warnings
 from ..paths import Parameters, as_templates
 from ..support import Problem, as_member, refuse
-from .context import BuildContext, Warnings, current_context
+from .context import BuildContext, current_context
 from .path_option import PathOption
 
 

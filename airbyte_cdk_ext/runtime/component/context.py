@@ -1,59 +1,17 @@
 """What a stream tells its components when they are built."""
 
-import logging
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from typing import TypeVar
 
-from airbyte_cdk.models import AirbyteLogMessage, AirbyteMessage, Level, Type
 from airbyte_cdk.sources.declarative.decoders import Decoder
-from airbyte_cdk.sources.message import MessageRepository, NoopMessageRepository
-from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 
+from ..losses import Role, Warnings
 from ..paths import Path
-from ..support import about
 
 T = TypeVar("T")
-
-
-class Warnings:
-    """Where one stream's warnings go. Safe to share between threads."""
-
-    def __init__(self, repository: MessageRepository | None = None, stream: str | None = None):
-        self.stream = stream
-        self.repository = None if isinstance(repository, NoopMessageRepository) else repository
-        self._given: dict[Hashable, object] = {}
-
-    def once(self, key: Hashable, message: str) -> None:
-        claim = object()
-        if self._given.setdefault(key, claim) is claim:
-            self.emit(message)
-
-    def emit(self, message: str) -> None:
-        message = filter_secrets(about(self.stream, message))
-        if self.repository is None:
-            logging.getLogger("airbyte").warning(message)
-        else:
-            log = AirbyteLogMessage(level=Level.WARN, message=message)
-            self.repository.emit_message(AirbyteMessage(type=Type.LOG, log=log))
-
-    def __deepcopy__(self, memo: object) -> "Warnings":
-        # A copied component still belongs to the same stream, and a queue cannot be copied.
-        return self
-
-
-class KeptWarnings(Warnings):
-    """Collects the warnings for a command, which prints them itself."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.kept: list[str] = []
-
-    def emit(self, message: str) -> None:
-        self.kept.append(message)
 
 
 class Cleanups:
@@ -91,19 +49,6 @@ class Cleanups:
             raise
 
 
-class Role(Enum):
-    """What an extractor's records are used for.
-
-    The role sets the defaults of options such as `on_missing_path`.
-    """
-
-    stream = auto()
-    # The items of a truncated list.
-    fetch = auto()
-    # A job's status, a schema, or the records of a branch.
-    other = auto()
-
-
 @dataclass(frozen=True)
 class BuildContext:
     warnings: Warnings = field(default_factory=Warnings)
@@ -122,6 +67,8 @@ class BuildContext:
     # The templates of a CursorPagination. The parts of a page that they read are copied before any
     # transformation can change them.
     paginator_templates: tuple[str, ...] = ()
+    # The keys that lead to the records of each stream that reads the same URL.
+    lists_read: set[tuple[str, ...]] = field(default_factory=set, kw_only=True, compare=False)
     # Lets `try` see what each path finds. The function takes a field's name and its path, and
     # returns the path to use in its place.
     trace_path: Callable[[str, Path], Path] | None = None

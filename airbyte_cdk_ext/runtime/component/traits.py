@@ -17,6 +17,8 @@ class ExtractorTraits(NamedTuple):
     flattening: tuple[Path, ...] = ()
     # For each branch, the keys that lead to its records. With no keys, the document is a record.
     record_ways: tuple[tuple[str, ...], ...] = ()
+    # The keys that lead to a table's column names.
+    header_ways: tuple[tuple[str, ...], ...] = ()
     # The fields at the top of a record that an expander's parent_fields write.
     copied_fields: tuple[str, ...] = ()
     expands: bool = False
@@ -26,7 +28,7 @@ class ExtractorTraits(NamedTuple):
     combines: bool = False
     has_union: bool = False
     has_value_field: bool = False
-    reads_columns: bool = False
+    reads_table: bool = False
     # A user's own code, or a fetch, gets the document or the response.
     runs_other_code: bool = False
     depth: int = 1

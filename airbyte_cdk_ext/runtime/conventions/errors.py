@@ -122,5 +122,7 @@ def _words_in(value: Json, keys: tuple[str, ...]) -> str | None:
             pending += value[:1]
         elif type(value) is dict:
             by_plain_key = {plain_key(key): each for key, each in value.items()}
+            if type(message := by_plain_key.get("message")) is dict and "value" in message:
+                by_plain_key["message"] = message["value"]  # OData 2 has the language beside it.
             pending += (by_plain_key[key] for key in reversed(keys) if key in by_plain_key)
     return None

@@ -1,18 +1,21 @@
 """The signs by which an API says that a list has more items than this response holds."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 from ..support import Json, JsonObject
-from .keys import as_count, as_flag, plain_key
+from .keys import as_count, as_flag, id_of, plain_key
 
 
 class SignKind(Enum):
+    """From the strongest to the weakest."""
+
     flag = auto()
     link = auto()
+    token = auto()
     count = auto()
 
 
@@ -22,46 +25,69 @@ class Convention(NamedTuple):
     keys: tuple[str, ...]
     # Of a flag: the value that says "there is more".
     more: bool = True
-    # Of a count: the object must have one of these keys too.
+    # The object must have one of these keys too.
     needs_one_of: tuple[str, ...] = ()
 
 
 CONVENTIONS = (
     Convention(SignKind.flag, ("hasmore",)),
+    Convention(SignKind.flag, ("moreitemsincollection",)),
     Convention(SignKind.flag, ("truncated",)),
     Convention(SignKind.flag, ("istruncated",)),
     Convention(SignKind.flag, ("pageinfo", "hasnextpage")),
     Convention(SignKind.flag, ("islast",), more=False),
-    Convention(SignKind.flag, ("done",), more=False),
     Convention(SignKind.flag, ("endofstream",), more=False),
-    # Both `next` and `__next`, and both `links` and `_links`.
+    Convention(SignKind.flag, ("done",), more=False, needs_one_of=("totalsize", "nextrecordsurl")),
+    # Both `next` and `__next`, and both `links` and `_links`. A link may be an object with an
+    # `href` or a `link`, or a list of such objects.
     Convention(SignKind.link, ("next",)),
     Convention(SignKind.link, ("nexturl",)),
     Convention(SignKind.link, ("nextpage",)),
     Convention(SignKind.link, ("nextlink",)),
     Convention(SignKind.link, ("nextrecordsurl",)),
     Convention(SignKind.link, ("paging", "next")),
-    Convention(SignKind.link, ("paging", "next", "link")),
+    Convention(SignKind.link, ("pages", "next")),
     Convention(SignKind.link, ("links", "next")),
-    Convention(SignKind.link, ("links", "next", "href")),
+    # Lists of entries such as {"rel": "next", "href": "..."}.
+    Convention(SignKind.link, ("links",)),
+    Convention(SignKind.link, ("link",)),
+    Convention(SignKind.link, ("paging", "links")),
+    Convention(SignKind.token, ("nextpagetoken",)),
+    Convention(SignKind.token, ("nexttoken",)),
+    Convention(SignKind.token, ("nextcursor",)),
+    Convention(SignKind.token, ("cursor",)),
+    Convention(SignKind.token, ("paging", "next", "after")),
+    Convention(SignKind.token, ("lastevaluatedkey",)),
     Convention(SignKind.count, ("totalcount",)),
+    Convention(SignKind.count, ("totalitems",)),
+    Convention(SignKind.count, ("totalrows",)),
     Convention(SignKind.count, ("totalsize",)),
     Convention(SignKind.count, ("total",), needs_one_of=("maxresults", "limit")),
 )
 # A Relay connection that is read from its end. This counts for an embedded list only.
 _PREVIOUS_PAGE = Convention(SignKind.flag, ("pageinfo", "haspreviouspage"))
-_FIRST_KEYS = frozenset(each.keys[0] for each in CONVENTIONS) | {"link"}
+_FIRST_KEYS = frozenset(each.keys[0] for each in CONVENTIONS)
 # OData's `Trips@odata.nextLink` and `@count`: the list's key or nothing, and then an annotation.
 _ANNOTATION = re.compile(r"(?:(.*)@(?:[\w.]+\.)?|odata\.)(nextLink|count)")
 _LINK = re.compile(r"https?://|/", re.IGNORECASE)
+# The Link header, by RFC 8288. The parser in `requests` stops at a "=" in a parameter's value, and
+# takes "next last" for one relation.
+_PARAMETER = r"""\s*;\s*([^\s=;,]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?"""
+_HEADER_ENTRY = re.compile(rf"<([^>]*)>((?:{_PARAMETER})*)")
 
 
 class Sign(NamedTuple):
     kind: SignKind
     # From the object that holds the list, as the response spells them.
     keys: tuple[Json, ...]
-    # False for a flag that says "no more", an empty link, or a count that the list reaches.
+    # False for a flag that says "no more", an empty link or token, or a count that is reached.
     says_more: bool
+
+    @property
+    def ends_the_list(self) -> bool:
+        """A flag that says "no more". But `truncated: false` says only that this page is whole."""
+        is_off = self.kind is SignKind.flag and not self.says_more
+        return is_off and plain_key(self.keys[-1]) != "truncated"
 
 
 def is_link(value: Json) -> bool:
@@ -69,14 +95,21 @@ def is_link(value: Json) -> bool:
     return isinstance(value, str) and _LINK.match(value) is not None
 
 
-def is_about_its_page_only(flag_keys: Sequence[Json]) -> bool:
-    """`truncated: false` says only that this page is whole, and some APIs send it on every page."""
-    return plain_key(flag_keys[-1]) == "truncated"
+def links_in_header(header: str) -> dict[str, dict[str, str]]:
+    """By relation: the link's `url` and its parameters."""
+    links: dict[str, dict[str, str]] = {}
+    for entry in _HEADER_ENTRY.finditer(header):
+        found = reversed(re.findall(_PARAMETER, entry[2]))  # The first of a name counts.
+        link = {name.lower(): quoted or bare.strip(" '") for name, quoted, bare in found}
+        for relation in link.get("rel", "").lower().split():
+            links.setdefault(relation, {**link, "url": entry[1].strip()})
+    return links
 
 
-def leads_to_results(link_header_entry: Mapping[str, str]) -> bool:
-    """Some APIs always send a next link in the Link header, and say in it whether it has any."""
-    return bool(link_header_entry) and link_header_entry.get("results") != "false"
+def next_link_in(header: str) -> str | None:
+    """Some APIs always send a next link, and say beside it whether the link has any results."""
+    link = links_in_header(header).get("next", {})
+    return None if link.get("results") == "false" else link.get("url")
 
 
 @lru_cache(maxsize=8192)
@@ -94,8 +127,6 @@ def signs_in(
         for convention in _conventions_of(plain_key(key), is_embedded):
             if sign := _read(convention, holder, key, length):
                 signs.append(sign)
-        if plain_key(key) in ("links", "link") and type(holder[key]) is list:
-            signs += _entries_for_next(key, holder[key])
     return signs
 
 
@@ -105,67 +136,75 @@ def signs_named_after(parent: JsonObject, list_key: Json, length: int) -> list[S
 
 
 def signs_beside(holder: JsonObject, list_key: Json, length: int) -> list[Sign]:
-    """Like `signs_in`, with those in the object's `meta` and `pagination`."""
+    """Like `signs_in`, with those in `meta`, `pagination`, and a `pagination` one level in."""
     signs = signs_in(holder, list_key, length)
     for key, value in holder.items():
-        if type(value) is dict and key != list_key and plain_key(key) in ("meta", "pagination"):
-            inside = signs_beside(value, None, length)
-            signs += [sign._replace(keys=(key, *sign.keys)) for sign in inside]
+        if type(value) is not dict or key == list_key:
+            continue
+        if plain_key(key) not in ("meta", "pagination"):
+            value = {k: v for k, v in value.items() if plain_key(k) == "pagination"}
+            if not value or id_of(holder[key]) is not None:
+                continue
+        signs += [s._replace(keys=(key, *s.keys)) for s in signs_beside(value, None, length)]
     return signs
 
 
 def sign_of_more(signs: Iterable[Sign]) -> Sign | None:
-    """The best of the signs that say "more": a flag, or else a link, or else a count.
-
-    A flag that says "no more" outweighs a count. It outweighs a link too, unless the flag is about
-    its own page only.
-    """
+    """The strongest sign that says "more". A flag that ends the list outweighs all but flags."""
     in_order = sorted(signs, key=lambda sign: sign.kind.value)
-    ends = [sign for sign in in_order if sign.kind is SignKind.flag and not sign.says_more]
-    outweighed = {SignKind.count} if ends else set()
-    if not all(is_about_its_page_only(sign.keys) for sign in ends):
-        outweighed.add(SignKind.link)
-    return next((s for s in in_order if s.says_more and s.kind not in outweighed), None)
+    if any(sign.ends_the_list for sign in in_order):
+        in_order = [sign for sign in in_order if sign.kind is SignKind.flag]
+    return next((sign for sign in in_order if sign.says_more), None)
 
 
 @lru_cache(maxsize=256)
 def _conventions_of(first_key: str, is_embedded: bool) -> list[Convention]:
-    conventions = (*CONVENTIONS, _PREVIOUS_PAGE) if is_embedded else CONVENTIONS
-    return [each for each in conventions if each.keys[0] == first_key]
+    conventions = [each for each in (*CONVENTIONS, _PREVIOUS_PAGE) if each.keys[0] == first_key]
+    if is_embedded:
+        return [each for each in conventions if each.kind is not SignKind.token]
+    return [each for each in conventions if each is not _PREVIOUS_PAGE]
 
 
 def _read(convention: Convention, holder: JsonObject, key: Json, length: int) -> Sign | None:
-    keys, value = (key,), holder[key]
+    if convention.needs_one_of and set(map(plain_key, holder)).isdisjoint(convention.needs_one_of):
+        return None
+    keys: tuple[Json, ...] = (key,)
+    value = holder[key]
     for wanted in convention.keys[1:]:
         names = value if type(value) is dict else ()
         name = next((name for name in names if plain_key(name) == wanted), None)
         if name is None:
             return None
-        keys, value = (*keys, name), value[name]  # type: ignore[assignment]
+        keys, value = (*keys, name), value[name]
     if convention.kind is SignKind.flag:
         flag = as_flag(value)
         is_about_the_start = convention is _PREVIOUS_PAGE and not flag
         if flag is None or is_about_the_start:
             return None
         return Sign(SignKind.flag, keys, flag is convention.more)
-    if convention.kind is SignKind.link:
-        return _link_sign(keys, value)
-    if convention.needs_one_of and set(map(plain_key, holder)).isdisjoint(convention.needs_one_of):
-        return None
-    return _count_sign(keys, value, length)
+    if convention.kind is SignKind.count:
+        return _count_sign(keys, value, length)
+    if convention.kind is SignKind.token:
+        return _token_sign(keys, value)
+    is_a_list_of_links = convention.keys[-1] in ("links", "link")
+    return _entry_for_next(keys, value) if is_a_list_of_links else _link_sign(keys, value)
+
+
+def _token_sign(keys: tuple[Json, ...], value: Json) -> Sign | None:
+    if not value or value == "0":
+        return Sign(SignKind.token, keys, says_more=False)
+    kind = dict if plain_key(keys[-1]) == "lastevaluatedkey" else str
+    return Sign(SignKind.token, keys, says_more=True) if type(value) is kind else None
 
 
 def _link_sign(keys: tuple[Json, ...], value: Json) -> Sign | None:
-    if not value:
-        return Sign(SignKind.link, keys, says_more=False)
+    if len(keys) > 1 and type(value) is list and value:
+        keys, value = (*keys, 0), value[0]
+    if len(keys) > 1 and type(value) is dict and (names := value.keys() & {"href", "link"}):
+        keys, value = (*keys, min(names)), value[min(names)]
     is_any_text = plain_key(keys[-1]) == "nextrecordsurl" and isinstance(value, str)
-    # `paging.next` may be an object that holds a token and no link.
-    is_token_holder = type(value) is dict and plain_key(keys[0]) == "paging" and "link" not in value
-    return (
-        Sign(SignKind.link, keys, True)
-        if is_link(value) or is_any_text or is_token_holder
-        else None
-    )
+    is_a_sign = not value or is_link(value) or is_any_text
+    return Sign(SignKind.link, keys, bool(value)) if is_a_sign else None
 
 
 def _count_sign(keys: tuple[Json, ...], value: Json, length: int) -> Sign | None:
@@ -184,12 +223,12 @@ def _annotations(holder: JsonObject, prefixes: tuple[Json, ...], length: int) ->
             yield sign
 
 
-def _entries_for_next(key: Json, links: list[Json]) -> Iterator[Sign]:
-    """As in `links: [{"rel": "next", "href": "..."}]`."""
-    for index, entry in enumerate(links):
-        fields = {plain_key(name): name for name in entry} if type(entry) is dict else {}
-        relation = fields.get("rel") or fields.get("relation")
-        if relation and entry[relation] == "next":
-            for name in entry:
-                if is_link(entry[name]):
-                    yield Sign(SignKind.link, (key, index, name), says_more=True)
+def _entry_for_next(keys: tuple[Json, ...], links: Json) -> Sign | None:
+    for index, entry in enumerate(links if type(links) is list else ()):
+        fields = (
+            {plain_key(name): each for name, each in entry.items()} if type(entry) is dict else {}
+        )
+        if (fields.get("rel") or fields.get("relation")) == "next":
+            for name in (name for name in entry if is_link(entry[name])):
+                return Sign(SignKind.link, (*keys, index, name), says_more=True)
+    return None

@@ -1,6 +1,5 @@
-"""A body as a stream of bytes: unzipped, without a byte-order mark, and never held whole."""
+"""A body as a stream of bytes: unzipped, and never held whole."""
 
-import codecs
 import gzip
 import io
 import zlib
@@ -12,12 +11,13 @@ import requests
 from urllib3.exceptions import ProtocolError
 
 from ..support import adapter
-from .faults import cut_short
+from .faults import Digest, cut_short
 
 _CHUNK = 32 * 1024
 _GZIP = b"\x1f\x8b"
 # A gzipped file may be gzipped again for transport.
 _MOST_GZIP_LAYERS = 2
+_MOST_READ_AHEAD = 16 * 2**20
 
 
 class ResponseBytes(io.RawIOBase):
@@ -26,6 +26,14 @@ class ResponseBytes(io.RawIOBase):
     def __init__(self, response: requests.Response) -> None:
         self.digest = 0, 0
         self._chunks, self._pending = _chunks_of(response), memoryview(b"")
+
+    def has_digest(self, digest: Digest) -> bool:
+        """Reads ahead to find out. A body that is too large to hold counts as another one."""
+        chunks = []
+        while self.digest[0] <= digest[0] <= _MOST_READ_AHEAD and (chunk := self._next_chunk()):
+            chunks.append(chunk)
+        self._pending = memoryview(b"".join(chunks))
+        return self.digest == digest
 
     def readable(self) -> bool:
         return True
@@ -60,6 +68,4 @@ def plain_bytes(source: Any) -> io.BufferedReader:
     for _ in range(_MOST_GZIP_LAYERS):
         if data.peek(len(_GZIP)).startswith(_GZIP):
             data = io.BufferedReader(gzip.GzipFile(fileobj=data), _CHUNK)
-    if data.peek(len(codecs.BOM_UTF8)).startswith(codecs.BOM_UTF8):
-        data.read(len(codecs.BOM_UTF8))
     return cast(io.BufferedReader, data)

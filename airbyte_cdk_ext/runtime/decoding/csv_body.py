@@ -1,109 +1,196 @@
-"""Reading CSV, as stock's records or as the rows of a table."""
+"""Reading CSV as people save it: as records, or as the rows of a table."""
 
 import csv
 import io
-from collections import Counter
+import re
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, islice
+from typing import NamedTuple
 
-from airbyte_cdk.sources.declarative.decoders.composite_raw_decoder import CsvParser
-
-from ..support import ExtractionError, Json, adapter, counted, quote
+from ..losses import Loss, LossKind
+from ..support import ExtractionError, Json, counted, numbered
 from .faults import BodyReport, cut_short, malformed
 
-_SEPARATORS = {";": "a semicolon", "\t": "a tab", ",": "a comma", "|": "a bar"}
+# The comma is first, so that the comma wins a tie.
+_SEPARATORS = ",;\t|"
+# A spreadsheet's own first line.
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# How many lines are looked at to find the separator and the header.
+_LINES_SAMPLED = 20
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]+\s*")
 _UNDER_A_TITLE = "If a title stands above the header, use a TableExtractor with header_contains."
+
+Row = list[str]
+
+
+class CsvOptions(NamedTuple):
+    # None when the manifest sets none.
+    delimiter: str | None
+    # The cell values that stand for null. They do not apply to the header.
+    nulls: tuple[str, ...]
 
 
 class CsvFile:
     """One CSV file of a response. It can be read only once, and is never held whole in memory."""
 
-    def __init__(self, parser: CsvParser, data: io.BufferedReader, report: BodyReport) -> None:
-        self._text = io.TextIOWrapper(data, parser.encoding or "utf-8")
-        self._reader = csv.reader(
-            chain(self._text, self._end()), delimiter=adapter.csv_delimiter(parser)
-        )
+    def __init__(self, text: io.TextIOWrapper, options: CsvOptions, report: BodyReport) -> None:
+        self._text, self._delimiter, self.nulls = text, options.delimiter, options.nulls
         self._report, self._has_ended = report, False
-        # The cell values that stand for null. They do not apply to the header.
-        self.nulls = parser.set_values_to_none or ()
+        self._last_whole_line = 0
 
-    def rows(self) -> Iterator[list[str]]:
-        reader, last_whole_line = self._reader, 0
+    def rows(self, has_header: bool) -> Iterator[Row]:
+        """The rows that have a filled cell. With `has_header`, they start at the header."""
         try:
-            for row in reader:
-                # Python's reader returns a row after the end of the text only when a quote was left
-                # open.
-                if self._has_ended:
-                    raise _open_quote(last_whole_line)
-                last_whole_line = reader.line_num
-                yield row
+            yield from self._rows(has_header)
         except EOFError:
             raise cut_short("its gzip data ends early") from None
         except UnicodeError as error:
-            where = f"after line {reader.line_num}"
-            if getattr(error, "reason", None) == "unexpected end of data":
+            where = f"after line {self._last_whole_line}"
+            if getattr(error, "reason", None) in ("unexpected end of data", "truncated data"):
                 raise cut_short(f"its CSV ends inside a character, {where}") from None
-            raise malformed(f"its CSV is not {self._text.encoding.upper()}, {where}") from None
+            encoding = self._text.encoding.upper().removesuffix("-SIG")
+            raise malformed(f"its CSV is not {encoding}, {where}") from None
         except csv.Error as error:
             # In a long body, an open quote meets the limit on a field's size before the end.
-            if "field limit" in str(error) and not any(
-                '"' in x.replace('""', "") for x in self._text
-            ):
-                raise _open_quote(last_whole_line) from None
-            raise malformed(f"its CSV fails after line {last_whole_line} ({error})") from None
+            closes = any('"' in line.replace('""', "") for line in self._text)
+            if "field limit" in str(error) and not closes:
+                raise self._open_quote() from None
+            raise malformed(f"its CSV fails after line {self._last_whole_line} ({error})") from None
 
     def records(self) -> Iterator[dict[str | None, Json]]:
-        """As stock gives them: the first line has the names, and extra cells go under null."""
-        rows, nulls = self.rows(), self.nulls
-        names = next(rows, [])
-        self.check_header(names)
-        self._check_repeats(names)
-        for row in filter(None, rows):
-            record: dict[str | None, Json] = dict(zip(names, row))  # noqa: B905
-            if len(row) > len(names):
-                record[None] = row[len(names) :]
-                self._warn_of_long_row(len(row), len(names))
-            elif len(row) < len(names):
-                record |= dict.fromkeys(names[len(row) :])
+        rows, nulls = self.rows(has_header=True), self.nulls
+        header = next(rows, [])
+        names, width = numbered(header), len(without_empty_end(header))
+        for row in rows:
+            if len(row) == width:
+                record: dict[str | None, Json] = dict(zip(names, row))  # noqa: B905
+            else:
+                record = self._uneven_record(names, width, row)
             yield {k: None if v in nulls else v for k, v in record.items()} if nulls else record
 
-    def check_header(self, names: list[str]) -> None:
-        self.check_delimiter(names)
-        # An unnamed first column is a row's index, and an unnamed last one a trailing separator.
-        if len(names) > 1 and not (any(names[1:]) and all(names[1:-1])):
-            message = "The first line of the CSV leaves columns without a name."
-            self._report.warn("title", f"{message} {_UNDER_A_TITLE}")
-        elif len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
-            message = "The CSV has a space after each separator, which stays in names and values."
-            self._report.warn("spaces", message)
-
-    def check_delimiter(self, row: list[str]) -> None:
-        if len(row) == 1 and (found := [sign for sign in _SEPARATORS if sign in row[0]]):
-            self._report.warn(
-                "delimiter",
-                f"The first line of the CSV is one cell that holds {_SEPARATORS[found[0]]}. If "
-                "that is what separates its columns, set delimiter on the CsvDecoder.",
+    def _uneven_record(self, names: Row, width: int, row: Row) -> dict[str | None, Json]:
+        """`width` is the number of names, less the empty ones that separators at the end make."""
+        cells = row[: max(width, len(without_empty_end(row)))]
+        record: dict[str | None, Json] = dict.fromkeys(names[:width])
+        record.update(zip(names, cells, strict=False))
+        if len(cells) > len(names):
+            seen = (
+                f"Line {self._last_whole_line} of the CSV has {counted(len(cells), 'cell')}, but "
+                f"the header has {len(names)}, so the rest have no name."
             )
+            self._report.report(Loss(LossKind.unnamed_cells, "long row", seen, _UNDER_A_TITLE))
+            record[None] = row[len(names) :]  # As in stock.
+        return record
 
-    def _check_repeats(self, names: list[str]) -> None:
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            self._report.warn(
-                "repeated column",
-                f"The CSV header repeats the name {quote(repeated[0])}, so only the last such "
-                "column is kept. To keep each, use a TableExtractor with on_repeated_name.",
-            )
+    def _rows(self, has_header: bool) -> Iterator[Row]:
+        sample = list(islice(self._text, _LINES_SAMPLED))
+        if named := _SEPARATOR_LINE.fullmatch(sample[0] if sample else ""):
+            sample[0] = "\n"
+        layout = _layout_of(sample, self._delimiter or (named[1] if named else None))
+        lines = chain(sample, self._text, self._end())
+        reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=layout.is_spaced)
+        has_begun = False
+        for row in islice(reader, layout.header_at if has_header else 0, None):
+            # Python's reader gives a row after the end of the text only when a quote is open.
+            if self._has_ended:
+                raise self._open_quote()
+            self._last_whole_line = reader.line_num
+            if has_begun and row and row[0].strip():
+                yield row
+            elif _filled(row):
+                if has_header and not has_begun:
+                    self._check_header(row)
+                has_begun = True
+                yield row
+            elif row and has_begun:
+                self._report.empty_rows += 1
 
-    def _warn_of_long_row(self, cells: int, names: int) -> None:
-        self._report.warn(
-            "long row",
-            f"Line {self._reader.line_num} of the CSV has {counted(cells, 'cell')}, but its header "
-            f"has {names}, so the rest have no name. {_UNDER_A_TITLE}",
-        )
+    def _check_header(self, header: Row) -> None:
+        # An unnamed first column is a row's index.
+        if not all(without_empty_end(header)[1:]):
+            seen = "The header of the CSV leaves a column without a name."
+            self._report.report(Loss(LossKind.unnamed_column, "no name", seen, _UNDER_A_TITLE))
 
     def _end(self) -> Iterator[str]:
         self._has_ended = True
         yield from ()
 
+    def _open_quote(self) -> ExtractionError:
+        line = self._last_whole_line + 1
+        return cut_short(f"a quote in the CSV row from line {line} never closes")
 
-def _open_quote(last_whole_line: int) -> ExtractionError:
-    return cut_short(f"a quote in the CSV row from line {last_whole_line + 1} never closes")
+
+def without_empty_end(row: Row) -> Row:
+    end = len(row)
+    while end and not row[end - 1].strip():
+        end -= 1
+    return row[:end]
+
+
+class _Layout(NamedTuple):
+    separator: str
+    # The number of rows above the header.
+    header_at: int
+    # A space follows every separator.
+    is_spaced: bool
+    # How well the separator fits: the share of rows that are as wide as the header, and that width.
+    fit: tuple[float, int]
+
+
+def _layout_of(sample: list[str], separator: str | None) -> _Layout:
+    if separator:
+        return _layout_with(sample, separator, is_certain=True)
+    text = "".join(sample)
+    present = (each for each in _SEPARATORS if each == "," or each in text)
+    comma, *others = (_layout_with(sample, each, is_certain=False) for each in present)
+    # Under a title of several cells, few rows are as wide as the row that is taken for the header.
+    likely = [each for each in others if each.fit[0] >= 0.5 or _is_in_every_line(each, sample)]
+    return max([comma, *likely], key=lambda layout: layout.fit)
+
+
+def _is_in_every_line(layout: _Layout, sample: list[str]) -> bool:
+    return all(layout.separator in line for line in sample[layout.header_at :] if line.strip())
+
+
+def _layout_with(sample: list[str], separator: str, is_certain: bool) -> _Layout:
+    rows: list[Row] = []
+    with suppress(csv.Error):  # Reading the file reports it, with its line.
+        rows += csv.reader(sample, delimiter=separator)
+    header_at = _header_position(rows, separator, is_certain)
+    table = [row for row in rows[header_at:] if _filled(row)] or [[]]
+    width = len(table[0])
+    if width < 2:
+        return _Layout(separator, header_at, False, (0, 0))
+    share = sum(len(row) == width for row in table[1:] or table) / len(table[1:] or table)
+    # A quoted cell after a space is split at its separators here, so such rows are not looked at.
+    plain = [table[0], *(row for row in table if not any('"' in cell for cell in row))]
+    is_spaced = all(cell[:1] in ("", " ") for row in plain for cell in row[1:])
+    return _Layout(separator, header_at, is_spaced and any(table[0][1:]), (share, width))
+
+
+def _header_position(rows: list[Row], separator: str, is_certain: bool) -> int:
+    """Above the header stand titles: rows with at most one filled cell."""
+    at = next((n for n, row in enumerate(rows) if _filled(row) > 1), 0)
+    titles = [n for n in range(at) if _filled(rows[n])]
+    if not titles:
+        return 0
+    header, last_title = rows[at], rows[titles[-1]]
+    below = next((row for row in rows[at + 1 :] if _filled(row)), header)
+    if len(below) < 2:
+        return 0  # A file of one column, with a separator in one of its values.
+    if not _filled(rows[at - 1]):
+        return at
+    if _NUMBER.fullmatch(header[0]):
+        return 0  # A row of data, under a header that has only one name.
+    if len(last_title) == len(header) == 2 and not last_title[0]:
+        return at - 1  # A header whose first column, a row's index, has no name.
+    if is_certain or all(len(rows[n]) > 1 for n in titles):
+        return at
+    # Nothing marks the title. So the "header" may be a value such as 1,5 or Smith, John.
+    is_a_value = any(_NUMBER.fullmatch(cell) or cell.startswith(" ") for cell in header)
+    return at if separator == "," and not is_a_value else 0
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)

@@ -19,6 +19,8 @@ from .json_body import read_json
 from .xml_body import read_xml
 
 OnRead = Callable[[requests.Response, BodyReport], None]
+_OUR_ATTRIBUTES = ("on_read", "streams_in_production", "csv_options_set", "decode")
+
 STREAMING_GUARD = Problem(
     headline="CombinedExtractor is not supported with a streaming decoder.",
     cause=(
@@ -48,6 +50,8 @@ class _CheckedDecoder(stock.Decoder):
 
     # Called after code other than our extractors has used this decoder on a body.
     on_read: OnRead
+    # The fields that the manifest sets on a CsvDecoder, this one or one inside it.
+    csv_options_set: frozenset[str]
 
     @abstractmethod
     def documents(
@@ -63,7 +67,7 @@ class _CheckedDecoder(stock.Decoder):
     def checked_documents(
         self, response: requests.Response, report: BodyReport, csv_as_files: bool
     ) -> Iterable[Json]:
-        name, ours = type(self).__name__, ("on_read", "streams_in_production", "decode")
+        name, ours = type(self).__name__, _OUR_ATTRIBUTES
         is_known = is_success(response) and may_decode_for(self, name, ours)
         documents = self.documents(response, report, csv_as_files) if is_known else None
         return super().decode(response) if documents is None else documents  # type: ignore[safe-super]
@@ -83,7 +87,7 @@ class CompositeRawDecoder(_CheckedDecoder, stock.CompositeRawDecoder):
     def documents(
         self, response: requests.Response, report: BodyReport, csv_as_files: bool
     ) -> Iterable[Json] | None:
-        read = reader_for(adapter.parser_for(self, response), csv_as_files)
+        read = reader_for(adapter.parser_for(self, response), csv_as_files, self.csv_options_set)
         return read and _streamed(read, response, report)
 
 
@@ -91,13 +95,15 @@ class ZipfileDecoder(_CheckedDecoder, stock.ZipfileDecoder):
     def documents(
         self, response: requests.Response, report: BodyReport, csv_as_files: bool
     ) -> Iterable[Json] | None:
-        read = reader_for(self.parser, csv_as_files)
+        read = reader_for(self.parser, csv_as_files, self.csv_options_set)
         return read and _unzipped(read, response.content, report)
 
 
 def _streamed(read: FileReader, response: requests.Response, report: BodyReport) -> Iterator[Json]:
     body = ResponseBytes(response)
-    yield from read(body, named_charset(response), report)
+    report.is_repeat = report.previous is not None and body.has_digest(report.previous)
+    if not report.is_repeat:
+        yield from read(body, named_charset(response), report)
     if not adapter.is_buffered(response):
         report.digest = body.digest
         response.raw.close()
@@ -115,14 +121,19 @@ def _unzipped(read: FileReader, content: bytes, report: BodyReport) -> Iterator[
         report.note_unreadable("a zip archive", why)
 
 
-def our_version_of(decoder: Decoder, on_read: OnRead, streams_in_production: bool) -> Decoder:
+def our_version_of(
+    decoder: Decoder, on_read: OnRead, streams_in_production: bool, model: object
+) -> Decoder:
+    """`model` is the CDK's model of the decoder, if it is known."""
     if type(decoder) is stock.JsonDecoder:
         return adapter.recast(decoder, JsonDecoder)
+    state = {"on_read": on_read, "csv_options_set": adapter.csv_options_set(model) or frozenset()}
     if type(decoder) is stock.CompositeRawDecoder:
-        state = {"on_read": on_read, "streams_in_production": streams_in_production}
-        return adapter.recast(decoder, CompositeRawDecoder, **state)
+        return adapter.recast(
+            decoder, CompositeRawDecoder, streams_in_production=streams_in_production, **state
+        )
     ours = {stock.XmlDecoder: XmlDecoder, stock.ZipfileDecoder: ZipfileDecoder}.get(type(decoder))
-    return adapter.recast(decoder, ours, on_read=on_read) if ours else decoder
+    return adapter.recast(decoder, ours, **state) if ours else decoder
 
 
 def documents_of(

@@ -1,30 +1,57 @@
 """What can be wrong with a body. Messages give a position, never the text."""
 
 import codecs
+import json
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from email.message import Message
 
 import requests
 from airbyte_cdk.models import FailureType
 
-from ..support import ExtractionError, counted
+from ..losses import Loss, LossKind
+from ..support import ExtractionError, Json, counted
 
 _HTML = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html)\b", re.IGNORECASE)
 
+# A body's size and checksum.
+Digest = tuple[int, int]
+
 
 class BodyReport:
-    """What a decoder found out about one body, short of failing the stream."""
+    """What a decoder found out about one body."""
 
     # It was read as plain JSON, and that was an array.
     is_json = is_array = False
-    # The size and checksum of a streamed body, which cannot be read again.
-    digest: tuple[int, int] | None = None
+    is_csv = False
+    # Of a streamed body, which cannot be read again.
+    digest: Digest | None = None
+    # The body is the same as the previous page's, and was not read.
+    is_repeat = False
     # Completes "A page's body ...".
     unreadable: str | None = None
-    skipped_lines = 0
-    first_skipped_line = 0
-    # Each warning has a key. A stream gives only the first warning of each key.
-    warnings: tuple[tuple[str, str], ...] = ()
+    skipped_lines = first_skipped_line = 0
+    # Rows of CSV that have no filled cell. They give no record, but took a place on the page.
+    empty_rows = 0
+    # Of a JsonItemsDecoder that found no list: its items_path, and the start of the body.
+    items_miss: tuple[str, Json] | None = None
+    # Those that `report` has kept.
+    losses: tuple[Loss, ...] = ()
+
+    # The digest of a body that is not to be read again.
+    previous: Digest | None = None
+    _report: Callable[[Loss], None] | None = None
+
+    def report_to(self, report: Callable[[Loss], None]) -> None:
+        """`report` then hears of a loss at once, before the record that it spoils."""
+        self._report = report
+
+    def report(self, loss: Loss) -> None:
+        if self._report:
+            self._report(loss)
+        else:
+            self.losses = self.losses or (loss,)
 
     def note_unreadable(self, form: str, why: str) -> None:
         self.unreadable = f"could not be read as {form} ({why})"
@@ -33,17 +60,20 @@ class BodyReport:
         self.skipped_lines += 1
         self.first_skipped_line = self.first_skipped_line or number
 
-    def describe_skipped_lines(self) -> str:
-        others = self.skipped_lines - 1
-        more = f", as were {counted(others, 'later line')}" if others else ""
-        return (
-            f"Line {self.first_skipped_line} of a JSONL body is not JSON, and was skipped"
-            f"{more}. Look there for an error from the API, or set on_missing_path to ignore."
-        )
-
-    def warn(self, key: str, message: str) -> None:
-        if key not in dict(self.warnings):
-            self.warnings += ((key, message),)
+    def unread_part(self, consequence: str = "") -> Loss | None:
+        if self.skipped_lines:
+            others = self.skipped_lines - 1
+            more = f", and neither {'is' if others == 1 else 'are'} {counted(others, 'later line')}"
+            seen = (
+                f"Line {self.first_skipped_line} of a JSONL body is not JSON{more * bool(others)}."
+            )
+            remedy = "Look there for an error from the API."
+            return Loss(LossKind.unreadable_file, "skipped lines", seen, remedy)
+        if self.unreadable:
+            kind = LossKind.unreadable_json if self.is_json else LossKind.unreadable_file
+            seen = f"A page's body {self.unreadable}{consequence}."
+            return Loss(kind, "unreadable", seen, "Check the request and the decoder.")
+        return None
 
 
 def cut_short(how: str) -> ExtractionError:
@@ -65,10 +95,28 @@ def is_success(response: object) -> bool:
 
 
 def named_charset(response: requests.Response) -> str | None:
-    """The charset in Content-Type, if Python knows it. `response.encoding` would guess one."""
+    """The charset in Content-Type. `response.encoding` would guess one."""
     header = Message()
     header["Content-Type"] = response.headers.get("Content-Type", "")
-    try:
-        return codecs.lookup(header.get_content_charset("")).name
-    except LookupError:
-        return None
+    return header.get_content_charset()
+
+
+def encoding_of(content: bytes, named: str | None = None) -> str:
+    """The encoding of a body or a file, from its first bytes and the charset that was named.
+
+    A byte-order mark comes first. And servers name the wrong charset so often that text which is
+    valid UTF-8 is UTF-8. So is text that is named UTF-16, as .NET does, but has no zero byte.
+    """
+    marked = json.detect_encoding(content)
+    with suppress(LookupError):
+        if marked == "utf-8" and named and not _is_utf8(content):
+            is_wide = 0 in "<".encode(named)
+            return marked if is_wide and 0 not in content else codecs.lookup(named).name
+    return marked
+
+
+def _is_utf8(content: bytes) -> bool:
+    """ASCII proves nothing, since the content may be only the start of the body."""
+    with suppress(UnicodeDecodeError):
+        return not codecs.getincrementaldecoder("utf-8")().decode(content).isascii()
+    return False

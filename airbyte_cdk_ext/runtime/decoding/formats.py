@@ -6,25 +6,37 @@ import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
-from itertools import chain
-from typing import Any
+from itertools import chain, islice
+from tempfile import SpooledTemporaryFile
+from types import SimpleNamespace
+from typing import IO, Any, NamedTuple
 
 from airbyte_cdk.sources.declarative.decoders import composite_raw_decoder as stock
 
-from ..support import Json, counted, with_numbers_changed
+from ..support import Json, adapter, counted, with_numbers_changed
 from ..support.known_code import may_decode_for
 from .byte_streams import plain_bytes
-from .csv_body import CsvFile
-from .faults import BodyReport, cut_short, is_html, malformed
-from .json_body import encoding_of, ends_early, json_value, note_failure, refuse_if_too_deep
+from .csv_body import CsvFile, CsvOptions
+from .faults import BodyReport, cut_short, encoding_of, is_html, malformed
+from .json_body import ends_early, json_value, note_failure, refuse_if_too_deep
 
 Documents = Iterator[Json]
-# Takes stock's parser for its settings, the bytes, the charset that was named, and the faults.
-Format = Callable[[Any, io.BufferedReader, str | None, BodyReport], Documents]
+# Takes the bytes, the charset that was named, and the report to fill.
 FileReader = Callable[[Any, str | None, BodyReport], Documents]
+# Of a body without the list at items_path: the bytes kept in memory, and the JSON events described.
+_BYTES_KEPT, _EVENTS_KEPT = 2**20, 100_000
 
 
-def reader_for(parser: Any, csv_as_files: bool) -> FileReader | None:
+class _File(NamedTuple):
+    data: io.BufferedReader
+    encoding: str
+    # Stock's parser, for its settings, and those of them that the manifest sets on a CsvDecoder.
+    parser: Any
+    options_set: frozenset[str]
+    report: BodyReport
+
+
+def reader_for(parser: Any, csv_as_files: bool, options_set: frozenset[str]) -> FileReader | None:
     """None for a parser that we do not know.
 
     Gzip is recognised by its first bytes, with or without a GzipParser.
@@ -35,9 +47,8 @@ def reader_for(parser: Any, csv_as_files: bool) -> FileReader | None:
     is_stocks = name in _FORMATS and type(parser).__module__ == stock.__name__
     if not (is_stocks and may_decode_for(parser, name)):
         return None
-    return partial(
-        _read, _csv_file if csv_as_files and name == "CsvParser" else _FORMATS[name], parser
-    )
+    read = _csv_file if csv_as_files and name == "CsvParser" else _FORMATS[name]
+    return partial(_read, read, parser, options_set)
 
 
 def reads_csv(decoder: object) -> bool:
@@ -48,45 +59,49 @@ def reads_csv(decoder: object) -> bool:
 
 
 def _read(
-    read: Format, parser: Any, source: Any, charset: str | None, report: BodyReport
+    read: Callable[[_File], Documents],
+    parser: Any,
+    options_set: frozenset[str],
+    source: Any,
+    charset: str | None,
+    report: BodyReport,
 ) -> Documents:
     configured = codecs.lookup(parser.encoding or "utf-8").name
     try:
         data = plain_bytes(source)
-        yield from read(parser, data, charset if configured == "utf-8" else configured, report)
+        encoding = encoding_of(data.peek(1), None if "encoding" in options_set else charset)
+        if configured != "utf-8" and encoding != "utf-8-sig":
+            encoding = configured
+        yield from read(_File(data, encoding, parser, options_set, report))
     except EOFError:
         raise cut_short("its gzip data ends early") from None
 
 
-def _json(
-    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
-) -> Documents:
-    content = data.read()
-    charset = encoding_of(content, charset)
+def _json(file: _File) -> Documents:
+    content = file.data.read()
     try:
-        value = json_value(content, charset)
+        value = json_value(content, file.encoding)
     except (ValueError, RecursionError) as error:
-        note_failure(content, charset, error, report, can_be_cut=True)
+        note_failure(content, file.encoding, error, file.report, can_be_cut=True)
     else:
         yield from value if isinstance(value, list) else [value]
 
 
-def _json_lines(
-    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
-) -> Documents:
+def _json_lines(file: _File) -> Documents:
+    report, encoding = file.report, file.encoding
     # The number of a line that ends early. It is only a bad line if another follows.
     unfinished = 0
-    for number, line in enumerate(data, 1):
+    for number, line in enumerate(_with_ascii_as_it_is(file), 1):
         if line.isspace():
             continue
         if unfinished:
             report.note_skipped_line(unfinished)
             unfinished = 0
         try:
-            value = json_value(line, charset)
+            value = json_value(line, encoding)
         except (ValueError, RecursionError) as error:
             refuse_if_too_deep(error)
-            if ends_early(line, charset):
+            if ends_early(line, encoding_of(line, encoding)):
                 unfinished = number
             elif isinstance(error, UnicodeDecodeError):
                 raise malformed(f"line {number} is not {error.encoding.upper()}") from None
@@ -98,46 +113,82 @@ def _json_lines(
         raise cut_short(f"its JSONL ends early, in line {unfinished}")
 
 
-def _json_items(
-    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
-) -> Documents:
+def _with_ascii_as_it_is(file: _File) -> Any:
+    """The bytes, in a form that can be split at each newline byte."""
+    return _as_utf8(file) if file.encoding.startswith("utf-") else file.data
+
+
+def _as_utf8(file: _File) -> Any:
+    is_utf8 = file.encoding == "utf-8"
+    return file.data if is_utf8 else codecs.EncodedFile(file.data, "utf-8", file.encoding)
+
+
+def _json_items(file: _File) -> Documents:
     import ijson  # Only the CDKs that have this decoder install it.
 
-    charset = encoding_of(data.peek(1), charset)
-    start, count = data.peek(1).lstrip(b"\xff\xfe\0 \t\r\n")[:1], 0
+    start, count = file.data.peek(1).decode(file.encoding, "ignore").lstrip()[:1], 0
     if not start:
         return
-    utf8 = data if charset in (None, "utf-8") else codecs.EncodedFile(data, "utf-8", charset)
-    try:
-        # Asked for floats, ijson refuses an integer past 64 bits.
-        for item in ijson.items(utf8, f"{parser.items_path}.item"):
-            count += 1
-            yield with_numbers_changed(item, Decimal, float)
-    except ijson.JSONError as error:
-        if start not in b"{[":
-            report.note_unreadable("JSON", "it looks like HTML or XML" if start == b"<" else "text")
-        elif re.search("premature EOF|Incomplete JSON", str(error)):
-            raise cut_short(f"its JSON ends early, after {counted(count, 'item')}") from None
+    utf8, path = _as_utf8(file), file.parser.items_path
+    # The bytes before the first item, to find out why there is none.
+    with SpooledTemporaryFile(_BYTES_KEPT) as before:
+
+        def read(size: int) -> bytes:
+            chunk: bytes = utf8.read(size) if size else b""
+            before.write(b"" if count else chunk)
+            return chunk
+
+        try:
+            # Asked for floats, ijson refuses an integer past 64 bits.
+            for item in ijson.items(SimpleNamespace(read=read), f"{path}.item"):
+                count += 1
+                yield with_numbers_changed(item, Decimal, float)
+        except ijson.JSONError as error:
+            _note_items_failure(start, count, error, file.report)
         else:
-            raise malformed(f"its JSON fails after {counted(count, 'item')}") from None
+            if not count:
+                _note_no_items(before, path, file.report)
 
 
-def _csv_file(
-    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
-) -> Iterator[CsvFile]:
-    if is_html(data.peek(1)):
-        report.note_unreadable("CSV", "it is an HTML page")
+def _note_items_failure(start: str, count: int, error: Exception, report: BodyReport) -> None:
+    if start not in "{[":
+        report.note_unreadable("JSON", "it looks like HTML or XML" if start == "<" else "text")
+    elif re.search("premature EOF|Incomplete JSON", str(error)):
+        raise cut_short(f"its JSON ends early, after {counted(count, 'item')}") from None
     else:
-        yield CsvFile(parser, data, report)
+        raise malformed(f"its JSON fails after {counted(count, 'item')}") from None
 
 
-def _csv(
-    parser: Any, data: io.BufferedReader, charset: str | None, report: BodyReport
-) -> Documents:
-    return chain.from_iterable(file.records() for file in _csv_file(parser, data, charset, report))
+def _note_no_items(body: IO[bytes], items_path: str, report: BodyReport) -> None:
+    import ijson
+
+    body.seek(0)
+    events = list(islice((event for at, event, _ in ijson.parse(body) if at == items_path), 2))
+    if events == ["start_map", "map_key"]:
+        report.note_unreadable("a list", "items_path leads to an object")
+    elif not events:
+        body.seek(0)
+        start = ijson.ObjectBuilder()
+        for _, event, value in islice(ijson.parse(body), _EVENTS_KEPT):
+            start.event(event, value)
+        report.items_miss = items_path, start.value
 
 
-_FORMATS: dict[str, Format] = {
+def _csv_file(file: _File) -> Iterator[CsvFile]:
+    file.report.is_csv, delimiter = True, adapter.csv_delimiter(file.parser)
+    if is_html(file.data.peek(1).removeprefix(codecs.BOM_UTF8)):
+        file.report.note_unreadable("CSV", "it is an HTML page")
+        return
+    is_set = delimiter != "," or "delimiter" in file.options_set
+    options = CsvOptions(delimiter if is_set else None, tuple(file.parser.set_values_to_none or ()))
+    yield CsvFile(io.TextIOWrapper(file.data, file.encoding), options, file.report)
+
+
+def _csv(file: _File) -> Documents:
+    return chain.from_iterable(each.records() for each in _csv_file(file))
+
+
+_FORMATS: dict[str, Callable[[_File], Documents]] = {
     "CsvParser": _csv,
     "JsonItemsParser": _json_items,
     "JsonLineParser": _json_lines,

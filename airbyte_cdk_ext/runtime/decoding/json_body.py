@@ -13,7 +13,7 @@ import requests
 from airbyte_cdk.models import FailureType
 
 from ..support import ExtractionError, Json, adapter
-from .faults import BodyReport, cut_short, is_success, named_charset
+from .faults import BodyReport, cut_short, encoding_of, is_success, named_charset
 
 _WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
 _UNFINISHED_NUMBER = re.compile(r"(?<=\d)(\.|[eE][+-]?)\Z")
@@ -50,7 +50,7 @@ def read_json(response: requests.Response, report: BodyReport) -> list[Json]:
     except (ValueError, RecursionError):
         charset, value = encoding_of(content, named_charset(response)), None
         try:
-            value = _from_text(text := _text_of(content, charset))
+            value = _from_text(text := content.decode(charset))
             # Paginators that we did not build read the same response, and take only bare UTF-8.
             adapter.replace_body(response, text.encode(errors="backslashreplace"))
         except (ValueError, RecursionError) as error:
@@ -59,25 +59,11 @@ def read_json(response: requests.Response, report: BodyReport) -> list[Json]:
     return value if type(value) is list else [value] if value else []
 
 
-def encoding_of(content: bytes, charset: str | None) -> str:
-    return json.detect_encoding(content) if charset in (None, "utf-8") else str(charset)
-
-
 def json_value(content: bytes, charset: str | None) -> Json:
     try:
         return strict_json(content)
     except (ValueError, RecursionError):
-        return _from_text(_text_of(content, charset))
-
-
-def _text_of(content: bytes, charset: str | None) -> str:
-    """What is valid UTF-8 is UTF-8, unless it has the zero bytes of a wider encoding."""
-    with suppress(UnicodeDecodeError):
-        if 0 not in content[:2]:
-            return content.decode("utf-8-sig")
-    return content.decode("utf-8-sig" if charset in (None, "utf-8") else str(charset)).removeprefix(
-        "\ufeff"
-    )
+        return _from_text(content.decode(encoding_of(content, charset)))
 
 
 def _from_text(text: str) -> Json:

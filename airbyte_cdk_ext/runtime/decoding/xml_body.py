@@ -1,7 +1,6 @@
 """Reading XML, in the encoding that it was sent in."""
 
 import codecs
-import json
 import re
 from contextlib import suppress
 from xml.parsers import expat
@@ -10,7 +9,7 @@ import requests
 import xmltodict
 
 from ..support import Json
-from .faults import BodyReport, cut_short, is_html, malformed, named_charset
+from .faults import BodyReport, cut_short, encoding_of, is_html, malformed, named_charset
 
 _ENDS_EARLY = {
     expat.errors.codes[message]
@@ -26,47 +25,33 @@ _DECLARED = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
 
 def read_xml(response: requests.Response, report: BodyReport) -> Json:
     """The document, or `{}` as in stock when there is none."""
-    content, encoding = _for_expat(response.content or b"", named_charset(response))
-    if not content.removeprefix(codecs.BOM_UTF8).strip():
+    content = _as_utf8(response.content or b"", named_charset(response))
+    if not content.strip():
         return {}
     try:
-        return xmltodict.parse(content, encoding)
+        return xmltodict.parse(content, "utf-8")
     except expat.ExpatError as error:
-        _note_failure(content, encoding, error, report)
+        _note_failure(content, error, report)
         return {}
 
 
-def _for_expat(content: bytes, charset: str | None) -> tuple[bytes, str | None]:
-    """The content and the encoding to give to expat.
-
-    Expat reads a byte-order mark itself, but cannot read a multi-byte encoding such as Shift JIS.
-    """
-    if (marked := json.detect_encoding(content)) in ("utf-8-sig", "utf-16"):
-        return content, "utf-8" if marked == "utf-8-sig" else None
+def _as_utf8(content: bytes, charset: str | None) -> bytes:
+    """Expat cannot read a multi-byte encoding such as Shift JIS."""
     declared = _DECLARED.match(content)
-    charset = charset or (declared[1].decode() if declared else None)
-    if charset is None or charset.lower() == "utf-8":
-        return content, charset
+    encoding = encoding_of(content, charset or (declared[1].decode() if declared else None))
     try:
-        # .NET servers name UTF-16 and send UTF-8. Real UTF-16 or UTF-32 has a zero in each tag.
-        if "<".encode(charset).count(0) and 0 not in content[:4]:
-            return content, "utf-8"
-        if (name := codecs.lookup(charset).name) in ("utf-16", "utf-32"):
-            charset = f"{name}-le" if content[0] else f"{name}-be"
-        text = codecs.getincrementaldecoder(charset)().decode(content)
+        if encoding == "utf-8":
+            return content
+        # An incremental decoder holds back a last character that was cut.
+        return codecs.getincrementaldecoder(encoding)().decode(content).encode()
     except UnicodeDecodeError as error:
-        raise malformed(f"its XML is not {charset}, at byte {error.start}") from None
-    except (LookupError, UnicodeError):
-        return content, "utf-8"
-    return text.encode(), "utf-8"
+        raise malformed(f"its XML is not {encoding}, at byte {error.start}") from None
 
 
-def _note_failure(
-    content: bytes, encoding: str | None, error: expat.ExpatError, report: BodyReport
-) -> None:
-    root = _root_of(content, encoding)
+def _note_failure(content: bytes, error: expat.ExpatError, report: BodyReport) -> None:
+    root = _root_of(content)
     where = f"line {error.lineno}, column {error.offset + 1}"
-    start = content.removeprefix(codecs.BOM_UTF8).lstrip()
+    start = content.lstrip()
     if is_html(start) or (root or "").lower() == "html":
         report.note_unreadable("XML", "it is an HTML page")
     elif error.code in _ENDS_EARLY and (root or start.startswith(b"<")):
@@ -77,10 +62,10 @@ def _note_failure(
         report.note_unreadable("XML", f"{expat.ErrorString(error.code)}, {where}")
 
 
-def _root_of(content: bytes, encoding: str | None) -> str | None:
+def _root_of(content: bytes) -> str | None:
     """The name of the root element, if the body gets as far as opening one."""
     names: list[str] = []
-    parser = expat.ParserCreate(encoding)
+    parser = expat.ParserCreate("utf-8")
     parser.StartElementHandler = lambda name, attributes: names.append(name)
     parser.DefaultHandler = lambda text: None  # Leaves entities unexpanded, as xmltodict does.
     with suppress(expat.ExpatError):

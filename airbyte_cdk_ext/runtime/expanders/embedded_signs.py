@@ -61,17 +61,19 @@ class SignFinder:
             return signs_named_after(holder, key, length)
         signs = signs_in(holder, key, length, is_embedded=True)
         # Without the list, a count may be all that the request asked for.
-        return [sign for sign in signs if items is not None or sign.kind is not SignKind.count]
+        if items is None or any(s.kind is SignKind.flag and not s.says_more for s in signs):
+            return [sign for sign in signs if sign.kind is not SignKind.count]
+        return signs
 
-    def describe(self, sign: Sign) -> str:
+    def describe(self, sign: Sign) -> tuple[str, str]:
+        """What was seen, and how to get the rest."""
         path = spell((*self.holder_path.labels, *sign.keys))
         remedy = f"Set {option_for(sign)} to {path}"
         if self.holder_path.wildcards:
             remedy = f'Give each "*" a record_expander, set {option_for(sign)} on the last one'
         return (
-            f"The list at {self.list_path} is truncated, as {path} shows, and the rest of it is "
-            f"not read. {remedy}, and add a truncated_list_retriever to fetch the rest. If the "
-            "list is whole, set on_truncation to ignore."
+            f"The list at {self.list_path} is truncated, as {path} shows.",
+            f"{remedy}, and add a truncated_list_retriever to fetch the rest.",
         )
 
     def may_be_a_sign(self, key: object) -> bool:

@@ -1,18 +1,16 @@
 """Where a level gets a parent's items."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from airbyte_cdk.models import FailureType
-
-from ...models import OnNonList, OnTruncation
-from ..component import BuildContext, Warnings
-from ..page import SignsSeen
+from ...models import OnLoss, OnNonList
+from ..component import BuildContext
+from ..losses import Loss, LossKind, LossPolicy, SignsSeen
 from ..paths import Location, Path
-from ..support import TEXT_HINT, ExtractionError, Json, kind_of, looks_like_json
+from ..support import MAPPINGS, TEXT_HINT, Json, kind_of, looks_like_json
 from .embedded_signs import SignFinder
 from .progress import Progress
 
@@ -38,20 +36,16 @@ class EmbeddedItems:
     on_non_list: OnNonList | None
     reads_keys: bool
     # None when the author has not set it.
-    on_truncation: OnTruncation | None
+    on_truncation: OnLoss | None
     context: BuildContext
 
-    @property
-    def warnings(self) -> Warnings:
-        return self.context.warnings
-
-    @property
-    def fails(self) -> bool:
-        return self.on_truncation is OnTruncation.fail
+    @cached_property
+    def policy(self) -> LossPolicy:
+        return LossPolicy(self.context.warnings, choices={"on_truncation": self.on_truncation})
 
     @property
     def looks_for_signs(self) -> bool:
-        return self.on_truncation is not OnTruncation.ignore
+        return self.on_truncation is not OnLoss.ignore
 
     @cached_property
     def _finder(self) -> SignFinder | None:
@@ -64,7 +58,7 @@ class EmbeddedItems:
             return parents
         if type(parents) is not list:
             return chain.from_iterable(self.checked_for_signs([each], progress) for each in parents)
-        seen = progress.slice_memory[id(self)]
+        seen = progress.slice.signs_seen[id(self)]
         progress.parents[self.depth] += len(parents)
         if progress.parents[self.depth] > 1:
             seen.has_had_two_parents = True
@@ -75,31 +69,14 @@ class EmbeddedItems:
         return parents
 
     def _report_signs(self, finder: SignFinder, seen: SignsSeen, progress: Progress) -> None:
-        # A lone parent is often only a wrapper, and its signs are then about the paginator's list.
-        may_be_a_wrapper = not (
-            seen.has_had_two_parents or self.on_truncation or self.context.has_paginator is False
-        )
-        is_try = self.context.trace_path is not None
-        if may_be_a_wrapper and not is_try:
-            return
+        may_be_a_wrapper = not seen.has_had_two_parents and self.context.has_paginator is not False
+        kind = LossKind.wrapper_with_a_sign if may_be_a_wrapper else LossKind.truncated_list
         # A sync gives one warning for the list. `try` gives one for each sign.
         for sign in sorted(seen.unreported, key=lambda sign: (sign.kind.value, str(sign.keys))):
-            key = "sign", self.path.texts, sign if is_try else None
-            self.report_truncation(progress, key, finder.describe(sign))
-        seen.unreported.clear()
-
-    def report_truncation(
-        self,
-        progress: Progress,
-        key: Hashable,
-        message: str,
-        failure: FailureType = FailureType.config_error,
-    ) -> None:
-        if self.fails:
-            raise ExtractionError(message, failure)
-        if self.on_truncation is not OnTruncation.ignore:
-            self.warnings.once(key, message)
-            progress.note_gap(message)
+            place = "sign", self.path.texts, sign if self.context.trace_path else None
+            progress.report(Loss(kind, place, *finder.describe(sign)), self.policy)
+        if not may_be_a_wrapper:
+            seen.unreported.clear()
 
     def length_in(self, parent: Json) -> int:
         """How many items the parent embeds, with the null nodes of a Relay connection."""
@@ -130,24 +107,23 @@ class EmbeddedItems:
         else:
             lists = [(at, value) for at, value in matches if isinstance(value, list)]
         if not lists and self.on_non_list is None:
-            self._warn_of_non_list((value for _, value in matches), progress)
+            self._report_non_list([value for _, value in matches], progress)
         result.count += sum(len(items) for _, items in lists)
         return lists
 
-    def _warn_of_non_list(self, matches: Iterable[Json], progress: Progress) -> None:
-        found = next((match for match in matches if match is not None), None)
-        if found is not None:
-            remedy = (
-                TEXT_HINT
-                if looks_like_json(found)
-                else "Set on_non_list to single_item to read it as a list of one."
-            )
-            message = (
-                f"expand_records_from_field {self.path} found {kind_of(found)}, not a list, "
-                f"and skipped it. {remedy} If skipping it is right, set on_non_list to skip."
-            )
-            self.warnings.once(("non-list", self.path.texts), message)
-            progress.note_gap(message)
+    def _report_non_list(self, matches: list[Json], progress: Progress) -> None:
+        dropped = next((each for each in matches if isinstance(each, MAPPINGS) and each), None)
+        found = dropped or next((each for each in matches if each not in (None, {})), None)
+        if found is None:
+            return
+        place = "non-list", self.path.texts
+        seen = f"expand_records_from_field {self.path} found {kind_of(found)}, not a list."
+        remedy = "Set on_non_list to single_item to read it as a list of one."
+        if not dropped:
+            remedy = TEXT_HINT if looks_like_json(found) else remedy
+            remedy += " If skipping it is right, set on_non_list to skip."
+        kind = LossKind.dropped_object if dropped else LossKind.skipped_value
+        progress.report(Loss(kind, place, seen, remedy), self.policy)
 
 
 def _as_list(value: Json) -> list[Json]:

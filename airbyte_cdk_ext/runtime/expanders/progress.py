@@ -1,11 +1,11 @@
 """The interface of a chain of levels, and what is counted while a page passes through it."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..page import Batches, ListRead, Page, SignsSeen
+from ..losses import Loss, LossPolicy, SliceState
+from ..page import Batches, Page
 from ..paths import Path, PathResult
 from ..support import Json, adapter
 from .inheritance import Fields, Writers
@@ -20,7 +20,7 @@ class Fetch(NamedTuple):
     """The fetch of one parent's list. No request is made until `items` is read."""
 
     items: Iterator[Json]
-    read: ListRead
+    state: SliceState
 
 
 class Progress:
@@ -32,15 +32,16 @@ class Progress:
         # had.
         self.results = [PathResult(*each) for each in paths]
         self.parents = [0] * len(paths)
-        self.slice_memory = page.slice_memory if page else defaultdict(SignsSeen)
-        read = page.list_read if page else None
-        self.on_childless_parent = read.on_childless_parent if read else None
+        self.slice = page.slice if page else SliceState()
+        self.on_childless_parent = self.slice.on_childless_parent
         # By the id of the parent, the fetches that were started ahead.
         self.fetches: dict[int, Fetch] = {}
 
-    def note_gap(self, reason: str) -> None:
+    def report(self, loss: Loss, policy: LossPolicy) -> None:
         if self._page:
-            self._page.note_gap(reason)
+            self._page.report(loss, policy)
+        else:
+            policy.report(loss, self.slice)
 
     def uncounted(self) -> "Progress":
         """A copy for fetched items, which must not be added to the page's counts."""

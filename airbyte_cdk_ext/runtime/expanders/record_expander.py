@@ -9,7 +9,7 @@ from airbyte_cdk.sources.declarative.retrievers import Retriever
 from airbyte_cdk.sources.message import MessageRepository
 from airbyte_cdk.sources.types import Config
 
-from ...models import FetchedItems, OnNonList, OnNoRecords, OnTruncation
+from ...models import FetchedItems, OnLoss, OnNonList, OnNoRecords
 from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
 from ..paths import Path
 from ..support import (
@@ -95,7 +95,7 @@ class RecordExpander(Component, Planned[Expansion | None]):
         ("on_no_records", OnNoRecords),
         ("on_non_list", OnNonList),
         ("fetched_items", FetchedItems),
-        ("on_truncation", OnTruncation),
+        ("on_truncation", OnLoss),
     )
 
     expand_records_from_field: Segments
@@ -118,7 +118,7 @@ class RecordExpander(Component, Planned[Expansion | None]):
     each_match_is_item: bool = field(default=False, kw_only=True)
     truncation_total_path: Segments | None = field(default=None, kw_only=True)
     fetched_items: FetchedItems | None = field(default=None, kw_only=True)
-    on_truncation: OnTruncation = field(default=None, kw_only=True)  # type: ignore[assignment]
+    on_truncation: OnLoss | None = field(default=None, kw_only=True)
     max_concurrent_fetches: int = field(default=1, kw_only=True)
 
     def expand_record(self, record: Json) -> Iterable[Json]:
@@ -182,14 +182,13 @@ class RecordExpander(Component, Planned[Expansion | None]):
     def _items(
         self, path: Path, depth: int, inner: Expansion | None, planning: Planning
     ) -> EmbeddedItems:
-        on_truncation = vars(self).get("on_truncation")
         parts = (
             path,
             depth,
             self.each_match_is_item,
             self._non_list_rule(path),
             self.item_key_field is not None,
-            on_truncation and as_member(OnTruncation, on_truncation, "on_truncation"),
+            self.on_truncation and as_member(OnLoss, self.on_truncation, "on_truncation"),
             self.stream_context,
         )
         flag, total = (planning.path(self, each) or None for each in (_FLAG, _TOTAL))
@@ -307,17 +306,6 @@ class RecordExpander(Component, Planned[Expansion | None]):
         return inner._claims() + inner._claims_below() if isinstance(inner, RecordExpander) else []
 
 
-class _WarnWhenUnset:
-    """Makes an unset `on_truncation` read as `warn`. A plan tells the two apart through `vars`."""
-
-    def __get__(self, expander: RecordExpander | None, owner: object = None) -> OnTruncation:
-        return (vars(expander).get("on_truncation") if expander else None) or OnTruncation.warn
-
-    def __set__(self, expander: RecordExpander, value: OnTruncation | None) -> None:
-        vars(expander)["on_truncation"] = value
-
-
-RecordExpander.on_truncation = _WarnWhenUnset()  # type: ignore[assignment]
 _EXPAND_RECORD = RecordExpander.expand_record
 
 

@@ -8,9 +8,8 @@ from airbyte_cdk.sources.declarative.retrievers import Retriever
 from airbyte_cdk.sources.types import Record, StreamSlice
 
 from ...models import FetchedItems
-from ..component import Role
 from ..conventions import as_count, id_of, is_set
-from ..page import ListRead
+from ..losses import Loss, LossKind, Role, SliceState
 from ..paths import Path, compile_path
 from ..support import MAPPINGS, Json, copy_json, counted
 from .items import EmbeddedItems, Items
@@ -22,6 +21,18 @@ _NOT_RECORDS = (
     models.AirbyteLogMessage,
     models.AirbyteStateMessage,
     models.AirbyteTraceMessage,
+)
+# What was seen at a path, and the remedy.
+_NOT_FETCHED = (
+    "truncated_list_retriever fetched none of the items that a parent embeds at {}, and the "
+    "fetched items replace those.",
+    "If the retriever gives only the rest of the list, set fetched_items to append. If it gives "
+    "the whole list, set fetched_items to replace.",
+)
+_FETCHED_AGAIN = (
+    "truncated_list_retriever fetched the first item that a parent embeds at {} again, so the "
+    "embedded items come twice.",
+    "If the retriever gives the whole list, set fetched_items to replace.",
 )
 
 
@@ -41,13 +52,13 @@ class TruncatedLists(EmbeddedItems):
         items = super().of(parent, progress)
         if says := self._what_says_truncated(parent):
             of_total = "" if (total := self._total(parent)) is None else f" of {total}"
-            self.report_truncation(
-                progress,
-                ("truncated", self.path.texts),
+            seen = (
                 f"The list at {self.path} is truncated, as {says} shows: one parent embeds "
-                f"{counted(self.length_in(parent), 'item')}{of_total}, and the rest are not read. "
-                "Set truncated_list_retriever to fetch whole lists.",
+                f"{counted(self.length_in(parent), 'item')}{of_total}, and the rest are not read."
             )
+            kind = LossKind.flagged_list if self.flag_path else LossKind.truncated_list
+            remedy = "Set truncated_list_retriever to fetch whole lists."
+            progress.report(Loss(kind, ("truncated", self.path.texts), seen, remedy), self.policy)
         return items
 
     def _what_says_truncated(self, parent: Json) -> Path | None:
@@ -98,8 +109,8 @@ class FetchedLists(TruncatedLists):
 
     def fetch_for(self, parent: Json) -> Fetch:
         appends = self.fetching.fetched_items is FetchedItems.append
-        read = ListRead(Role.fetch, items_before=self.length_in(parent) if appends else 0)
-        return Fetch(read.run(lambda: self._fetched_items(parent)), read)
+        state = SliceState(Role.fetch, items_before=self.length_in(parent) if appends else 0)
+        return Fetch(state.run(lambda: self._fetched_items(parent)), state)
 
     def _fetched_items(self, parent: Json) -> Iterator[Json]:
         stream_slice = StreamSlice(partition={"parent_record": parent}, cursor_slice={})
@@ -119,22 +130,23 @@ class FetchedLists(TruncatedLists):
             # These are copies, since transformations write to records while the fetch's requests
             # still read the parent.
             yield from copy_json(embedded)
-        first = next((item for item in embedded if item is not None), None)
-        count, is_first_missing = 0, first is not None and self.fetching.fetched_items is None
+        known = [item for item in embedded if item is not None]
+        count, may_have_dropped = 0, bool(known) and self.fetching.fetched_items is None
         for item in fetch.items:
             count += 1
             progress.results[self.depth].found = True
-            if appends and count == 1 and _has_same_id(first, item):
-                self._warn_of_repeated_items()
-            if is_first_missing and _is_same_item(first, item):
-                is_first_missing = False
+            if appends and count == 1 and known and _has_same_id(known[0], item):
+                self._report_wrong_choice(_FETCHED_AGAIN, progress)
+            if may_have_dropped and any(_is_same_item(each, item) for each in known):
+                may_have_dropped = False
             # A null node is no item, whether it was embedded or fetched.
             if item is not None or not self.path.has_star:
                 yield item
         if not self.fetching.is_capped:
-            if count and is_first_missing:
-                self._warn_of_dropped_items()
-            self._report_if_short(parent, count, fetch.read.gap, progress)
+            # A page that could not be read explains missing items best.
+            if count and may_have_dropped and not fetch.state.gap:
+                self._report_wrong_choice(_NOT_FETCHED, progress)
+            self._report_if_short(parent, count, fetch.state.gap, progress)
         if not (count or appends):
             yield from embedded
 
@@ -143,38 +155,23 @@ class FetchedLists(TruncatedLists):
     ) -> None:
         appends = self.fetching.fetched_items is FetchedItems.append
         embedded, total = self.length_in(parent), self._total(parent)
-        items = fetched + embedded if appends else fetched
-        start = f"truncated_list_retriever fetched {counted(fetched, 'item')} for {self.path}"
-        uses_embedded = not (fetched or appends or self.fails)
-        fallback = " The embedded items were used instead." if uses_embedded else ""
-        if items < max(embedded, total or 0):
+        seen = f"truncated_list_retriever fetched {counted(fetched, 'item')} for {self.path}, but "
+        if fetched + embedded * appends < max(embedded, total or 0):
             name = "total" if self.total_path else "total_count"
             stated = "" if total is None else f" and gives a {name} of {total}"
-            cause = gap or "Check the retriever's request, field_path and paginator."
-            message = f"{start}, but the parent embeds {embedded}{stated}.{fallback} {cause}"
+            seen += f"the parent embeds {embedded}{stated}."
         elif gap:
-            message = f"{start}, but the list is not whole.{fallback} {gap}"
+            seen += "the list is not whole."
         else:
             return
-        key = "short fetch", self.path.texts
-        self.report_truncation(progress, key, message, models.FailureType.transient_error)
+        remedy = gap or "Check the retriever's request, field_path and paginator."
+        loss = Loss(LossKind.short_fetch, ("short fetch", self.path.texts), seen, remedy)
+        progress.report(loss, self.policy)
 
-    def _warn_of_dropped_items(self) -> None:
-        self.warnings.once(
-            ("not among the fetched", self.path.texts),
-            f"truncated_list_retriever did not fetch the first item that a parent embeds at "
-            f"{self.path}, and the fetched items replaced the embedded ones. If the retriever "
-            "gives only the rest of the list, set fetched_items to append. If it gives the whole "
-            "list, set fetched_items to replace.",
-        )
-
-    def _warn_of_repeated_items(self) -> None:
-        self.warnings.once(
-            ("fetched again", self.path.texts),
-            f"truncated_list_retriever fetched the first item that a parent embeds at {self.path} "
-            "again, so the embedded items are emitted twice. If the retriever gives the whole "
-            "list, set fetched_items to replace.",
-        )
+    def _report_wrong_choice(self, words: tuple[str, str], progress: Progress) -> None:
+        seen, remedy = words[0].format(self.path), words[1]
+        place = "fetched_items", self.path.texts
+        progress.report(Loss(LossKind.wrong_fetched_items, place, seen, remedy), self.policy)
 
 
 def _has_same_id(embedded: Json, fetched: Json) -> bool:

@@ -11,10 +11,10 @@ import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ...models import OnMissingPath, OnReportedErrors, OnUnreadPages
+from ...models import OnLoss
 from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
 from ..decoding.decoders import is_plain_json
-from ..page import DocumentSource, DocumentStage, ErrorRules, PageRules
+from ..page import DocumentSource, DocumentStage, PageRules
 from ..paths import Path, overlaps_a_later_group
 from ..stages.field_move import FieldMove
 from ..stages.json_text import JSON_TEXT_PATHS, JsonText
@@ -23,21 +23,20 @@ from ..support import Json, adapter, as_member, is_overridden
 from .plan import CustomReader, Plan, Reader, StagedReader
 
 _PAGE_ITEMS = PathOption("page_items_path")
+_PAGE_TOTAL = PathOption("page_total_path", one_place=True, may_be_empty=False)
+_LOSS_OPTIONS = ("on_missing_path", "on_reported_errors", "on_unread_pages")
 
 
 @dataclass
 class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
-    PATHS: ClassVar[tuple[PathOption, ...]] = (_PAGE_ITEMS, JSON_TEXT_PATHS)
-    ENUMS: ClassVar[tuple[tuple[str, type[Enum]], ...]] = (
-        ("on_missing_path", OnMissingPath),
-        ("on_reported_errors", OnReportedErrors),
-        ("on_unread_pages", OnUnreadPages),
-    )
+    PATHS: ClassVar[tuple[PathOption, ...]] = (_PAGE_ITEMS, _PAGE_TOTAL, JSON_TEXT_PATHS)
+    ENUMS: ClassVar[tuple[tuple[str, type[Enum]], ...]] = tuple((n, OnLoss) for n in _LOSS_OPTIONS)
 
     page_items_path: Segments | None = field(default=None, kw_only=True)
-    on_missing_path: OnMissingPath | None = field(default=None, kw_only=True)
-    on_reported_errors: OnReportedErrors | None = field(default=None, kw_only=True)
-    on_unread_pages: OnUnreadPages | None = field(default=None, kw_only=True)
+    page_total_path: Segments | None = field(default=None, kw_only=True)
+    on_missing_path: OnLoss | None = field(default=None, kw_only=True)
+    on_reported_errors: OnLoss | None = field(default=None, kw_only=True)
+    on_unread_pages: OnLoss | None = field(default=None, kw_only=True)
     json_text_paths: Sequence[Segments] | None = field(default=None, kw_only=True)
     lookups: Sequence[RecordLookup] | None = field(default=None, kw_only=True)
     field_moves: Sequence[FieldMove] | None = field(default=None, kw_only=True)
@@ -60,16 +59,12 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
         decoder, context, traits = self.page_decoder(), self.stream_context, self.extractor_traits()
         planning = replace(planning, decoder=decoder)
         source = DocumentSource(decoder, planning)
-        on_miss, on_errors = self.on_missing_path, self.on_reported_errors
-        on_unread = self.on_unread_pages
-        on_miss = on_miss and as_member(OnMissingPath, on_miss, "on_missing_path")
-        on_errors = on_errors and as_member(OnReportedErrors, on_errors, "on_reported_errors")
+        chosen = {name: getattr(self, name) for name in _LOSS_OPTIONS}
         items = None if self.page_items_path is None else planning.path(self, _PAGE_ITEMS)
         rules = PageRules(
             context=context,
-            on_missing_path=on_miss,
-            on_errors=ErrorRules.of(on_errors, on_miss, context.role, traits.record_ways),
-            on_unread_pages=on_unread and as_member(OnUnreadPages, on_unread, "on_unread_pages"),
+            choices={name: each and as_member(OnLoss, each, name) for name, each in chosen.items()},
+            total_path=planning.path(self, _PAGE_TOTAL) or None,
             document_stages=tuple(self._document_stages(planning)),
             page_items_path=items,
             traits=traits,

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import ClassVar
 
 from ...models import CombineMode
-from ..component import Warnings
+from ..losses import Warnings
 from ..page import Batches, BranchCounts, Counts, Page
 from ..support import MAPPINGS, Json, JsonObject, Ownership, counted
 from .plan import Reader, first_filled

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import InitVar, dataclass
 from itertools import chain
+from typing import cast
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ..component import ExtractorTraits, PathOption, Planning, Segments, Warnings
+from ...models import OnLoss
+from ..component import ExtractorTraits, PathOption, Planning, Segments
+from ..losses import Loss, LossKind, LossPolicy
 from ..page import Batches, BranchCounts, Counts, DocumentSource, Page
 from ..paths import Parameters, Path, write_field
 from ..stages.candidate_index import key_text
@@ -70,14 +73,14 @@ class CollectedExtractor(WrapperExtractor):
         return ExtractorTraits(regroups=True).merged_with_children([traits_of(self.extractor)])
 
     def own_reader(self, planning: Planning) -> Reader:
+        on_repeats = OnLoss.ignore if self.allow_repeated_keys else None
         return _CollectingReader(
             reader_of(self.extractor, planning),
             planning.path(self, _TARGET),
             None if self.collect_key_path is None else planning.path(self, _KEY),
-            self.allow_repeated_keys,
             self.emit_empty_collection,
             DocumentSource(self.page_decoder(), planning) if planning.follows_documents else None,
-            self.stream_context.warnings,
+            LossPolicy(self.stream_context.warnings, choices={"allow_repeated_keys": on_repeats}),
         )
 
 
@@ -86,11 +89,10 @@ class _CollectingReader:
     reader: Reader
     target: Path
     key_path: Path | None
-    allows_repeats: bool
     emits_empty: bool
     # Set when a lookup on an outer extractor needs the document that the collection comes from.
     source: DocumentSource | None
-    warnings: Warnings
+    policy: LossPolicy
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
         counts = BranchCounts()
@@ -104,33 +106,29 @@ class _CollectingReader:
         found = chain.from_iterable(batches)
         records = list(_of_one_document(found, page, self.source) if self.source else found)
         counts.collected = len(records)
-        collection = records if self.key_path is None else self._by_key(records, self.key_path)
+        collection = records if self.key_path is None else self._by_key(page, records)
         if collection or (self.emits_empty and not records):
             record: JsonObject = {}
             if self.target:
                 write_field(record, self.target, collection)
             yield [record or collection]
 
-    def _by_key(self, records: list[Json], path: Path) -> dict[str | None, Json]:
-        first = path.first
+    def _by_key(self, page: Page, records: list[Json]) -> dict[str | None, Json]:
+        first = cast(Path, self.key_path).first
         keys = [key_text(first(record)) for record in records]
         by_key = dict(zip(keys, records, strict=True))
-        if len(by_key) < len(keys) or None in by_key:
-            by_key.pop(None, None)
-            keyless = keys.count(None)
-            self._warn_of_losses(keyless, "without that key")
-            repeats = 0 if self.allows_repeats else len(keys) - len(by_key) - keyless
-            self._warn_of_losses(repeats, "whose key a later one repeats")
+        by_key.pop(None, None)
+        if lost := len(keys) - len(by_key):
+            which = "without that key" if None in keys else "whose key a later one repeats"
+            lost = keys.count(None) or lost
+            repeats = (record != by_key.get(key) for key, record in zip(keys, records, strict=True))
+            if None in keys or any(repeats):
+                left_out = f"{counted(lost, 'record')} {which}"
+                seen = f"collect_key_path {self.key_path} leaves out {left_out}."
+                remedy = "Choose a key that is unique, or collect a list with record_path alone."
+                loss = Loss(LossKind.repeated_collect_key, self.key_path, seen, remedy)
+                page.report(loss, self.policy)
         return by_key
-
-    def _warn_of_losses(self, count: int, which: str) -> None:
-        if count:
-            self.warnings.once(
-                ("collected", self.key_path, which),
-                f"collect_key_path {self.key_path} left out {counted(count, 'record')} {which}. "
-                "Choose a key that is unique to each record, or collect them as a list with "
-                "record_path alone.",
-            )
 
 
 def _of_one_document(records: Iterator[Json], page: Page, source: DocumentSource) -> Iterator[Json]:

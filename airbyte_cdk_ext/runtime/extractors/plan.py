@@ -13,9 +13,11 @@ from typing import Protocol
 import requests
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
+from ..conventions import SignKind
 from ..decoding.decoders import STREAMING_GUARD, is_streaming
 from ..decoding.faults import is_success
 from ..expanders.fetch_threads import check_not_stopped
+from ..losses import LossKind
 from ..page import (
     Batches,
     Counts,
@@ -23,12 +25,14 @@ from ..page import (
     DocumentSource,
     Page,
     PageRules,
-    report_errors_beside_records,
-    report_misses,
-    report_unread_pages,
+    report_errors,
+    report_findings,
+    report_last_page,
 )
 from ..stages import RecordChange, RecordStage
 from ..support import BORROWED, MAPPINGS, DefinitionError, Json, Ownership
+
+_SOME = "It has records too, but some may be missing or incomplete."
 
 
 class Reader(Protocol):
@@ -56,12 +60,15 @@ class Plan:
     def batches(self, response: requests.Response) -> Generator[Iterable[Json], None, None]:
         check_not_stopped()
         page, records = Page(response, self.rules), 0
+        if page.slice.previous and page.skips_as_a_repeat():
+            page.finish(None, 0)
+            return
         counts, batches = self.reader.read(page)
         for batch in batches:
             if page.reported_errors and not records:
                 batch = first_filled(iter([batch])) or []
                 if batch and counts.collected != 0 and is_success(response):
-                    report_errors_beside_records(page, page.reported_errors)
+                    report_errors(page, page.reported_errors, LossKind.errors_beside_records, _SOME)
             if type(batch) is list:
                 records += len(batch)
                 yield batch
@@ -72,16 +79,26 @@ class Plan:
         if self.rules.page_items_path is not None and page.page_items is None:
             deque(page.documents(self.source), maxlen=0)  # A user's extractor decodes for itself.
         has_records = records > 0 and counts.collected != 0
-        page.look_at_body(counts, has_records)
+        page.look_at_body(has_records)
         page.finish(counts if self.tells_page_size else None, records + counts.dropped)
-        context, has_succeeded = self.rules.context, is_success(response)
-        if has_succeeded:
-            report_misses(page, counts, has_records)
-        if context.trace_path:
-            return  # `try` shows the records first, and then asks the page for the rest.
-        counts.release_documents()
-        if has_succeeded and context.has_paginator is False:
-            report_unread_pages(page, response)
+        if page.slice.held_failure:
+            raise page.slice.held_failure
+        if is_success(response) and not page.body.is_repeat:
+            self._report_on(page, counts, has_records)
+
+    def _report_on(self, page: Page, counts: Counts, has_records: bool) -> None:
+        context, state = self.rules.context, page.slice
+        report_findings(page, counts, has_records)
+        if context.has_paginator is False and page.counts:
+            items_before = state.items_read
+            state.note_items(page.items() if self.rules.total_path else 0)
+            report_last_page(page, items_before, tuple(SignKind))
+            state.end_paging()
+        elif context.has_paginator is None and not context.warnings.is_told_of_the_end:
+            context.warnings.give_what_waits()
+        # A paginator may ask about the page, and `try` does.
+        if not (context.has_paginator or context.trace_path):
+            page.release_body()
 
 
 @dataclass(frozen=True)

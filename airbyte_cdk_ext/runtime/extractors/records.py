@@ -9,7 +9,8 @@ import requests
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 from airbyte_cdk.sources.types import Record
 
-from ..component import BuildContext, Warnings
+from ..component import BuildContext
+from ..losses import Warnings
 from ..page import CustomCounts, Page, PageRules, page_of
 from ..support import SEQUENCES, TEXT_HINT, ExtractionError, Json, adapter, kind_of, looks_like_json
 from .base import BaseExtractor, is_ours, traits_of

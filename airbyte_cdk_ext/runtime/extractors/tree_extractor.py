@@ -7,11 +7,12 @@ from itertools import islice
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
-from ..component import ExtractorTraits, PathOption, Planning, Segments, Warnings, flattening
+from ..component import ExtractorTraits, PathOption, Planning, Segments, flattening
 from ..decoding.decoders import JsonDecoder
 from ..expanders.clashes import Claim, claims_of, clashes
 from ..expanders.inheritance import Fields, ParentCopier, Writers, inherit, parent_copiers
 from ..expanders.parent_field_path import ParentFieldPath
+from ..losses import Warnings
 from ..page import Batches, DocumentSource, LevelCounts, Page
 from ..paths import Parameters, Path, without
 from ..support import MAPPINGS, OWNED, Json, Problem, kind_of

@@ -16,8 +16,6 @@ class Counts(ABC):
 
     # One for each path on the way to the records, outermost first.
     levels: Sequence[PathResult] = ()
-    # What a table's column_names_path and values_path found.
-    columns: Sequence[PathResult] = ()
     # By their numbers, the branches that ran.
     branches: Mapping[int, "Counts"] = MappingProxyType({})
     is_union = False
@@ -57,6 +55,10 @@ class Counts(ABC):
     def has_only_nulls(self) -> bool:
         return False
 
+    def unnamed_cells(self) -> list[PathResult]:
+        """Of a table that has rows: the paths to its names or its cells that found nothing."""
+        return []
+
     def paths_to_paged_list(self) -> list[Path]:
         return [level.path for level in self.levels[: self.paged_levels]]
 
@@ -86,7 +88,7 @@ class Counts(ABC):
                 level.release_origins()
 
     def first_miss(self) -> PathResult | None:
-        for result in (*self.levels, *self.columns):
+        for result in self.levels:
             if not result.found and result.missed:
                 return result
         return None

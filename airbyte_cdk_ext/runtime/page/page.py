@@ -4,7 +4,7 @@ Components serve all of a stream's threads, so a page lives on its response and 
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, tee
 
@@ -12,9 +12,9 @@ import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder, ZipfileDecoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ...models import OnMissingPath, OnUnreadPages
-from ..component import BuildContext, ExtractorTraits, Planning, Role, Warnings
-from ..conventions import ReportedErrors, top_of_xml
+from ...models import OnLoss
+from ..component import BuildContext, ExtractorTraits, Planning
+from ..conventions import ReportedErrors, as_count, top_of_xml
 from ..decoding.decoders import (
     STREAMING_GUARD,
     documents_of,
@@ -25,14 +25,13 @@ from ..decoding.decoders import (
 )
 from ..decoding.faults import BodyReport
 from ..decoding.json_body import read_json
+from ..losses import Loss, LossPolicy, SliceState, Warnings, open_slices
 from ..paths import Path, PathResult
-from ..support import BORROWED, OWNED, DefinitionError, ExtractionError, Json, is_xml
+from ..support import BORROWED, OWNED, DefinitionError, Json, is_xml
 from .counts import Counts
-from .list_read import current_read
-from .reported_errors import BodyTop, ErrorRules
-from .slice_memory import SliceMemory, leave_memory, take_memory
+from .envelope import Envelope
+from .reported_errors import BodyTop, ErrorFinder
 from .template_reads import parts_read
-from .unread_pages import MorePages, sign_of_more_pages
 
 # Records move in batches, so that the work per record stays in C wherever it can.
 Batches = Iterator[Iterable[Json]]
@@ -47,30 +46,34 @@ class PageRules:
     """The options of a plan that apply to the page as a whole."""
 
     context: BuildContext = field(default_factory=BuildContext)
-    # As the author has set it. When it is None, the extractor's role gives the default.
-    on_missing_path: OnMissingPath | None = None
-    on_errors: ErrorRules = field(default_factory=ErrorRules)
-    on_unread_pages: OnUnreadPages | None = None
+    # The options that accept a loss, as the author has set them.
+    choices: dict[str, OnLoss | None] = field(default_factory=dict)
     document_stages: tuple[DocumentStage, ...] = ()
     page_items_path: Path | None = None
+    total_path: Path | None = None
     traits: ExtractorTraits = field(default_factory=ExtractorTraits)
 
     @cached_property
-    def rule_for_a_miss(self) -> OnMissingPath:
-        default = OnMissingPath.ignore if self.context.role is Role.other else OnMissingPath.warn
-        return self.on_missing_path or default
+    def policy(self) -> LossPolicy:
+        return LossPolicy(self.context.warnings, self.context.role, self.choices)
 
     @cached_property
-    def looks_for_unread_pages(self) -> bool:
-        """A CursorPagination decides for itself where a list ends, so its pages are not checked."""
-        context = self.context
-        is_wanted = self.on_unread_pages or context.role is not Role.other or context.trace_path
-        return (
-            bool(is_wanted)
-            and self.on_unread_pages is not OnUnreadPages.ignore
-            and context.has_paginator is not None
-            and not context.paginator_templates
-        )
+    def errors(self) -> ErrorFinder:
+        return ErrorFinder(self.traits.record_ways, bool(self.choices.get("on_reported_errors")))
+
+    @cached_property
+    def heeds_errors(self) -> bool:
+        """With errors ignored, a page that has some is read as any other."""
+        return self.choices.get("on_reported_errors") is not OnLoss.ignore
+
+    @cached_property
+    def label(self) -> str:
+        """Stands for all of the extractor's paths."""
+        return self.traits.label
+
+    @cached_property
+    def own_ways(self) -> set[tuple[str, ...]]:
+        return set(self.traits.record_ways)
 
 
 class DocumentSource:
@@ -97,13 +100,8 @@ class Page:
     page_items: PathResult | None = None
     # The errors that count even if the page has records.
     reported_errors: ReportedErrors | None = None
-    # Looks for a sign of further pages. It holds the body until we know whether this page is the
-    # last, since only the last page is looked at.
-    _find_more_pages: Callable[[requests.Response], MorePages | None] | None = None
-    # A warning has said that records of this page may be missing.
-    has_gap = False
     # The body, when it is one document. Errors and signs are looked for there.
-    _only_document: Json = None
+    only_document: Json = None
     # The part of the body in which errors are reported. None under a streaming decoder.
     _top: BodyTop | None = None
     # The number of records that stock's selector would have counted.
@@ -111,30 +109,42 @@ class Page:
     # A copy of the parts of the body that the paginator's templates read.
     kept_for_paginator: Json = None
     _current: Iterable[Json] = ()
+    _is_read = False
+    _envelope: Envelope | None = None
 
     def __init__(
         self, response: requests.Response, rules: PageRules, body: BodyReport | None = None
     ) -> None:
         self._response, self.rules, self.body = response, rules, body or BodyReport()
-        self.list_read = current_read(rules.context.role)
+        slices = open_slices()
+        self.slice = slices.get(id(rules)) or slices.get(rules.context.role) or SliceState()
         # What is kept for a second reader: documents by the id of their decoder, and records by the
         # id of a user's extractor.
         self._kept: dict[int | None, Iterable[Json]] = {}
 
-    @cached_property
-    def slice_memory(self) -> SliceMemory:
-        return take_memory(id(self.rules))
+    @property
+    def envelope(self) -> Envelope:
+        """An ordinary page never needs it. Call it after `finish`."""
+        if self._envelope is None:
+            assert self.counts is not None
+            link_header, path = self._headers.get("Link", ""), self.rules.page_items_path
+            self._envelope = Envelope(self.only_document, link_header, self.counts, path)
+        return self._envelope
 
-    def hand_over_to_next_page(self) -> None:
-        """Call it when the paginator asks for another page."""
-        self._find_more_pages = None
-        if "slice_memory" in vars(self):
-            leave_memory(id(self.rules), self.slice_memory)
+    def join(self, state: SliceState) -> None:
+        """For a page that a user's extractor has read, which cannot find its slice by itself."""
+        self.slice = state
 
-    def end_as_last_page(self, response: requests.Response) -> MorePages | None:
-        """Call it when no page follows. Returns the page's sign that there are more, if any."""
-        find, self._find_more_pages = self._find_more_pages, None
-        return find(response) if find else None
+    def skips_as_a_repeat(self) -> bool:
+        """Whether the response only repeats the previous page, whose records were emitted."""
+        previous, response = self.slice.previous, self._response
+        if previous is None or previous.is_repeated_by is None or previous.response is response:
+            return False
+        if previous.is_repeated_by(response):
+            # A streamed body is compared while it is read.
+            digest = page_of(previous.response).body.digest
+            self.body.previous, self.body.is_repeat = digest, digest is None
+        return self.body.is_repeat
 
     def documents(self, source: DocumentSource) -> Iterable[list[Json]]:
         """The decoded documents, in batches. A stream gives them one at a time."""
@@ -179,26 +189,25 @@ class Page:
         # page.
         return sum(d is None or (self.body.is_json and not d and d != []) for d in documents)
 
-    def look_at_body(self, counts: Counts, has_records: bool) -> None:
+    def look_at_body(self, has_records: bool) -> None:
         """Notes what the body says beside its records. Call it before `finish`."""
-        rules = self.rules
         if not has_records and self._top and not self.reported_errors:
-            self.reported_errors = rules.on_errors.errors_in(self._top, has_records)
-        if rules.looks_for_unread_pages:
-            # Under a paginator a count may include rows that a filter of the API has left out.
-            before = self.list_read.items_before if self.list_read else 0
-            self._find_more_pages = partial(
-                sign_of_more_pages,
-                body=self._only_document,
-                counts=counts,
-                page_items_path=rules.page_items_path,
-                items_before=None if rules.context.has_paginator else before,
-            )
+            self.reported_errors = self.rules.errors.errors_in(self._top, has_records)
+        if self.rules.total_path:
+            self.slice.note_total(as_count(self.rules.total_path.first(self.only_document)))
+
+    def note_paths_found(self, counts: Counts) -> None:
+        """For a page without records."""
+        results = [level for part in counts.walk() for level in part.levels]
+        found = (each.path for each in (*results, self.page_items) if each and each.found)
+        self.rules.context.warnings.paths_found.update(found)
+
+    def has_found(self, path: Path) -> bool:
+        """Whether some page of the stream has had this path, or has had records."""
+        return not self.rules.context.warnings.paths_found.isdisjoint((path, self.rules.label))
 
     def finish(self, counts: Counts | None, record_count: int | None) -> None:
-        """Releases the documents, and stores this page on the response, where the paginator finds
-        it.
-        """
+        """Stores this page on the response, where the paginator finds it."""
         self.counts, self.record_count = counts, record_count
         if counts and (items := self.page_items):
             for part in counts.that_gave_records():
@@ -208,8 +217,15 @@ class Page:
             self.body.digest = self.body.digest or page_of(self._response).body.digest
         # Tests of connectors pass None for the response, next to a stub decoder.
         getattr(self._response, "__dict__", {})[_ATTRIBUTE] = self
+        self._headers = getattr(self._response, "headers", {})
         del self._response, self._kept
-        self._current, self._only_document, self._top = (), None, None
+        self._current, self._top, self._is_read = (), None, True
+
+    def release_body(self) -> None:
+        """Call it when no paginator will ask about the page."""
+        self.only_document = self._envelope = None
+        if self.counts:
+            self.counts.release_documents()
 
     def recount(self, counts: Counts, record_count: int) -> None:
         """For a subclass's `extract_records`, which may give other records than ours gave it."""
@@ -222,35 +238,33 @@ class Page:
         """How many of the things that the API pages were on this page."""
         assert self.counts is not None
         if self.page_items is not None and not self.page_items.missed:
-            return self.page_items.count
+            return self.page_items.count + self.body.empty_rows
+        if self.body.empty_rows:
+            return self.counts.innermost + self.body.empty_rows
         if self.counts.innermost == page_size:
             return self.counts.innermost
         candidates = (count for part in self.counts.walk() for count in part.possible_sizes())
         is_a_level = page_size is not None and page_size >= 2 and page_size in candidates
         return page_size if page_size and is_a_level else self.counts.innermost
 
+    def items(self) -> int:
+        """How many items the page holds, to compare with page_total_path."""
+        return self.envelope.length if self.page_items is None else self.size(None)
+
     def warn(self, key: Hashable, message: str) -> None:
         self.rules.context.warnings.once(key, message)
 
-    def report_miss(self, key: Hashable, message: str) -> None:
-        if self.rules.rule_for_a_miss is OnMissingPath.fail:
-            raise ExtractionError(message)
-        if self.rules.rule_for_a_miss is OnMissingPath.warn:
-            self.warn(key, message)
-            self.note_gap(message)
-
-    def note_gap(self, reason: str) -> None:
-        """Tells the slice or the fetch that this page belongs to that records may be missing."""
-        self.has_gap = True
-        if self.list_read:
-            self.list_read.note_gap(reason)
+    def report(self, loss: Loss, policy: LossPolicy | None = None) -> None:
+        """`policy` is that of an expander or a branch, which has options of its own."""
+        policy = replace(policy, role=self.rules.context.role) if policy else self.rules.policy
+        policy.report(loss, self.slice, is_before_records=not self._is_read)
 
     def _decode_json(self) -> Iterable[list[Json]]:
         documents = read_json(self._response, self.body)
         if templates := self.rules.context.paginator_templates:
             self.kept_for_paginator = parts_read(templates, documents[0] if documents else {})
         if documents and not self.body.is_array:
-            self._only_document = documents[0]
+            self.only_document = documents[0]
             self._check_for_errors(documents, ((), documents[0]))
         if self.rules.page_items_path is not None:
             return list(self._prepared([documents]))
@@ -261,18 +275,19 @@ class Page:
         """Takes the body out of `documents` if the body must not become a record."""
         if type(top[1]) is not dict:
             return
-        self._top, rules = top, self.rules.on_errors
-        if rules.is_set_by_author and (refusal := rules.refusal_in(top)):
+        self._top, finder = top, self.rules.errors
+        if finder.heeds_refusals and (refusal := finder.refusal_in(top)):
             self.reported_errors = refusal
             documents.clear()
         else:
-            self.reported_errors = rules.errors_in(top, has_records=True)
+            self.reported_errors = finder.errors_in(top, has_records=True)
 
     def _run_stages(self, documents: list[Json]) -> None:
         for stage in self.rules.document_stages:
             stage(documents)
 
     def _decode(self, source: DocumentSource) -> Iterable[list[Json]]:
+        self.body.report_to(partial(self.rules.policy.report, state=self.slice))
         decoded = documents_of(source.decoder, self._response, self.body, source.csv_as_files)
         if self.rules.document_stages:
             decoded = source.from_decoder.each_owned(decoded)
@@ -284,7 +299,7 @@ class Page:
         is_checked = is_xml(source.decoder) and source.from_decoder is OWNED
         for number, document in enumerate(decoded):
             batch = [document]
-            self._only_document = None if number else document
+            self.only_document = None if number else document
             if is_checked and document:
                 self._check_for_errors(batch, top_of_xml(document))
             yield batch
@@ -315,10 +330,10 @@ def page_of(response: requests.Response) -> Page:
 
 
 def replace_stock_decoder(
-    decoder: Decoder, warnings: Warnings, streams_in_production: bool = False
+    decoder: Decoder, warnings: Warnings, streams_in_production: bool = False, model: object = None
 ) -> Decoder:
     """Ours in place of one of the CDK's own decoders. Any other comes back as it is."""
-    return our_version_of(decoder, partial(_note_read, warnings), streams_in_production)
+    return our_version_of(decoder, partial(_note_read, warnings), streams_in_production, model)
 
 
 def _note_read(warnings: Warnings, response: requests.Response, body: BodyReport) -> None:
@@ -328,10 +343,7 @@ def _note_read(warnings: Warnings, response: requests.Response, body: BodyReport
     are reported already.
     """
     if _ATTRIBUTE not in getattr(response, "__dict__", ()):
-        Page(response, PageRules(BuildContext(warnings)), body).finish(None, None)
-        if body.unreadable:
-            warnings.once("unreadable", f"A page's body {body.unreadable}.")
-        if body.skipped_lines:
-            warnings.once("skipped lines", body.describe_skipped_lines())
-        for key, message in body.warnings:
-            warnings.once(key, message)
+        page = Page(response, PageRules(BuildContext(warnings)), body)
+        page.finish(None, None)
+        for loss in filter(None, (body.unread_part(), *body.losses)):
+            page.report(loss)

@@ -1,13 +1,9 @@
-"""Finding and reporting the errors in a page that has a successful status."""
+"""Finding the errors in a page that has a successful status."""
 
 from dataclasses import dataclass
 
-from airbyte_cdk.models import FailureType
-
-from ...models import OnMissingPath, OnReportedErrors
-from ..component import BuildContext, Role
 from ..conventions import ReportedErrors, errors_in, is_refusal, listed_errors, plain_key
-from ..support import ExtractionError, Json, counted
+from ..support import Json
 
 # The keys that lead to the object in which a body reports errors, and that object. For JSON it is
 # the whole body. For XML it is the root element, or the SOAP body.
@@ -15,30 +11,11 @@ BodyTop = tuple[tuple[str, ...], Json]
 
 
 @dataclass(frozen=True)
-class ErrorRules:
-    """`on_reported_errors`, with the defaults filled in."""
-
-    with_records: OnReportedErrors = OnReportedErrors.ignore
-    without_records: OnReportedErrors = OnReportedErrors.ignore
-    is_set_by_author: bool = False
+class ErrorFinder:
     # For each branch, the keys that lead from the top of the body to its records.
     record_ways: tuple[tuple[str, ...], ...] = ()
-
-    @classmethod
-    def of(
-        cls,
-        own: OnReportedErrors | None,
-        on_missing_path: OnMissingPath | None,
-        role: Role,
-        record_ways: tuple[tuple[str, ...], ...],
-    ) -> "ErrorRules":
-        if own:
-            return cls(own, own, True, record_ways)
-        if role is Role.other:
-            return cls(record_ways=record_ways)
-        default = OnReportedErrors.fail if role is Role.fetch else OnReportedErrors.warn
-        without_records = OnReportedErrors(on_missing_path.value) if on_missing_path else default
-        return cls(OnReportedErrors.warn, without_records, False, record_ways)
+    # A body that says that it failed is no record. That is so once on_reported_errors is set.
+    heeds_refusals: bool = False
 
     def refusal_in(self, body_top: BodyTop) -> ReportedErrors | None:
         """The errors of a body that must not become a record, though the paths would select it."""
@@ -64,17 +41,3 @@ class ErrorRules:
         if any(way == top[: len(way)] for way in self.record_ways):
             return None
         return frozenset(way[len(top)] for way in self.record_ways if len(way) > len(top))
-
-
-def report_errors(
-    errors: ReportedErrors, rule: OnReportedErrors, outcome: str, context: BuildContext
-) -> None:
-    """`outcome` is one or more sentences that say what the page gave."""
-    message = (
-        f"A successful page reports {counted(errors.number, 'error')}{errors.quoted()}. {outcome} "
-        "An HttpResponseFilter on the requester's error_handler can retry such a page."
-    )
-    if rule is OnReportedErrors.fail:
-        raise ExtractionError(message, FailureType.transient_error)
-    if rule is OnReportedErrors.warn:
-        context.warnings.once(("reported errors", context.role, outcome.partition(".")[0]), message)

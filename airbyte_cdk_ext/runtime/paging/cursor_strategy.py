@@ -1,6 +1,7 @@
 """Cursor paging that sends a token as it came, and ends when the API repeats itself."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
@@ -12,24 +13,32 @@ from airbyte_cdk.sources.declarative.decoders import Decoder, PaginationDecoderD
 from airbyte_cdk.sources.declarative.interpolation import InterpolatedBoolean, InterpolatedString
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
 from airbyte_cdk.sources.types import Config, Record, StreamSlice
+from jinja2 import TemplateError
 
-from ..component import Warnings
+from ..conventions import SignKind, links_in_header
 from ..decoding.decoders import is_plain_json
 from ..decoding.faults import BodyReport
 from ..decoding.json_body import read_json
-from ..page import Page, page_of, reads_more_than, replace_stock_decoder
+from ..losses import Loss, LossKind, PreviousPage, Warnings
+from ..page import Page, page_of, reads_more_than, reads_of, replace_stock_decoder
 from ..paths import rendered_text
 from ..stages.json_text import JsonText
-from ..support import MAPPINGS, ExtractionError, Json, adapter, unwrapped
+from ..support import MAPPINGS, ExtractionError, Json, adapter, is_overridden, unwrapped
 from ..support.known_code import may_replace
-from .history import PreviousPage, check_page, digest_of, remember, take_previous
+from .turning import PageTurn, begin_slice, digest_of, has_same_body
 
 _LONGEST_POLL = 3600
 _WHOLE_ARRAY = "response_array"
+_CHECK_THE_TOKEN = "Check the paginator's cursor_value and page_token_option."
 
 
 @dataclass
 class CursorPagination(strategies.CursorPaginationStrategy):
+    @property
+    def initial_token(self) -> Any:
+        begin_slice(self)
+        return super().initial_token
+
     def next_page_token(
         self,
         response: requests.Response,
@@ -39,23 +48,56 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         page_size_override: int | None = None,
         stream_slice: StreamSlice | None = None,
     ) -> Json:
-        check_page(self, response, last_page_token_value)
-        given = adapter.given(page_size_override=page_size_override, stream_slice=stream_slice)
+        def token_by(stock: Any) -> Json:
+            given = adapter.given(page_size_override=page_size_override, stream_slice=stream_slice)
+            return stock.next_page_token(
+                _with_every_relation(response),
+                last_page_size,
+                last_record,
+                last_page_token_value,
+                **given,
+            )
+
+        turn = PageTurn(self, response, last_page_token_value)
+        turn.report_if_empty(was_promised_by_a_token=True)
+        if turn.page.body.is_repeat:
+            return self._after_repeat(turn)
         stock: Any = super()
-        if adapter.has_cursor_templates(self):
+        if is_known := adapter.has_cursor_templates(self):
             wrap = partial(_TokenAsSent, response=response)
             stock = adapter.stock_cursor_strategy(self, wrap, self._decoder_for(response))
-        token = stock.next_page_token(
-            response, last_page_size, last_record, last_page_token_value, **given
+        token = token_by(stock)
+        if turn.previous and token == turn.previous.token and turn.repeats_the_body:
+            return self._after_repeat(turn)
+        turn.count_items()
+        is_ours = not is_overridden(self, "next_page_token", CursorPagination.next_page_token)
+        if token is None:
+            # A stop_condition may end a list on purpose, before the API's end.
+            has_flag = is_ours and is_known and _has_flag_of_more(turn.page)
+            is_lost = has_flag and not _or_none(token_by, adapter.without_stop_condition(stock))
+            return turn.end([SignKind.flag] if is_lost else ())
+        if self._has_come_round(turn, token, last_page_size):
+            return _report_repeat(turn, "a token and its page have come round again")
+        is_repeated_by = partial(self._gives_same_token, response) if is_ours else None
+        return turn.go_on(PreviousPage(response, token, last_page_size, None, is_repeated_by))
+
+    def _gives_same_token(self, first: requests.Response, second: requests.Response) -> bool:
+        if not has_same_body(first, second):
+            return False
+        reads = reads_of(texts_of(self.cursor_value, self.stop_condition), "headers")
+        names = [str(read.keys[0]) if read.keys else None for read in reads]
+        if None in names:
+            return first.headers == second.headers
+        return all(
+            first.headers.get(name or "") == second.headers.get(name or "") for name in names
         )
-        previous = take_previous(self, last_page_token_value)
-        this = PreviousPage(token, None if token is None else digest_of(response))
-        if this.digest and previous and (token, this.digest) == (previous.token, previous.digest):
-            this = self._repeated(previous, response, last_page_size)
-        remember(self, this)
-        if this.token is not None:
-            page_of(response).hand_over_to_next_page()
-        return this.token
+
+    def _has_come_round(self, turn: PageTurn, token: Json, records: int) -> bool:
+        digest, seen = digest_of(turn.response), turn.state.pages_seen
+        key = hash((repr(token), digest))
+        is_seen = digest is not None and key in seen
+        seen.add(key)
+        return is_seen and not self._is_polling(turn.response, turn.page, records)
 
     def _decoder_for(self, response: requests.Response) -> "Decoder | _Decoded":
         templates = texts_of(*adapter.cursor_templates(self))
@@ -77,31 +119,67 @@ class CursorPagination(strategies.CursorPaginationStrategy):
                 return _Decoded(page.kept_for_paginator)
         return _Decoded(next(self.decoder.decode(response), {}))
 
-    def _repeated(
-        self, previous: PreviousPage, response: requests.Response, records: int
-    ) -> PreviousPage:
-        """Handles a page that repeats the one before. Paging ends, unless a job is being polled."""
-        if _has_items(page_of(response), records) or not self._says_it_is_not_done(response):
-            page_of(response).warn(
-                "repeated token",
-                "Paging stopped because the cursor's token repeats, on a page that is the same as "
-                "the one before. Set a stop_condition that holds on the API's last page.",
-            )
-            return PreviousPage(None)
-        since = monotonic() if previous.repeats_since is None else previous.repeats_since
-        if monotonic() - since >= _LONGEST_POLL:
+    def _after_repeat(self, turn: PageTurn) -> Json:
+        """The page repeats the one before, token and all. Paging ends, unless a job is polled."""
+        previous = turn.previous
+        assert previous is not None
+        page = page_of(previous.response)
+        if self._is_polling(turn.response, page, previous.size):
+            if turn.state.seconds_of_repeats(monotonic()) < _LONGEST_POLL:
+                return previous.token
             raise ExtractionError(
                 "For an hour the API has repeated one page, with no records and the same token, "
                 "while saying that it is not done. Check its job, and the stop_condition.",
                 FailureType.transient_error,
             )
-        return previous._replace(repeats_since=since)
+        if _has_items(page, previous.size):
+            if turn.state.pages_read == 1:
+                return _report_repeat(
+                    turn, "it sent the first page again, so the token had no effect"
+                )
+            if sign := turn.sign_on_previous_page([SignKind.flag]):
+                return _report_repeat(
+                    turn, f"it repeats a page and its token, yet says more at {sign}"
+                )
+        return turn.end()
+
+    def _is_polling(self, response: requests.Response, page: Page, records: int) -> bool:
+        return not _has_items(page, records) and self._says_it_is_not_done(response)
 
     def _says_it_is_not_done(self, response: requests.Response) -> bool:
         if response.status_code == 202:
             return True
         value, *stop = texts_of(self.cursor_value, self.stop_condition)
         return any(reads_more_than(condition, value) for condition in stop)
+
+
+def _report_repeat(turn: PageTurn, how: str) -> None:
+    seen = f"The API may have more pages, which are not read: {how}."
+    turn.page.report(Loss(LossKind.repeated_page, "repeated page", seen, _CHECK_THE_TOKEN))
+    turn.state.end_paging()
+
+
+def _has_flag_of_more(page: Page) -> bool:
+    return bool(page.counts and page.envelope.sign_of_more(0, [SignKind.flag]))
+
+
+def _or_none(token_by: Callable[[Any], Json], strategy: object) -> Json:
+    """A cursor_value often cannot be rendered on a page where the stop_condition holds."""
+    with suppress(TemplateError, ValueError, TypeError, LookupError):
+        return token_by(strategy)
+    return None
+
+
+class _LinkedResponse(requests.Response):
+    @property
+    def links(self) -> dict[Any, Any]:
+        return super().links | links_in_header(self.headers["Link"])
+
+
+def _with_every_relation(response: requests.Response) -> requests.Response:
+    """The templates then find `headers.link.next` under rel="next last" and rel="Next" too."""
+    has_links = isinstance(response, requests.Response) and "Link" in response.headers
+    return adapter.recast(response, _LinkedResponse) if has_links else response
 
 
 def _has_items(page: Page, records: int) -> bool:

@@ -5,6 +5,7 @@ from itertools import islice
 from types import MappingProxyType
 from typing import NamedTuple
 
+from ..conventions import is_nearly
 from ..support import (
     MAPPINGS,
     SEQUENCES,
@@ -46,6 +47,8 @@ class PathResult:
     # A last "*" took an object's values, not a list's items, and their keys were not asked for.
     ended_on_an_object = False
     selected_a_lone_object = False
+    # An object that lacks the path's next key has a list or an object under nearly that key.
+    has_near_miss = False
     _unexplained: Iterable[Json] = ()
 
     def __init__(self, field: str, path: Path) -> None:
@@ -126,9 +129,21 @@ class PathResult:
                 self.found = True
                 return
             values = [] if isinstance(matcher, Descent) else matcher.values(filled)
-            if filled and not values and (self.stop is None or position > self.stop.position):
-                self.stop = PathStop(position, filled[0], origin)
+            if filled and not values and not self.has_near_miss:
+                self._note_stop(position, filled, origin)
             by_name = not isinstance(matcher, Star)
+
+    def _note_stop(self, position: int, holders: list[Json], origin: Json) -> None:
+        wanted = self.path.names[position]
+        near = next((each for each in holders if _has_nearly(each, wanted)), None)
+        self.has_near_miss = near is not None
+        if self.has_near_miss or self.stop is None or position > self.stop.position:
+            self.stop = PathStop(position, near or holders[0], origin)
+
+
+def _has_nearly(holder: Json, wanted: str) -> bool:
+    pairs = holder.items() if isinstance(holder, MAPPINGS) else ()
+    return any(isinstance(value, list | dict) and is_nearly(wanted, key) for key, value in pairs)
 
 
 def _is_null_or_empty(value: Json) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..component import Warnings
+from ..losses import Warnings
 from ..paths import Path, cannot_write, follow, remove, writer_for
-from ..support import MAPPINGS, Json, JsonObject, copy_json, kind_of, quote
+from ..support import MAPPINGS, Json, JsonObject, copy_json, free_name, kind_of
 from .candidate_index import key_text
 
 
@@ -48,16 +48,14 @@ class Pairs:
         return pairs
 
     def _one_by_one(self, pairs: list[Json]) -> JsonObject:
-        fields: JsonObject = {}
+        values: dict[str, list[Json]] = defaultdict(list)
         for pair in pairs:
             name = key_text(self.name_path.first(pair))
             if name is None:
                 self._warn("no name", "found an entry with no name, and left it out")
-                continue
-            if name in fields:
-                self._warn("repeat", f"found the name {quote(name)} twice, and kept the last value")
-            fields[name] = self.value_path.first(pair)
-        return fields
+            else:
+                values[name].append(self.value_path.first(pair))
+        return {name: each if len(each) > 1 else each[0] for name, each in values.items()}
 
     def _warn(self, key: str, what: str) -> None:
         self.warnings.once(
@@ -72,21 +70,16 @@ class NamingMove:
     # Without a last "*".
     target: Path
     keeps_source: bool
-    warnings: Warnings
 
     def lay_over(self, record: JsonObject, fields: JsonObject, taken_from: Container[Json]) -> None:
         """Adds the fields to the top of the record.
 
-        A name from the data may replace only a field that the move itself takes from.
+        A name from the data may replace only a field that the move itself takes from. Any other
+        name that the record has already gets a number.
         """
         if not record.keys().isdisjoint(fields):
             for name in [name for name in fields if name in record and name not in taken_from]:
-                del fields[name]
-                self.warnings.once(
-                    ("own field", self.source.texts),
-                    f"A move from {self.source} left out {quote(name)}, which would replace the "
-                    "record's own field of that name. Give record_path an object to hold them.",
-                )
+                fields[free_name(name, record | fields)] = fields.pop(name)
         record.update(fields)
 
 

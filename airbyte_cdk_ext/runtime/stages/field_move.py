@@ -78,9 +78,9 @@ class FieldMove(Component):
                 planning.path(self, _PAIR_NAME), planning.path(self, _PAIR_VALUE), warnings
             )
         if target.ends_in_star:
-            return KeyedMove(source, target.part(0, -1), self.keep_source, warnings, pairs)
+            return KeyedMove(source, target.part(0, -1), self.keep_source, pairs)
         if pairs:
-            return PairsMove(source, target, self.keep_source, warnings, pairs)
+            return PairsMove(source, target, self.keep_source, pairs)
         move = (_move if target else _lay_over) if source else _nest_whole
         return partial(move, source, target, self.keep_source)
 

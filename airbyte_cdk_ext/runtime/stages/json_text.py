@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..component import PathOption, Warnings
+from ..component import PathOption
 from ..decoding.json_body import strict_json
+from ..losses import Warnings
 from ..page import reads_of
 from ..paths import Path, follow
 from ..support import Json

@@ -33,8 +33,9 @@ from ..building.wrapping import (
     rewritten,
     takes_extractor,
 )
-from ..component import BuildContext, Role, Warnings, current_context
+from ..component import BuildContext, current_context
 from ..extractors.records import counted_records
+from ..losses import Role, Warnings
 from ..page import replace_stock_decoder
 from ..paging import counting_strategies, cursor_strategy
 from ..paging.cursor_strategy import paginators_decoder
@@ -43,7 +44,7 @@ from .selector import allow_falsy_records, fit_for_stock, with_64_bit_numbers
 
 # The role for each value of `used_for`. A stock factory does not tell a custom component where it
 # stands, so the bundle writes that into the carrier.
-_ROLES = {None: Role.stream, "records": Role.stream, "downloads": Role.other, "values": Role.other}
+_ROLES = {None: Role.stream, "records": Role.stream, "downloads": Role.stream, "values": Role.other}
 _CUSTOM_STRATEGY = "CustomPaginationStrategy"
 
 
@@ -71,6 +72,8 @@ class Extractor(RecordExtractor):
             raise DefinitionError(Problem(cause, "Use one of: records, downloads, values."))
         name = self.definition.get("stream") or (parameters or {}).get("name")
         self._context = _context_for(name, _ROLES[self._use])
+        field_name = "download_decoder" if self._use == "downloads" else "decoder"
+        self._decoder_model = getattr(adapter.retriever_being_built(), field_name, None)
         self._built = self._build()
 
     def extract_records(self, response: requests.Response) -> Iterable[Json]:
@@ -89,7 +92,9 @@ class Extractor(RecordExtractor):
 
         A connector may assign another decoder later.
         """
-        return self.decoder, _build(self._node, self.config, self._context, self.decoder)
+        return self.decoder, _build(
+            self._node, self.config, self._context, self.decoder, self._decoder_model
+        )
 
 
 @dataclass
@@ -113,18 +118,26 @@ class NestedComponent:
 
 def _context_for(stream: object, role: Role) -> BuildContext:
     """The context of the carrier around this one, if there is one. Otherwise a new context."""
-    warnings = Warnings(adapter.builders_repository(), stream if isinstance(stream, str) else None)
-    context = current_context.get() or BuildContext(warnings, role)
-    return replace(context, has_paginator=adapter.has_paginator(adapter.retriever_being_built()))
+    repository, retriever = adapter.builders_repository(), adapter.retriever_being_built()
+    name = stream if isinstance(stream, str) else None
+    warnings = Warnings(repository, name, shows_records_first=repository is not None)
+    return replace(
+        current_context.get() or BuildContext(warnings, role),
+        has_paginator=adapter.has_paginator(retriever),
+        lists_read=adapter.kept_by_the_source().setdefault(adapter.endpoint_of(retriever), set()),
+    )
 
 
-def _build(node: Node, config: Config, context: BuildContext, decoder: Decoder | None) -> Any:
+def _build(
+    node: Node, config: Config, context: BuildContext, decoder: Decoder | None, model: object = None
+) -> Any:
+    """`model` is the CDK's model of the decoder."""
     if (decoder := unwrapped(decoder)) is not None:
         # A stock factory makes this exact class for its four streaming decoders, and for no other.
         # The Builder buffers them.
         parser = decoder.parser if type(decoder) is decoders.CompositeRawDecoder else None
         streams = parser is not None and not isinstance(parser, decoders.JsonParser)
-        decoder = replace_stock_decoder(decoder, context.warnings, streams)
+        decoder = replace_stock_decoder(decoder, context.warnings, streams, model)
     return Builder(config, context, decoder, partial(_build_with_stock, config)).build(node)
 
 

@@ -10,7 +10,6 @@ import requests
 from airbyte_cdk.sources.declarative.extractors import RecordSelector
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ..component import Warnings
 from ..extractors.records import (
     counted_records,
     makes_an_object,
@@ -18,6 +17,7 @@ from ..extractors.records import (
     truthy,
     without_nulls,
 )
+from ..losses import Warnings
 from ..page import page_of
 from ..support import Json, adapter, with_numbers_changed
 

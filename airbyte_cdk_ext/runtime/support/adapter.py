@@ -4,6 +4,7 @@
 """
 
 import inspect
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
@@ -11,6 +12,7 @@ from functools import cache
 from operator import attrgetter
 from types import FunctionType, SimpleNamespace
 from typing import Any, TypeVar, cast, get_type_hints
+from weakref import WeakKeyDictionary
 
 import requests
 from airbyte_cdk.sources.declarative import decoders
@@ -36,6 +38,7 @@ PLACEHOLDER = getattr(record_selector, "_DroppedEmptyRecord", None)
 _COUNT_ATTRIBUTE = getattr(record_selector, "_EXTRACTED_RECORD_COUNT", None)
 # Whether stock's counting strategies take a page's size from the selector.
 STOCK_READS_COUNT = _COUNT_ATTRIBUTE is not None
+_kept_by_factory: WeakKeyDictionary[object, dict[Any, Any]] = WeakKeyDictionary()
 
 
 def with_globals(function: Callable[..., T], **names: Any) -> Callable[..., T]:
@@ -139,6 +142,10 @@ def stock_cursor_strategy(
     `wrap`.
     """
     return recast(strategy, Cursors, _cursor_value=wrap(strategy._cursor_value), decoder=decoder)
+
+
+def without_stop_condition(strategy: Cursors) -> Cursors:
+    return copy_with(strategy, _stop_condition=None)
 
 
 def fetcher_arguments(type_name: str) -> dict[str, Json]:
@@ -246,3 +253,36 @@ def _factory_calls() -> Iterator[Mapping[str, Any]]:
 
 def is_test_read(config: Config) -> bool:
     return config.get("__command") == "test_read"
+
+
+def is_checking_connection() -> bool:
+    return _is_called_by("check_availability")
+
+
+def is_reading_a_stream() -> bool:
+    return _is_called_by("read_records")
+
+
+def _is_called_by(function: str) -> bool:
+    """The CDK tells a component in no other way what it is run for."""
+    return any(frame.f_code.co_name == function for frame, _ in traceback.walk_stack(None))
+
+
+def endpoint_of(retriever_model: Any) -> str:
+    """The URL of a retriever's requests as it was typed, without its query."""
+    requester = getattr(retriever_model, "requester", None)
+    parts = (getattr(requester, name, None) for name in ("url", "url_base", "path"))
+    return "/".join(str(part).strip("/") for part in parts if part).partition("?")[0]
+
+
+def kept_by_the_source() -> dict[Any, Any]:
+    """A dict that lives as long as the outermost stock factory among our callers."""
+    factories = [names["self"] for names in _factory_calls()]
+    return _kept_by_factory.setdefault(factories[-1], {}) if factories else {}
+
+
+def csv_options_set(decoder_model: Any) -> frozenset[str] | None:
+    """The fields that the manifest sets on a CsvDecoder, at any depth. A parser cannot tell."""
+    while decoder_model is not None and type(decoder_model).__name__ != "CsvDecoder":
+        decoder_model = getattr(decoder_model, "decoder", None)
+    return decoder_model and frozenset(decoder_model.__fields_set__)

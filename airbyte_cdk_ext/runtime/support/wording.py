@@ -1,9 +1,10 @@
 """Words for messages. They name paths, keys, kinds and counts, never a record's values."""
 
 import difflib
+import itertools
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 
@@ -69,3 +70,18 @@ def as_name(value: Json) -> str:
 
 def looks_like_json(value: object) -> bool:
     return isinstance(value, str) and value.lstrip().startswith(("[", "{"))
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """`tag_2`, or the next number that is free."""
+    return next(each for n in itertools.count(2) if (each := f"{name}_{n}") not in taken)
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names, with a number on each one that repeats an earlier one."""
+    taken, result = set(names), dict[str, None]()
+    for name in names:
+        if name in result:
+            taken.add(name := free_name(name, taken))
+        result[name] = None
+    return list(result)

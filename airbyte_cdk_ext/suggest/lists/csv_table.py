@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from statistics import mode
 
-from ...runtime.component import KeptWarnings
+from ...runtime.losses import KeptWarnings
 from ...runtime.support import ExtractionError, JsonObject
 from ..body_format import BodyFormat
 from ..exchange import Response

@@ -13,9 +13,8 @@ from ...runtime.conventions import (
     SignKind,
     as_count,
     as_flag,
-    is_about_its_page_only,
     is_link,
-    leads_to_results,
+    next_link_in,
     plain_key,
     sign_of_more,
     signs_beside,
@@ -91,7 +90,7 @@ class Hints:
             elif type(value) is bool and (_MORE.fullmatch(key) or _NO_MORE.fullmatch(key)):
                 more = bool(_MORE.fullmatch(key))
                 flags.append(Flag(keys, more, value == more, is_text=False))
-        return [each for each in flags if each.says_more or not is_about_its_page_only(each.keys)]
+        return [each for each in flags if each.says_more or each.keys[-1] != "truncated"]
 
     @cached_property
     def link_header(self) -> dict[str, str]:
@@ -132,7 +131,11 @@ class Hints:
             return None
         if sign := sign_of_more(each for each in self.signs if each.kind is SignKind.link):
             return spell(sign.keys)
-        return "the Link header" if leads_to_results(self.link_header) else None
+        return (
+            "the Link header"
+            if next_link_in(self.exchange.response.headers.get("Link", ""))
+            else None
+        )
 
     def reason_to_expect_more(self) -> str | None:
         """For a first page, on which totals count too."""

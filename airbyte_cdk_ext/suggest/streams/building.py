@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...runtime.component import KeptWarnings
+from ...runtime.losses import KeptWarnings
 from ...runtime.support import DefinitionError, ExtractionError, Json, JsonObject, counted, spell
 from ..body_format import BodyFormat
 from ..doubt import Certainty, Choice
@@ -148,7 +148,7 @@ def _checked(
         record_count=len(node.records.items),
         empty_columns=empty_columns,
         # The manifest has a TODO for each truncated list.
-        warnings=[each for each in warnings.kept if "is truncated" not in each],
+        warnings=warnings.kept,
     )
 
 

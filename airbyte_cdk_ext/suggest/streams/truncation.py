@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...runtime.conventions import Sign, SignKind, is_about_its_page_only
+from ...runtime.conventions import Sign, SignKind
 from ...runtime.expanders.embedded_signs import SignFinder, option_for
 from ...runtime.paths import compile_path, follow
 from ...runtime.support import Json, spell
@@ -39,7 +39,7 @@ def truncation_fields(
         retriever = Shared(f"rest_of_{stream}", _retriever(records, link, endpoint, main_keys))
         # Some APIs send the link for every list, and a flag that says whether to follow it.
         flags = (each for each in signs if each.sign.kind is SignKind.flag and _can_be_a_path(each))
-        indicator = next((each for each in flags if not is_about_its_page_only(each.keys)), link)
+        indicator = next((each for each in flags if each.keys[-1] != "truncated"), link)
         return {
             "truncation_indicator_path": list(indicator.keys),
             "truncated_list_retriever": retriever.reference(),

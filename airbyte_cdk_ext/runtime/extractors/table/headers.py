@@ -11,6 +11,28 @@ class TableCounts(LevelCounts):
     # The number of rows that are the header, or lie above it.
     header_rows = 0
     is_table = True
+    missing_header: PathResult | None = None
+
+    def __init__(self, levels: list[PathResult], values: list[PathResult]) -> None:
+        super().__init__(levels)
+        # For each group of columns: what its values_path found, and its column_names_path.
+        self.values = values
+        self.names: dict[int, PathResult] = {}
+
+    def unnamed_cells(self) -> list[PathResult]:
+        misses = [self.missing_header] if self.missing_header else []
+        left_out = []
+        for number, values in enumerate(self.values):
+            names = self.names.get(number)
+            stops = [each for each in (names, values) if each and each.missed]
+            # A report with no columns of one kind has neither their names nor their values.
+            is_left_out = names and not names.count and values.missed
+            if is_left_out and not any(each.has_near_miss for each in stops):
+                left_out.append(stops)
+            else:
+                misses += stops
+        is_all = len(left_out) == len(self.values)
+        return misses + [stop for stops in left_out for stop in stops if is_all]
 
     def possible_sizes(self) -> list[int]:
         # The API may count the header rows as items of its page.

@@ -42,12 +42,7 @@ class ColumnGroup:
 
     @property
     def header_hint(self) -> str:
-        hint = " If a title stands above the header, set header_contains."
-        if len(self.names) == 1 and any(sign in self.names[0] for sign in ";\t|"):
-            hint = (
-                " If the columns of CSV have another separator, set the decoder's delimiter." + hint
-            )
-        return hint if self.is_from_header else ""
+        return " If a title stands above the header, set header_contains." * self.is_from_header
 
     def places(self) -> list[tuple[str, ...]]:
         """Where in the record each column goes."""

@@ -7,7 +7,7 @@ from itertools import chain, count, islice
 from operator import itemgetter, length_hint
 from typing import cast
 
-from ...decoding.csv_body import CsvFile
+from ...decoding.csv_body import CsvFile, without_empty_end
 from ...expanders.inheritance import ParentCopier, attach, inherit
 from ...page import Batches, Counts, Page
 from ...paths import Path, PathResult, PathStop, compile_path, overlaps_a_later_group
@@ -52,8 +52,7 @@ class _TableRead:
         rows_field = "rows_path" if self._by_rows else "table_columns"
         self._rows = PathResult(rows_field, plan.rows_path or compile_path(()))
         self._values = [PathResult("values_path", group.values_path) for group in plan.groups]
-        self.counts = TableCounts([self._tables, self._rows])
-        self.counts.columns = self._columns = list(self._values)
+        self.counts = TableCounts([self._tables, self._rows], self._values)
 
     def batches(self, page: Page) -> Batches:
         batches, is_json = page.documents(self._plan.source), self._plan.source.is_plain_json
@@ -79,9 +78,7 @@ class _TableRead:
     def _read_csv(self, files: Iterator[Json]) -> Batches:
         for file in files:
             if isinstance(file, CsvFile):
-                rows = (
-                    row for row in file.rows() if len(row) > 1 or (row and not row[0].isspace())
-                )
+                rows = file.rows(has_header=not (self._groups or self._plan.header_contains))
                 yield from self._read_lines(rows, file)
             else:
                 # A parser that we do not know has already made records. They are turned back into
@@ -148,11 +145,11 @@ class _TableRead:
         self.counts.header_rows += taken
         if header is None:
             if has_rows:
-                self._columns.append(MissingHeader(wanted, self._rows.path))
+                self.counts.missing_header = MissingHeader(wanted, self._rows.path)
             return []
         names = layouts.as_names(header, "The first row", self._tables.path)
-        if file and not wanted:
-            file.check_header(names)
+        if file:
+            names = without_empty_end(names)
         self.counts.header = self.counts.header or frozenset(names)
         return [ColumnGroup(names, is_from_header=not wanted)]
 
@@ -162,8 +159,6 @@ class _TableRead:
         self._rows.count += next(numbers)
 
     def _cells_of(self, rows: Iterator[Json], first: list[str], file: CsvFile) -> Iterator[Json]:
-        if self._groups:
-            file.check_delimiter(first)
         if nulls := file.nulls:
             rows = ([None if cell in nulls else cell for cell in row] for row in rows)
         # A segment such as 2024 is a column's name, and not an index, when the first line has that
@@ -209,13 +204,15 @@ class _TableRead:
         A group whose names are absent is left out, and is reported as a miss.
         """
         groups = []
-        for group in self._groups:
+        for number, group in enumerate(self._groups):
             if (names_path := group.names_path) is None:
                 groups.append(group)
                 continue
             result = PathResult("column_names_path", names_path)
-            if not result.find([table]) and result.missed:
-                self._columns.append(result)
+            result.select([table])
+            if number not in self.counts.names or result.missed:
+                self.counts.names[number] = result
+            if result.missed:
                 continue
             what = f"column_names_path {names_path}"
             names = layouts.as_names(names_path.entries(table), what, self._tables.path)
@@ -231,7 +228,9 @@ def _without_empty_extras(rows: Iterator[list[str]], width: int) -> Iterator[lis
 
     Those cells have no column, and hold no data.
     """
-    return (row if len(row) <= width or any(row[width:]) else row[:width] for row in rows)
+    return (
+        row if len(row) <= width else row[: max(width, len(without_empty_end(row)))] for row in rows
+    )
 
 
 def _has_cells(result: PathResult, holder: Json) -> bool:

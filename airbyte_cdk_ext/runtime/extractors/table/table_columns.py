@@ -35,7 +35,8 @@ class TableColumns(Component):
 
     def given_group(self) -> ColumnGroup:
         """The group as far as it is known while building, when there is no table yet."""
-        return ColumnGroup(self._given_names(), _VALUES.as_written(self), _TARGET.as_written(self))
+        names, values, target = (each.as_written(self) for each in self.PATHS)
+        return ColumnGroup(self._given_names(), values, target, names_path=names)
 
     def group(self, planning: Planning, tables_config: Config) -> ColumnGroup:
         names, values, target = (planning.path(self, each, tables_config) for each in self.PATHS)

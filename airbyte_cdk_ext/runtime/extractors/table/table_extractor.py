@@ -109,12 +109,14 @@ class TableExtractor(BaseExtractor):
         if self.table_layout is TableLayout.columns:
             columns = (each.given_group().values_path for each in self.table_columns or ())
             ways = tuple(way + path.names for path in columns if path) or (way,)
+        names = [each.given_group().names_path for each in self.table_columns or ()]
         return ExtractorTraits(
             sources,
             (self.decoder,),
             several,
             record_ways=ways,
-            reads_columns=bool(self.table_columns or self.header_contains),
+            header_ways=tuple(tables.names + path.names for path in names if path),
+            reads_table=True,
         )
 
     def record_roots(self) -> list[Path]:

@@ -1,0 +1,228 @@
+"""The kinds of loss, and the one place that decides between failing, warning and saying nothing."""
+
+import logging
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from airbyte_cdk.models import AirbyteLogMessage, AirbyteMessage, FailureType, Level, Type
+from airbyte_cdk.sources.message import MessageRepository, NoopMessageRepository
+from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
+
+from ...models import OnLoss
+from ..support import ExtractionError, about, adapter
+from .slices import Role, SliceState
+
+FAIL, WARN, IGNORE = OnLoss.fail, OnLoss.warn, OnLoss.ignore
+
+
+class LossKind(Enum):
+    unread_pages = auto()
+    repeated_page = auto()
+    miscounted_page = auto()
+    truncated_list = auto()
+    flagged_list = auto()
+    wrapper_with_a_sign = auto()
+    short_fetch = auto()
+    wrong_fetched_items = auto()
+    errors_beside_records = auto()
+    errors_without_records = auto()
+    unreadable_json = auto()
+    unreadable_file = auto()
+    promised_page_is_empty = auto()
+    later_page_is_empty = auto()
+    unnamed_cells = auto()
+    unnamed_column = auto()
+    wrong_path = auto()
+    absent_path = auto()
+    absent_nested_list = auto()
+    dropped_object = auto()
+    skipped_value = auto()
+    repeated_collect_key = auto()
+
+
+class Rule(NamedTuple):
+    # The options that decide. The first of them that the author has set counts.
+    options: tuple[str, ...]
+    default: OnLoss = FAIL
+    # The default for an extractor that gives neither a stream's records nor a fetch's. WARN is for
+    # a call from Python, outside any stream, where stock does not fail either.
+    elsewhere: OnLoss = IGNORE
+    failure: FailureType = FailureType.config_error
+    fails_check: bool = False
+    # On a page of a fetch, the loss makes the fetch short, and the expander reports that.
+    shortens_a_fetch: bool = False
+    # The default warning is given when the stream ends, and only if no page had the path.
+    waits_for_the_end: bool = False
+    # The value of the first option that accepts the loss.
+    accepted_by: str = "warn or ignore"
+
+
+_PAGES, _LISTS, _PATHS = ("on_unread_pages",), ("on_truncation",), ("on_missing_path",)
+_ERRORS, _TRANSIENT = ("on_reported_errors",), FailureType.transient_error
+
+RULES = {
+    LossKind.unread_pages: Rule(_PAGES, shortens_a_fetch=True),
+    LossKind.repeated_page: Rule(_PAGES, elsewhere=FAIL, shortens_a_fetch=True),
+    LossKind.miscounted_page: Rule(_PAGES, elsewhere=WARN, shortens_a_fetch=True),
+    LossKind.truncated_list: Rule(_LISTS, elsewhere=WARN),
+    # A truncation_indicator_path without a retriever is stock's way to ask for a warning.
+    LossKind.flagged_list: Rule(_LISTS, WARN, elsewhere=WARN),
+    # A lone parent is often only a wrapper, and its signs are then about the paginator's list.
+    LossKind.wrapper_with_a_sign: Rule(_LISTS, IGNORE),
+    LossKind.short_fetch: Rule(_LISTS, elsewhere=WARN, failure=_TRANSIENT),
+    LossKind.wrong_fetched_items: Rule(_LISTS, elsewhere=WARN),
+    LossKind.errors_beside_records: Rule(_ERRORS, failure=_TRANSIENT),
+    LossKind.errors_without_records: Rule(_ERRORS + _PATHS, failure=_TRANSIENT, fails_check=True),
+    LossKind.unreadable_json: Rule(_PATHS, fails_check=True, shortens_a_fetch=True),
+    LossKind.unreadable_file: Rule(_PATHS, elsewhere=WARN, fails_check=True, shortens_a_fetch=True),
+    LossKind.promised_page_is_empty: Rule(_PATHS, shortens_a_fetch=True),
+    LossKind.later_page_is_empty: Rule(_PATHS, IGNORE),
+    LossKind.unnamed_cells: Rule(_PATHS, elsewhere=WARN, shortens_a_fetch=True),
+    # The values are kept, under the name "".
+    LossKind.unnamed_column: Rule(_PATHS, WARN, elsewhere=WARN),
+    LossKind.wrong_path: Rule(_PATHS, fails_check=True, shortens_a_fetch=True),
+    # Many APIs leave a list out when it is empty.
+    LossKind.absent_path: Rule(_PATHS, IGNORE, fails_check=True),
+    LossKind.absent_nested_list: Rule(_PATHS, WARN, fails_check=True, waits_for_the_end=True),
+    LossKind.dropped_object: Rule(("on_non_list",), elsewhere=WARN, accepted_by="skip"),
+    # Many APIs send false or "" in place of an empty list.
+    LossKind.skipped_value: Rule(("on_non_list",), WARN, elsewhere=WARN, accepted_by="skip"),
+    LossKind.repeated_collect_key: Rule(("allow_repeated_keys",), FAIL, FAIL, accepted_by="true"),
+}
+
+
+class Loss(NamedTuple):
+    kind: LossKind
+    # A stream gives one warning for each place.
+    place: Hashable
+    # Both are whole sentences: what was seen, and how to get the rest.
+    seen: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.seen} {self.remedy}"
+
+    def as_error(self) -> ExtractionError:
+        rule = RULES[self.kind]
+        message = f"{self} To accept the loss, set {rule.options[0]} to {rule.accepted_by}."
+        return ExtractionError(message, rule.failure)
+
+
+class Warnings:
+    """Where one stream's warnings go. Safe to share between threads."""
+
+    def __init__(
+        self,
+        repository: MessageRepository | None = None,
+        stream: str | None = None,
+        *,
+        shows_records_first: bool = False,
+        is_told_of_the_end: bool = False,
+    ) -> None:
+        self.stream = stream
+        self.repository = None if isinstance(repository, NoopMessageRepository) else repository
+        # For the Connector Builder: a failure waits until the page's records have been given.
+        self.shows_records_first = shows_records_first
+        # Whether a source will say when the stream ends. If not, the end of a slice stands for it.
+        self.is_told_of_the_end = is_told_of_the_end
+        # The paths that some page of the stream has had.
+        self.paths_found: set[Hashable] = set()
+        self._given: dict[Hashable, object] = {}
+        self._waiting: dict[tuple[Hashable, ...], str] = {}
+
+    def once(self, key: Hashable, message: str) -> None:
+        if self._is_new(key):
+            self.emit(message)
+
+    def emit(self, message: str) -> None:
+        if self.repository is None:
+            logging.getLogger("airbyte").warning(self._worded(message))
+        else:
+            self.repository.emit_message(self.as_message(message))
+
+    def as_message(self, message: str) -> AirbyteMessage:
+        log = AirbyteLogMessage(level=Level.WARN, message=self._worded(message))
+        return AirbyteMessage(type=Type.LOG, log=log)
+
+    def unless_found(self, paths: Any, message: str) -> None:
+        """Keeps a message for the end, in case none of these paths is found by then."""
+        self._waiting.setdefault(paths, message)
+
+    def never_found(self) -> Iterator[str]:
+        """The messages of `unless_found` that still hold. Each is given once."""
+        for paths, message in list(self._waiting.items()):
+            if self.paths_found.isdisjoint(paths) and self._is_new(paths):
+                yield message
+
+    def give_what_waits(self) -> None:
+        for message in self.never_found() if self._waiting else ():
+            self.emit(message)
+
+    def keeps(self, loss: Loss, action: OnLoss) -> bool:
+        """Whether the loss was collected, so that nothing more is to be done about it."""
+        return False
+
+    def _is_new(self, key: Hashable) -> bool:
+        claim = object()
+        return self._given.setdefault(key, claim) is claim
+
+    def _worded(self, message: str) -> str:
+        return filter_secrets(about(self.stream, message))
+
+    def __deepcopy__(self, memo: object) -> "Warnings":
+        # A copied component still belongs to the same stream, and a queue cannot be copied.
+        return self
+
+
+class KeptWarnings(Warnings):
+    """Collects the warnings and the losses for a command, which prints them itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kept: list[str] = []
+        # Each with what a sync would do about it.
+        self.losses: dict[Loss, OnLoss] = {}
+
+    def emit(self, message: str) -> None:
+        self.kept.append(message)
+
+    def keeps(self, loss: Loss, action: OnLoss) -> bool:
+        if all((each.kind, each.place) != (loss.kind, loss.place) for each in self.losses):
+            self.losses[loss] = action
+        return True
+
+
+@dataclass(frozen=True)
+class LossPolicy:
+    warnings: Warnings = field(default_factory=Warnings)
+    role: Role = Role.other
+    # What the author has set, by the name of the option.
+    choices: Mapping[str, OnLoss | None] = field(default_factory=dict)
+
+    def report(self, loss: Loss, state: SliceState, is_before_records: bool = False) -> None:
+        rule = RULES[loss.kind]
+        chosen = next(filter(None, map(self.choices.get, rule.options)), None)
+        action = chosen or self._default(rule)
+        if chosen is IGNORE or self.warnings.keeps(loss, action) or action is IGNORE:
+            return
+        if chosen is None and rule.waits_for_the_end:
+            self.warnings.unless_found(loss.place, str(loss))
+            return
+        state.mark_incomplete(str(loss))
+        if chosen is None and rule.shortens_a_fetch and state.role is Role.fetch:
+            return
+        if action is WARN or (not rule.fails_check and adapter.is_checking_connection()):
+            self.warnings.once(loss.place, str(loss))
+        elif is_before_records and self.warnings.shows_records_first:
+            state.hold(loss.as_error())
+        else:
+            raise loss.as_error()
+
+    def _default(self, rule: Rule) -> OnLoss:
+        if self.role is not Role.other:
+            return rule.default
+        # A user's own component may run ours inside a stream.
+        is_in_a_stream = rule.elsewhere is WARN and adapter.is_reading_a_stream()
+        return rule.default if is_in_a_stream else rule.elsewhere
