@@ -8,7 +8,7 @@ install_dependencies() {
   "$uv" pip install --quiet --python .venvs/tools "poetry>=2.1,<3"
   # With pip, which the benchmark uses.
   [ -x .venv/bin/python ] || "$uv" venv --quiet --seed --python "$(find_python)" .venv
-  VIRTUAL_ENV=$PWD/.venv POETRY_KEYRING_ENABLED=false .venvs/tools/bin/poetry install --no-interaction >&2
+  VIRTUAL_ENV=$PWD/.venv POETRY_KEYRING_ENABLED=false .venvs/tools/bin/poetry install --all-extras --no-interaction >&2
   cat pyproject.toml poetry.lock >.venv/installed-from
 }
 

@@ -1,4 +1,4 @@
-"""A first connector, then each example, through the command line: what went in and came out."""
+"""Each example through the command line, and then a first connector from a URL to tables."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import yaml
 from rich.console import Console
 from rich.pretty import Pretty
@@ -19,6 +20,7 @@ from airbyte_cdk_ext.runtime.support import counted
 from examples import api
 
 MANIFESTS = sorted(Path(__file__).parent.glob("*.yaml"))
+QUERY = "SELECT sku, count(*) AS lines FROM orders_lines GROUP BY sku ORDER BY sku LIMIT 3"
 console = Console(highlight=False, markup=False)
 
 
@@ -59,23 +61,24 @@ def show_records(output: str) -> None:
 def show_first_connector(server: api.Api) -> None:
     console.rule("From a URL to tables")
     with tempfile.TemporaryDirectory() as folder:
-        manifest, config, output = (
-            str(Path(folder, name)) for name in ("manifest.yaml", "config.json", "output.jsonl")
+        manifest, config, database = (
+            str(Path(folder, name)) for name in ("shop.yaml", "config.json", "shop.duckdb")
         )
 
-        def run(*arguments: str) -> str:
+        def run(*arguments: str) -> None:
             command = shlex.join(arguments).replace(folder + os.sep, "")
             console.print(f"\n$ airbyte-cdk-ext {command}", style="bold")
-            return output_of(list(arguments))
+            output_of(list(arguments))
 
         request = (f"{server.url}/api/orders", "-H", f"Authorization: Bearer {api.TOKEN}")
         cursor = ("--cursor", "updated_at", "--cursor-parameter", "since")
         run("suggest", *request, *cursor, "--config", config, "--output", manifest)
-        read = ("read", "--manifest-path", manifest, "--config", config)
-        Path(output).write_text(first := run(*read), "utf-8")
-        show_records(first)
-        show_records(run(*read, "--state", output))
-    console.print()
+        for _ in range(2):
+            run("load", "--manifest-path", manifest, "--config", config, "--to", database)
+        with duckdb.connect(database) as connection:
+            for query in ("SHOW TABLES", QUERY):
+                console.print(f"\n{query}", style="bold")
+                console.print(str(connection.sql(query)), end="")
 
 
 def show(manifest: Path, server: api.Api) -> None:
@@ -96,6 +99,6 @@ def show(manifest: Path, server: api.Api) -> None:
 
 if __name__ == "__main__":
     with api.running() as example_api:
-        show_first_connector(example_api)
         for each in MANIFESTS:
             show(each, example_api)
+        show_first_connector(example_api)

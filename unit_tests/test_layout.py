@@ -49,7 +49,7 @@ LAYERS = """
     manifest
     cdk
     checks
-    bundle suggest
+    bundle suggest load
     cli
 """
 HEIGHTS = {name: n for n, line in enumerate(LAYERS.splitlines()) for name in line.split()}
@@ -116,8 +116,13 @@ def test_each_library_that_we_import_is_declared():
     text = (ROOT / "pyproject.toml").read_text()
     declared = {name.replace("-", "_") for name in re.findall(r'^    "([\w-]+)>=', text, re.M)}
     imported = {each[0] for tree in MODULES.values() for each in imports_of(tree)}
-    # ijson comes with the CDKs whose decoder needs it.
-    assert imported - sys.stdlib_module_names - declared == {"airbyte_cdk_ext", "ijson", "yaml"}
+    # ijson comes with the CDKs whose decoder needs it, and duckdb is an extra.
+    assert imported - sys.stdlib_module_names - declared == {
+        "airbyte_cdk_ext",
+        "duckdb",
+        "ijson",
+        "yaml",
+    }
     assert "pyyaml" in declared
 
 

@@ -34,10 +34,11 @@ from ..runtime.support import Json, adapter, is_overridden
 from ..runtime.support.adapter import StockFactory
 from . import versions
 from .cursors import never_past_the_start, with_cheaper_parts
+from .parents import ParentWatch, lineage_of
 from .reading import SourceRead
 from .scope import context_inside
 from .secrets import keeping_secrets
-from .selector import RecordSelector
+from .selector import RecordSelector, WayToLoad
 from .sharing.retriever import sharing_requester, sharing_retriever
 from .strategies import decoder_for_paging, native_model, our_paginator, our_strategy
 
@@ -195,10 +196,14 @@ class ModelToComponentFactory(StockFactory):
         ):
             kwargs["decoder"] = decoder_for_paging(model, kwargs["decoder"])
         if name == "DeclarativeStream":
-            self.source_read.note_stream(model)
+            is_parent = outer.catalog_stream is not None
+            self.source_read.note_stream(model, config, is_parent)
             warnings, stream = self._warnings_of(model.name), outer.catalog_stream or model.name
             context = BuildContext(
-                warnings, cleanups=self.source_read.cleanups, catalog_stream=stream
+                warnings,
+                cleanups=self.source_read.cleanups,
+                catalog_stream=stream,
+                is_in_a_parent=is_parent,
             )
         else:
             context = context_inside(model, decoder, outer, self.source_read.lists_read)
@@ -229,8 +234,19 @@ class ModelToComponentFactory(StockFactory):
                 retriever, model, context.catalog_stream, facts, self.source_read.shared
             )
         if type(stock) is extractors.RecordSelector:
-            return RecordSelector.from_stock(stock, context)
+            return RecordSelector.from_stock(
+                stock, context, to_load=self._way_to_load(stock, context)
+            )
         return stock
+
+    def _way_to_load(self, selector: Any, context: BuildContext) -> WayToLoad | None:
+        read, name = self.source_read, context.warnings.stream
+        if not (read.courier and name) or context.is_in_a_parent or context.role is not Role.stream:
+            return None
+        if lineage := lineage_of(selector, context):
+            read.lineages[name] = lineage
+        facts = read.facts_of(name)
+        return WayToLoad(read.courier, facts, ParentWatch.of(selector, facts, context))
 
     @cached_property
     def source_read(self) -> SourceRead:

@@ -7,14 +7,18 @@ from typing import Any
 
 from airbyte_cdk.models import AirbyteMessage, AirbyteStreamStatus, ConfiguredAirbyteCatalog
 from airbyte_cdk.sources.message import MessageRepository
+from airbyte_cdk.sources.types import Config
 
 from ..runtime.component import Cleanups
 from ..runtime.losses import Warnings
 from ..runtime.support import Json
+from .batches import Batch, Courier
+from .parents import Lineage
 from .scope import ListsRead
 from .sharing import cursors
-from .sharing.definitions import StreamFacts, has_sharing_mark
+from .sharing.definitions import has_sharing_mark
 from .sharing.series import SharedResponses
+from .stream_facts import StreamFacts
 
 _FINISHED = (AirbyteStreamStatus.COMPLETE, AirbyteStreamStatus.INCOMPLETE)
 
@@ -24,7 +28,9 @@ class SourceRead:
         self.cleanups, self.shared = Cleanups(), SharedResponses()
         self.began = datetime.now(timezone.utc)
         self.lists_read: ListsRead = {}
+        self.courier: Courier | None = None
         # By the name of each stream that has been built.
+        self.lineages: dict[str, Lineage] = {}
         self._warnings: dict[str, Warnings] = {}
         self._facts: dict[str | None, StreamFacts] = {}
         self._sharing_streams: set[str] = set()
@@ -47,6 +53,8 @@ class SourceRead:
                     warnings = self._warnings.get(status.stream_descriptor.name) or Warnings()
                     yield from map(warnings.as_message, warnings.never_found())
                 yield message
+                if type(message) is Batch and self.courier:
+                    self.courier.note_delivered()
 
     def warnings_of(
         self, stream: str | None, repository: MessageRepository, is_builders: bool
@@ -58,8 +66,14 @@ class SourceRead:
         )
         return self._warnings.setdefault(stream, warnings) if stream else warnings
 
-    def note_stream(self, model: Any) -> None:
-        self._facts[model.name] = StreamFacts.of(model)
+    def send_batches(self, courier: Courier) -> None:
+        """From now on, the streams that are built send the messages of `batches.py`."""
+        self.courier = courier
+
+    def note_stream(self, model: Any, config: Config, is_parent: bool) -> None:
+        # A stream's parent may have the same name as a stream of the catalog.
+        if not (is_parent and model.name in self._facts):
+            self._facts[model.name] = StreamFacts.of(model, config)
         if has_sharing_mark(getattr(model.retriever, "requester", None)):
             self._sharing_streams.add(model.name)
 

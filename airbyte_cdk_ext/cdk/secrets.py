@@ -29,13 +29,22 @@ def hide_secrets_of(manifest: Mapping[str, Json], config: Config | None) -> None
     The CDK does that only after a source is built, but an error in building may already quote the
     config.
     """
+    hide(secrets_of(manifest, config))
+
+
+def secrets_of(manifest: Mapping[str, Json], config: Config | None) -> list[str]:
     # A manifest that is too broken for this gets its own error next.
     with suppress(Exception):
         spec = manifest["spec"]
         if "#/" in str(spec):
             others = {name: each for name, each in manifest.items() if "streams" not in name}
             spec = ManifestReferenceResolver().preprocess_manifest(others)["spec"]
-        hide_secrets(spec["connection_specification"], config or {})
+        return [
+            str(each)
+            for each in get_secrets(spec["connection_specification"], config or {})
+            if each
+        ]
+    return []
 
 
 def hide_secrets(specification: Mapping[str, Json], config: Config) -> None:

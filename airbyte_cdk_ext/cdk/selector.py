@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import requests
 from airbyte_cdk.sources.declarative import extractors
@@ -11,6 +11,7 @@ from airbyte_cdk.sources.types import Record, StreamSlice, StreamState
 
 from ..pipeline.fields import transformed
 from ..runtime.component import BuildContext
+from ..runtime.extractors.base import is_ours
 from ..runtime.extractors.records import (
     makes_an_object,
     not_an_object,
@@ -19,10 +20,20 @@ from ..runtime.extractors.records import (
     without_nulls,
 )
 from ..runtime.losses import Warnings
+from ..runtime.page import page_of
 from ..runtime.support import MAPPINGS, Json, adapter
 from ..runtime.support.known_code import may_replace
+from .batches import Courier
 from .normalization import Normalizers
+from .parents import PageMarks, ParentWatch
 from .steps import StepArguments, compile_transformation, filtered
+from .stream_facts import StreamFacts
+
+
+class WayToLoad(NamedTuple):
+    courier: Courier
+    facts: StreamFacts
+    watch: ParentWatch | None
 
 
 class RecordSelector(extractors.RecordSelector):
@@ -30,6 +41,7 @@ class RecordSelector(extractors.RecordSelector):
     # For messages. An async stream's records come from its download_extractor.
     _download_extractor: RecordExtractor | None
     _normalizers: Normalizers
+    _to_load: WayToLoad | None
 
     @classmethod
     def from_stock(
@@ -37,6 +49,7 @@ class RecordSelector(extractors.RecordSelector):
         stock: extractors.RecordSelector,
         context: BuildContext,
         download_extractor: RecordExtractor | None = None,
+        to_load: WayToLoad | None = None,
     ) -> "RecordSelector":
         return adapter.recast(
             stock,
@@ -44,6 +57,7 @@ class RecordSelector(extractors.RecordSelector):
             _warnings=context.warnings,
             _download_extractor=download_extractor,
             _normalizers=Normalizers(),
+            _to_load=to_load,
         )
 
     def select_records(
@@ -54,12 +68,20 @@ class RecordSelector(extractors.RecordSelector):
         stream_slice: StreamSlice | None = None,
         next_page_token: Mapping[str, Json] | None = None,
     ) -> Iterable[Record]:
-        with open_records(self.extractor, response, self._warnings) as extracted:
-            yield from self.filter_and_transform(
-                extracted, stream_state, records_schema, stream_slice, next_page_token
-            )
+        load = self._to_load if self._to_load and self._to_load.courier.can_send else None
+        marks = PageMarks(load.watch, load.courier) if load and load.watch else None
+        on_parent = marks.note_parent if marks else None
+        with open_records(self.extractor, response, self._warnings, on_parent) as extracted:
+            given = marks.noting_keys(extracted) if marks else extracted
+            arguments = stream_state, records_schema, stream_slice, next_page_token
+            if load and load.facts.takes_batches and self._may_send_batches(records_schema):
+                yield from self._in_batches(load, given, *arguments)
+            else:
+                yield from self.filter_and_transform(given, *arguments)
             # A custom filter may stop early, and the whole page must still be counted.
-            deque(extracted, maxlen=0)
+            deque(given, maxlen=0)
+        if marks:
+            marks.send(has_errors=page_of(response).reported_errors is not None)
 
     def filter_and_transform(
         self,
@@ -72,6 +94,31 @@ class RecordSelector(extractors.RecordSelector):
         kept = without_nulls(all_data, self._source, self._warnings) if records_schema else all_data
         stock = super().filter_and_transform
         return map(truthy, stock(kept, stream_state, records_schema, stream_slice, next_page_token))
+
+    def _may_send_batches(self, schema: Json) -> bool:
+        """Without a schema a record may be any value, and a user's extractor is not counted."""
+        return bool(schema) and is_ours(self.extractor) and may_replace("selector")
+
+    def _in_batches(
+        self,
+        load: WayToLoad,
+        records: Iterable[Json],
+        stream_state: StreamState,
+        schema: Json,
+        stream_slice: StreamSlice | None,
+        next_page_token: Mapping[str, Json] | None,
+    ) -> Iterator[Record]:
+        """The steps of `filter_and_transform`, in stock's order."""
+        records = without_nulls(records, self._source, self._warnings)
+        if self.transform_before_filtering:
+            records = self._transform(records, stream_state, stream_slice)
+        if self.record_filter:
+            records = self._filter(records, stream_state, stream_slice, next_page_token)
+        if not self.transform_before_filtering:
+            records = self._transform(records, stream_state, stream_slice)
+        records = self._normalized(records, schema)
+        for data in load.courier.all_but_a_few(self.name, records, load.facts.cursor_field):
+            yield truthy(Record(data, self.name, stream_slice))
 
     def _filter(self, records: Iterable[Json], *arguments: Any, **named: Any) -> Iterable[Json]:
         if not (self.record_filter and may_replace("selector")):

@@ -26,9 +26,11 @@ from ..runtime.support import (
 )
 from ..runtime.support.known_code import may_replace
 from . import versions
+from .batches import Courier
 from .factory import extended
 from .finding import our_nodes_in
 from .messages import DirectMessages
+from .reading import SourceRead
 from .references import mappings_in, multiplying_problems
 from .secrets import hide_secrets_of
 
@@ -67,7 +69,15 @@ class ConcurrentDeclarativeSource(versions.StockSource):
         state: list[AirbyteStateMessage] | None = None,
     ) -> Iterator[AirbyteMessage]:
         messages = super().read(logger, config, catalog, state)
-        return self._extended_factory.source_read.around(messages, catalog)
+        return self.source_read.around(messages, catalog)
+
+    def send_batches(self) -> None:
+        """For `load`. Call it on the thread that will read the messages."""
+        self.source_read.send_batches(Courier(self._concurrent_source._queue))
+
+    @property
+    def source_read(self) -> SourceRead:
+        return self._extended_factory.source_read
 
     def streams(self, config: Mapping[str, Json]) -> list[Any]:
         # The CDK's entrypoint has just replaced the list of secrets, with one spelling of each.

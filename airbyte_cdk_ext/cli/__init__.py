@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -14,6 +15,19 @@ _BROKEN_PIPE, _INTERRUPTED = 141, 130
 
 _config = click.option("--config", metavar="FILE", help="JSON config for templates to read.")
 _required_config = click.option("--config", metavar="FILE", required=True, help="JSON config.")
+_optional_config = click.option(
+    "--config", metavar="FILE", help="JSON config, if the spec requires any."
+)
+_streams = click.option(
+    "--stream", "streams", metavar="NAME", multiple=True, help="Repeatable. Default: all."
+)
+_manifest = click.option(
+    "--manifest-path",
+    metavar="FILE",
+    envvar="AIRBYTE_CDK_EXT_MANIFEST",
+    show_envvar=True,
+    help="The YAML manifest.",
+)
 _components = click.option(
     "--components-path",
     metavar="FILE",
@@ -23,14 +37,7 @@ _components = click.option(
 
 def _protocol_options(command: Callable[..., None]) -> Callable[..., None]:
     debug = click.option("--debug", is_flag=True, help="Log requests, and show tracebacks.")
-    manifest = click.option(
-        "--manifest-path",
-        metavar="FILE",
-        envvar="AIRBYTE_CDK_EXT_MANIFEST",
-        show_envvar=True,
-        help="The YAML manifest.",
-    )
-    return manifest(_components(debug(command)))
+    return _manifest(_components(debug(command)))
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -63,10 +70,8 @@ def discover(**options: Any) -> None:
 
 
 @main.command()
-@click.option("--config", metavar="FILE", help="JSON config, if the spec requires any.")
-@click.option(
-    "--stream", "streams", metavar="NAME", multiple=True, help="Repeatable. Default: all."
-)
+@_optional_config
+@_streams
 @click.option("--catalog", metavar="FILE", help="JSON catalog, in place of --stream.")
 @click.option("--state", metavar="FILE", help="JSON state, or the output of an earlier read.")
 @_protocol_options
@@ -75,6 +80,27 @@ def read(**options: Any) -> None:
     if options["streams"] and options["catalog"]:
         raise click.UsageError("Give --stream or --catalog, not both.")
     _run("protocol", "read", **options)
+
+
+@main.command()
+@_manifest
+@click.option("--to", metavar="FILE", required=True, help="The DuckDB file. It is made if missing.")
+@_optional_config
+@_streams
+@click.option("--full-refresh", is_flag=True, help="Forget the state, and replace the tables.")
+@_components
+def load(**options: Any) -> None:
+    """Sync streams into tables of a DuckDB file.
+
+    Run it again, and it resumes from the state that it keeps in the file. It exits 0 when every
+    table holds what the API holds.
+    """
+    if find_spec("duckdb") is None:
+        raise click.ClickException(
+            'load needs DuckDB, the extra airbyte-cdk-ext[duckdb]. Run: pip install "duckdb>=1.4.1"'
+            ', or in a clone: pip install ".[duckdb]"'
+        )
+    _run("load", **options)
 
 
 @main.command()
@@ -175,6 +201,8 @@ def _run(module: str, *arguments: Any, **options: Any) -> NoReturn:
         os._exit(_BROKEN_PIPE)
     except KeyboardInterrupt:
         os._exit(_INTERRUPTED)
+    if module == "load":
+        os._exit(status)  # After an error in reading, the CDK's threads wait for ever.
     sys.exit(status)
 
 

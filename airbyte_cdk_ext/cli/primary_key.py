@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..cdk.stream_facts import key_paths
 from ..runtime.paths import follow
 from ..runtime.support import Json, counted, spell
 
 
 def problems(primary_key: Json, records: Sequence[Json]) -> Iterator[str]:
-    """The key is one name, a list of names, or a list of paths, as in the CDK."""
-    parts = [primary_key] if isinstance(primary_key, str) else primary_key or ()
-    paths = [(part,) if isinstance(part, str) else tuple(part) for part in parts if part]
+    paths = key_paths(primary_key)
     if not paths:
         return
     keys = [[follow(record, path) for path in paths] for record in records]

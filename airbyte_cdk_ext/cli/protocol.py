@@ -19,7 +19,7 @@ from ..cdk.sources import ConcurrentDeclarativeSource
 from ..manifest import files
 from ..manifest.loading import ManifestFile, load_manifest
 from ..manifest.schema_errors import did_you_mean
-from ..runtime.support import quote
+from ..runtime.support import JsonObject, quote
 from . import protocol_errors, protocol_inputs
 from .custom_code import load_components
 from .protocol_inputs import SavedStates
@@ -29,29 +29,26 @@ _ALLOCATIONS_PER_COLLECTION = 100_000
 _STATE_MESSAGE = '{"type":"STATE"'
 
 
-class _ManifestSource(ConcurrentDeclarativeSource):
+class ManifestSource(ConcurrentDeclarativeSource):
     """Reads its files our way, however they were saved."""
 
     def __init__(
-        self, file: ManifestFile, paths: argparse.Namespace, summary: ReadSummary | None
+        self,
+        file: ManifestFile,
+        config: JsonObject,
+        config_path: str | None,
+        catalog: Any = None,
+        states: Sequence[models.AirbyteStateMessage] = (),
     ) -> None:
-        self._summary = summary
         self._has_spec = bool(file.manifest.get("spec"))
-        self._given_config = files.read_config(paths.config) if paths.config else {}
-        if paths.command == "read" and not paths.config:
-            protocol_inputs.require_no_config(file.manifest)
-        hide_secrets_of(file.manifest, self._given_config)
-        self._catalog: Any = protocol_inputs.read_catalog(paths.catalog) if paths.catalog else None
-        self._chosen_streams = paths.streams
-        self._saved = (
-            protocol_inputs.read_state(paths.state) if paths.state else SavedStates([], False)
-        )
+        self._given_config, self._config_path = config, config_path
+        self._catalog, self._states = catalog, list(states)
         super().__init__(
             catalog=self._catalog,
             config=self._given_config,
-            state=self._saved.states,
+            state=self._states,
             source_config=file.manifest,
-            config_path=paths.config if paths.config and isfile(paths.config) else None,
+            config_path=config_path if config_path and isfile(config_path) else None,
             **versions.UNTRUSTED,
         )
 
@@ -60,23 +57,16 @@ class _ManifestSource(ConcurrentDeclarativeSource):
         is_file = config_path and isfile(config_path)
         return files.read_config(config_path) if is_file else self._given_config
 
+    def checked_config(self) -> Any:
+        config = self.read_config(self._config_path or "")
+        AirbyteEntrypoint.validate_connection(self.spec(logging.getLogger("airbyte")), config)
+        return config
+
     def read_catalog(self, catalog_path: str) -> Any:  # type: ignore[override]
         return self._catalog
 
     def read_state(self, state_path: str) -> Any:  # type: ignore[override]
-        return self._saved.states
-
-    def read(
-        self, logger: logging.Logger, config: Mapping[str, Any], catalog: Any, state: Any = None
-    ) -> Iterator[models.AirbyteMessage]:
-        yield from self._saved.to_keep(has_catalog=bool(catalog))
-        streams = self.streams(config) if not catalog or self._saved.states else []
-        catalog = catalog or protocol_inputs.catalog_of(streams, self._chosen_streams)
-        names = [configured.stream.name for configured in catalog.streams]
-        for warning in self._saved.warnings(streams):
-            logger.warning(warning)
-        messages = super().read(logger, config, catalog, state)
-        yield from self._summary.counting(messages, names) if self._summary else messages
+        return self._states
 
     def spec(self, logger: logging.Logger) -> models.ConnectorSpecification:
         if self._has_spec:
@@ -93,6 +83,34 @@ class _ManifestSource(ConcurrentDeclarativeSource):
                 message = f"The manifest has no stream {quote(name)}. {did_you_mean(name, names)}"
                 logging.getLogger("airbyte").warning(message)
         return streams
+
+
+class _CommandSource(ManifestSource):
+    """For the protocol's commands, whose flags name the other files."""
+
+    def __init__(
+        self, file: ManifestFile, flags: argparse.Namespace, summary: ReadSummary | None
+    ) -> None:
+        self._summary, self._chosen_streams = summary, flags.streams
+        config = protocol_inputs.read_config(flags.config, file.manifest, flags.command == "read")
+        hide_secrets_of(file.manifest, config)
+        catalog = protocol_inputs.read_catalog(flags.catalog) if flags.catalog else None
+        self._saved = (
+            protocol_inputs.read_state(flags.state) if flags.state else SavedStates([], False)
+        )
+        super().__init__(file, config, flags.config, catalog, self._saved.states)
+
+    def read(
+        self, logger: logging.Logger, config: Mapping[str, Any], catalog: Any, state: Any = None
+    ) -> Iterator[models.AirbyteMessage]:
+        yield from self._saved.to_keep(has_catalog=bool(catalog))
+        streams = self.streams(config) if not catalog or self._saved.states else []
+        catalog = catalog or protocol_inputs.catalog_of(streams, self._chosen_streams)
+        names = [configured.stream.name for configured in catalog.streams]
+        for warning in self._saved.warnings(streams):
+            logger.warning(warning)
+        messages = super().read(logger, config, catalog, state)
+        yield from self._summary.counting(messages, names) if self._summary else messages
 
 
 class _Entrypoint(AirbyteEntrypoint):
@@ -123,9 +141,9 @@ def run(
     if summary:
         logging.getLogger().addHandler(summary)
     try:
-        reporter.file = _load(manifest_path)
+        reporter.file = manifest_at(manifest_path)
         load_components(components_path)
-        _launch(_ManifestSource(reporter.file, arguments, summary), arguments, reporter)
+        _launch(_CommandSource(reporter.file, arguments, summary), arguments, reporter)
     except BrokenPipeError:
         raise
     except Exception as error:
@@ -136,7 +154,7 @@ def run(
     return 0
 
 
-def _load(manifest_path: str | None) -> ManifestFile:
+def manifest_at(manifest_path: str | None) -> ManifestFile:
     if not manifest_path:
         raise files.FileError(
             "--manifest-path", "Name a manifest, here or in AIRBYTE_CDK_EXT_MANIFEST."
@@ -145,12 +163,9 @@ def _load(manifest_path: str | None) -> ManifestFile:
 
 
 def _launch(
-    source: _ManifestSource, arguments: argparse.Namespace, reporter: protocol_errors.Reporter
+    source: ManifestSource, arguments: argparse.Namespace, reporter: protocol_errors.Reporter
 ) -> None:
-    # Records hold no reference cycles, so collecting garbage less often costs no memory. Only a
-    # command may change this setting, and not a library.
-    gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    collect_garbage_less_often()
     with PRINT_BUFFER:
         for line in _Entrypoint(source).run(arguments):
             # `check` turns a refusal into a failed connection, without its place in the manifest.
@@ -160,3 +175,9 @@ def _launch(
             print(reporter.cleaned(line) + "\n", end="")
             if line.startswith(_STATE_MESSAGE):
                 PRINT_BUFFER.flush()
+
+
+def collect_garbage_less_often() -> None:
+    """Records hold no cycles, so this costs no memory. Only a command may do it, not a library."""
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)

@@ -61,9 +61,13 @@ class Reporter:
         PRINT_BUFFER.flush()
         for message in filter(None, (traced.as_airbyte_message(), status)):
             print(self.cleaned(AirbyteEntrypoint.airbyte_message_to_string(message)), flush=True)
-        summary, details = traced.message or "", traced.internal_message or ""
-        say(details if summary in details else summary)
+        say(self.words_for(traced))
         return 0 if status else 1
+
+    def words_for(self, error: Exception) -> str:
+        traced = self._explained(error)
+        summary, details = traced.message or "", traced.internal_message or ""
+        return details if summary in details else summary
 
     def _shorten_log(self, record: logging.LogRecord) -> bool:
         if record.exc_info and isinstance(record.exc_info[1], DefinitionError):

@@ -26,11 +26,12 @@ _MESSAGE_TYPES = ("LOG", "TRACE", "RECORD", "STATE")
 _NO_CURSOR = {"__ab_no_cursor_state_message", "__ab_full_refresh_sync_complete"}
 
 
-def require_no_config(manifest: JsonObject) -> None:
-    if required := follow(manifest, ("spec", "connection_specification", "required")):
-        raise files.FileError(
-            "--config", f"Name a config file: the spec requires {spell(required)}."
-        )
+def read_config(path: str | None, manifest: JsonObject, is_needed: bool) -> JsonObject:
+    required = follow(manifest, ("spec", "connection_specification", "required"))
+    if required and is_needed and not path:
+        cause = f"Name a config file: the spec requires {spell(required)}."
+        raise files.FileError("--config", cause)
+    return files.read_config(path) if path else {}
 
 
 def catalog_of(streams: Sequence[Any], chosen: Sequence[str]) -> models.ConfiguredAirbyteCatalog:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from airbyte_cdk.models import AirbyteMessage, Level
 
-from .terminal import say
+from .terminal import say, say_table
 
 
 class ReadSummary(logging.Handler):
@@ -32,10 +32,6 @@ class ReadSummary(logging.Handler):
     def show(self) -> None:
         if not self._counts:
             return
-        width = max(map(len, ("Stream", *self._counts)))
-        lines = [
-            f"{name:{width}}  {count:7}"
-            for name, count in (("Stream", "Records"), *self._counts.items())
-        ]
-        warnings = [f"warning: {text}" for text in dict.fromkeys(self._warnings)]
-        say("\n".join((*lines, *warnings)))
+        say_table(("Stream", "Records"), list(self._counts.items()))
+        for text in dict.fromkeys(self._warnings):
+            say(f"warning: {text}")

@@ -1,11 +1,9 @@
 """Writing the manifest and the config of `suggest`. A failure leaves both files as they were."""
 
 import json
-import os
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,10 +40,10 @@ class Targets:
     def write(self, manifest: str, credentials: Credentials) -> None:
         with ExitStack() as replacements:
             if self.output:
-                replacements.enter_context(_replacing(self.output, manifest, None))
+                replacements.enter_context(files.replacing(self.output, manifest, None))
             if self.config:
                 text = json.dumps(self.other_keys | credentials.config, indent=2) + "\n"
-                replacements.enter_context(_replacing(self.config, text, _OWNER_ONLY))
+                replacements.enter_context(files.replacing(self.config, text, _OWNER_ONLY))
         if not self.output:
             sys.stdout.buffer.write(manifest.encode())
 
@@ -68,25 +66,3 @@ def _are_one_file(first: str, second: str) -> bool:
         if do_exist
         else Path(first).resolve() == Path(second).resolve()
     )
-
-
-@contextmanager
-def _replacing(name: str, text: str, mode: int | None) -> Iterator[None]:
-    """Writes a temporary file now, and puts it in the file's place if the block succeeds."""
-    try:
-        if Path(name).exists() and not Path(name).is_file():
-            # A pipe or a device cannot be replaced.
-            with Path(name).open("wb") as stream:
-                yield
-                stream.write(text.encode())
-            return
-        path = Path(name).resolve()
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            new = Path(folder, path.name)
-            new.write_bytes(text.encode())
-            if mode or path.exists():
-                new.chmod(mode or path.stat().st_mode)
-            yield
-            os.replace(new, path)
-    except OSError as error:
-        raise files.FileError(name, f"The file cannot be written: {error.strerror}.") from None

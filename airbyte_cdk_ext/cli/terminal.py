@@ -3,9 +3,13 @@
 import shutil
 import sys
 import textwrap
+from collections.abc import Sequence
 from typing import TextIO
 
 from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 _ERASE_TO_THE_END = "\x1b[K"
 
@@ -33,6 +37,16 @@ def say(text: object, to: TextIO | None = None) -> None:
                 break_on_hyphens=False,
             )
         print(line.encode(to.encoding, "backslashreplace").decode(to.encoding), file=to, flush=True)
+
+
+def say_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Numbers stand to the right. No cell is wrapped or cut, so a script can read the lines."""
+    table = Table(box=None, pad_edge=False, header_style=None)
+    for heading, first in zip(headings, rows[0] if rows else headings, strict=True):
+        table.add_column(heading, justify="right" if isinstance(first, int) else "left")
+    for row in rows:
+        table.add_row(*(Text(inert(filter_secrets(str(cell)))) for cell in row))
+    Console(stderr=True, width=10_000, highlight=False).print(table)
 
 
 class ProgressLine:

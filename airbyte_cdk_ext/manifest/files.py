@@ -1,7 +1,11 @@
-"""Reading the files that people hand us, however they saved them, within stated limits."""
+"""Reading files however people saved them, within stated limits, and replacing them safely."""
 
 import json
+import os
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from airbyte_cdk.models import FailureType
@@ -71,3 +75,25 @@ def read_config(path: str) -> JsonObject:
             name_of(path), 'A config must be a JSON object, such as {"api_key": "..."}.'
         )
     return config
+
+
+@contextmanager
+def replacing(name: str, text: str, mode: int | None = None) -> Iterator[None]:
+    """Writes a temporary file now, and puts it in the file's place if the block succeeds."""
+    try:
+        if Path(name).exists() and not Path(name).is_file():
+            # A pipe or a device cannot be replaced.
+            with Path(name).open("wb") as stream:
+                yield
+                stream.write(text.encode())
+            return
+        path = Path(name).resolve()
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            new = Path(folder, path.name)
+            new.write_bytes(text.encode())
+            if mode or path.exists():
+                new.chmod(mode or path.stat().st_mode)
+            yield
+            os.replace(new, path)
+    except OSError as error:
+        raise FileError(name, f"The file cannot be written: {error.strerror}.") from None

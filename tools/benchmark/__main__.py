@@ -4,14 +4,16 @@ import argparse
 import logging
 import sys
 
-from tools.benchmark import fleet, growth, memory, one_page, report, syncs, waiting
+from tools.benchmark import fleet, growth, loading, memory, one_page, report, syncs, waiting
 
 # The parts whose tables are in the docs.
-_DOCUMENTED = ("waiting", "fleet")
+_DOCUMENTED = ("loading", "load-growth", "waiting", "fleet")
 
 
 def main() -> int:
     parts = {
+        "loading": loading.rows,
+        "load-growth": loading.growth_rows,
         "waiting": waiting.rows,
         "fleet": fleet.rows,
         "page": one_page.rows,

@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,7 +21,7 @@ from airbyte_cdk_ext.cdk.mocked_sync import catalog_of
 from tools.benchmark import definitions, pages, slow_api, syncs
 from tools.benchmark.timing import Row, require_same
 
-_DLT = "dlt==1.31.0"
+_DLT, DLT_NAME = "dlt[duckdb,parquet]==1.31.0", "dlt 1.31.0"
 _DLT_FOLDER = Path(__file__).parents[2] / ".venvs" / "dlt"
 _RUNS = 5
 _LAZY = "Stock, with `lazy_read_pointer`"
@@ -34,14 +34,14 @@ _ORDER_ID = [{"type": "ParentFieldPath", "parent_path": ["id"], "record_path": [
 
 
 def rows(seconds: float) -> Iterator[Row]:
-    python = _python_with_dlt()
+    python = python_with_dlt()
     with serving() as base:
         for job, title, page_count, target in _JOBS:
             url = f"{base}/{job}?pages={page_count}"
             runs = {
                 "Stock": partial(_sync, "stock", job, url),
                 "Ours": partial(_sync, "ours", job, url),
-                _DLT.replace("==", " "): partial(_with_dlt, python, job, url),
+                DLT_NAME: partial(_with_dlt, python, job, url),
             }
             if job == "family":
                 runs[_LAZY] = partial(_sync, "stock", "lazy family", url)
@@ -163,7 +163,7 @@ def _sync(source: str, job: str, url: str) -> tuple[float, int]:
     return seconds, count
 
 
-def _with_dlt(python: Path, job: str, url: str) -> tuple[float, int]:
+def _with_dlt(python: str, job: str, url: str) -> tuple[float, int]:
     script = Path(__file__).with_name("with_dlt.py")
     seconds, count = subprocess.check_output([python, "-I", script, job, url]).split()
     return float(seconds), int(count)
@@ -175,8 +175,9 @@ def _median_of(run: Callable[[], tuple[float, int]], base: str) -> tuple[float, 
     return statistics.median_low(results)
 
 
-def _python_with_dlt() -> Path:
+@cache
+def python_with_dlt() -> str:
     python = _DLT_FOLDER / "bin" / "python"
     subprocess.run([sys.executable, "-m", "venv", _DLT_FOLDER], check=True)
     subprocess.run([python, "-m", "pip", "install", "--quiet", _DLT], check=True)
-    return python
+    return str(python)

@@ -5,24 +5,15 @@ stream's. In the next sync the two streams would then make different requests, a
 """
 
 from contextlib import suppress
-from typing import Any
 
 from airbyte_cdk.sources.declarative.extractors import record_filter
-from airbyte_cdk.sources.declarative.transformations import AddFields, RemoveFields
-from airbyte_cdk.sources.declarative.transformations.keys_to_lower_transformation import (
-    KeysToLowerTransformation,
-)
-from airbyte_cdk.sources.declarative.transformations.keys_to_snake_transformation import (
-    KeysToSnakeCaseTransformation,
-)
 from airbyte_cdk.sources.types import Record, StreamSlice
 
-from ...runtime.extractors.base import traits_of
 from ...runtime.support import Json, JsonObject
+from ..parents import is_a_copy
 from ..selector import RecordSelector
 from .cursors import SliceWithCursor
 
-_STEPS_THAT_KEEP_VALUES = (RemoveFields, KeysToLowerTransformation, KeysToSnakeCaseTransformation)
 _STOCK_FILTERS = (
     record_filter.RecordFilter,
     record_filter.ClientSideIncrementalRecordFilterDecorator,
@@ -48,7 +39,7 @@ class ChildlessParents:
         if not (isinstance(selector, RecordSelector) and isinstance(stream_slice, SliceWithCursor)):
             return None
         field = stream_slice.cursor().cursor_field.cursor_field_key
-        is_certain = _is_a_copy(field, selector) and _can_judge_a_parent(selector)
+        is_certain = is_a_copy(field, selector) and _can_judge_a_parent(selector)
         return cls(selector, stream_slice) if is_certain else None
 
     def add(self, fields: JsonObject) -> None:
@@ -83,22 +74,6 @@ class ChildlessParents:
         with suppress(Exception):
             return bool(list(self._filter.filter_records([record.data], {}, self._slice)))
         return False
-
-
-def _is_a_copy(field: str, selector: RecordSelector) -> bool:
-    extractor = selector.extractor
-    stages = extractor.record_stages() if hasattr(extractor, "record_stages") else []
-    return (
-        field in traits_of(extractor).copied_fields
-        and not any(list(stage.record_path or ())[:1] == [field] for stage in stages)
-        and not any(_may_write(step, field) for step in selector.transformations)
-    )
-
-
-def _may_write(step: Any, field: str) -> bool:
-    if type(step) is AddFields:
-        return any(added.path[0] == field for added in step.fields)
-    return type(step) not in _STEPS_THAT_KEEP_VALUES
 
 
 def _can_judge_a_parent(selector: RecordSelector) -> bool:

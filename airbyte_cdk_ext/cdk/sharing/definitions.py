@@ -1,30 +1,10 @@
 """What sharing needs to know of the CDK's models of a stream."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...runtime.building.wrapping import SHARING_MARK
 from ...runtime.support import Json
-
-_CLOCK = re.compile(r"\b(now_utc|today_utc|today_with_timezone|day_delta)\b")
-
-
-class StreamFacts(NamedTuple):
-    is_incremental: bool = False
-    is_data_feed: bool = False
-    reads_clock: bool = False
-
-    @classmethod
-    def of(cls, stream: Any) -> "StreamFacts":
-        steps = stream.transformations or ()
-        cursor = stream.incremental_sync
-        # A custom transformation may read the clock too, which matters only to a cursor.
-        has_custom_step = any(step.type == "CustomTransformation" for step in steps)
-        return cls(
-            is_incremental=cursor is not None,
-            is_data_feed=bool(getattr(cursor, "is_data_feed", False)),
-            reads_clock=bool(_CLOCK.search(repr(steps)) or (cursor and has_custom_step)),
-        )
 
 
 def has_sharing_mark(requester: Any) -> bool:

@@ -10,9 +10,10 @@ from airbyte_cdk.sources.types import StreamSlice
 from ...runtime.losses import Role, SliceState
 from ...runtime.support import Json, adapter, iterate_with
 from .. import versions
+from ..stream_facts import StreamFacts
 from .childless import ChildlessParents
 from .client import SharingClient, current_shared_read
-from .definitions import StreamFacts, has_sharing_mark, identity_of
+from .definitions import has_sharing_mark, identity_of
 from .series import Participant, SharedRead, SharedResponses
 
 

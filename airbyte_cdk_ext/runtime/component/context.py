@@ -56,6 +56,7 @@ class BuildContext:
     # The stream of the catalog that the component works for. For a substream's parent, that is the
     # substream.
     catalog_stream: str | None = field(default=None, kw_only=True)
+    is_in_a_parent: bool = field(default=False, kw_only=True)
     role: Role = Role.other
     # The role that a RecordSelector gives its extractor, when the selector is built in this
     # context.

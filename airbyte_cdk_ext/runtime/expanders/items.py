@@ -50,11 +50,11 @@ class EmbeddedItems:
     @cached_property
     def _finder(self) -> SignFinder | None:
         takes_matches = self.each_match_is_item or self.on_non_list is OnNonList.single_item
-        return SignFinder.of(self.path, takes_matches) if self.looks_for_signs else None
+        return SignFinder.of(self.path, takes_matches)
 
     def checked_for_signs(self, parents: Iterable[Json], progress: Progress) -> Iterable[Json]:
         """The same parents. Each is checked for signs of truncation before it is expanded."""
-        if self._finder is None:
+        if self._finder is None or not self.looks_for_signs:
             return parents
         if type(parents) is not list:
             return chain.from_iterable(self.checked_for_signs([each], progress) for each in parents)
@@ -77,6 +77,24 @@ class EmbeddedItems:
             progress.report(Loss(kind, place, *finder.describe(sign)), self.policy)
         if not may_be_a_wrapper:
             seen.unreported.clear()
+
+    def gives_whole_list(self, parent: Json) -> bool:
+        """False for a list that is cut short or null, or has a null item, as a failed node is.
+
+        A list that is left out is empty, and whole.
+        """
+        values = [parent]
+        for matcher in self.path.matchers:
+            if None in (values := matcher.values(values)):
+                return False
+        takes_any = self.each_match_is_item or self.on_non_list is OnNonList.single_item
+        for value in values:
+            if None in value if type(value) is list else not takes_any:
+                return False
+        return not self._stays_truncated(parent)
+
+    def _stays_truncated(self, parent: Json) -> bool:
+        return bool(self._finder and self._finder.signs_of_more([parent]))
 
     def length_in(self, parent: Json) -> int:
         """How many items the parent embeds, with the null nodes of a Relay connection."""

@@ -4,7 +4,7 @@
 `CustomLevel` runs a user's own expander.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -85,8 +85,28 @@ class Level(Expansion):
     def expand(
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
-        for parent in self.items.checked_for_signs(parents, progress):
+        for parent in self._each_parent(parents, shared, writers, progress):
             yield from self.expand_one(parent, shared, writers, progress)
+
+    def _each_parent(
+        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
+    ) -> Iterable[Json]:
+        parents = self.items.checked_for_signs(parents, progress)
+        return self._told_of(parents, shared, writers, progress) if progress.on_parent else parents
+
+    def _told_of(
+        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
+    ) -> Iterator[Json]:
+        assert progress.on_parent is not None
+        for parent in parents:
+            # Now, since the steps that follow may change the parent.
+            fields = self._parent_fields(parent, (), shared, writers)
+            is_whole = isinstance(parent, MAPPINGS) and self.items.gives_whole_list(parent)
+            yield parent
+            if id(parent) in progress.short_fetches:
+                is_whole = False
+                progress.short_fetches.remove(id(parent))
+            progress.on_parent(fields, is_whole, self.items.depth)
 
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
         for parent in parents:
@@ -132,15 +152,17 @@ class Level(Expansion):
         if self.on_no_records is OnNoRecords.emit_parent:
             yield attach([parent], shared, writers, self.parent_value_field)
         elif self.on_no_records is OnNoRecords.emit_parent_fields:
-            yield [self._parent_fields(parent, items, shared, writers)]
+            yield [self._parent_fields(parent, items.locations, shared, writers)]
         elif note := items.progress.on_childless_parent:
-            note(self._parent_fields(parent, items, shared, writers))
+            note(self._parent_fields(parent, items.locations, shared, writers))
 
-    def _parent_fields(self, parent: Json, items: Items, shared: Fields, writers: Writers) -> Json:
+    def _parent_fields(
+        self, parent: Json, lists_at: Sequence[Location], shared: Fields, writers: Writers
+    ) -> Json:
         """A record of only the fields that this level and the outer levels attach."""
         source = parent if isinstance(parent, MAPPINGS) else {}
-        shared, writers = inherit(self.copiers, source, items.locations, shared, writers)
-        return next(iter(attach([{}], shared, writers, None)))
+        shared, writers = inherit(self.copiers, source, lists_at, shared, writers)
+        return next(iter(attach([{}], shared, writers, None))) if writers else shared
 
 
 @dataclass(frozen=True)
@@ -157,7 +179,7 @@ class DirectLevel(Level):
     ) -> Batches:
         result, keys, inner = progress.results[self.items.depth], self.keys, self.inner
         skips_empty = self.on_no_records is OnNoRecords.skip and not progress.on_childless_parent
-        for parent in self.items.checked_for_signs(parents, progress):
+        for parent in self._each_parent(parents, shared, writers, progress):
             items = follow(parent, keys)
             if type(items) is not list or not (items or skips_empty):
                 yield from self.expand_one(parent, shared, writers, progress)
@@ -182,7 +204,7 @@ class KeyedLevel(Level):
         self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
     ) -> Batches:
         result = progress.results[self.items.depth]
-        for parent in self.items.checked_for_signs(parents, progress):
+        for parent in self._each_parent(parents, shared, writers, progress):
             holder = follow(parent, self.keys) if type(parent) is dict else None
             fields, writes = (
                 inherit(self.copiers, parent, (), shared, writers) if holder else ({}, ())

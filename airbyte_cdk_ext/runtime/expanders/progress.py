@@ -34,6 +34,9 @@ class Progress:
         self.parents = [0] * len(paths)
         self.slice = page.slice if page else SliceState()
         self.on_childless_parent = self.slice.on_childless_parent
+        self.on_parent = page.on_parent if page else None
+        # The ids of the parents whose fetch has just ended with items missing.
+        self.short_fetches: set[int] = set()
         # By the id of the parent, the fetches that were started ahead.
         self.fetches: dict[int, Fetch] = {}
 

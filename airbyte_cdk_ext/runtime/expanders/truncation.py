@@ -61,6 +61,9 @@ class TruncatedLists(EmbeddedItems):
             progress.report(Loss(kind, ("truncated", self.path.texts), seen, remedy), self.policy)
         return items
 
+    def _stays_truncated(self, parent: Json) -> bool:
+        return self._what_says_truncated(parent) is not None
+
     def _what_says_truncated(self, parent: Json) -> Path | None:
         # Both paths are always read, so that `try` can report either of them as wrong.
         is_flagged = self.flag_path and is_set(self.flag_path.first(parent))
@@ -104,6 +107,10 @@ class FetchedLists(TruncatedLists):
         whole = self._whole(parent, items, fetch or self.fetch_for(parent), progress)
         return Items(locations, [((), whole)], progress.uncounted())
 
+    def _stays_truncated(self, parent: Json) -> bool:
+        """A fetch that falls short says so itself."""
+        return False
+
     def is_truncated(self, parent: Json) -> bool:
         return self._what_says_truncated(parent) is not None
 
@@ -145,6 +152,7 @@ class FetchedLists(TruncatedLists):
         if not self.fetching.is_capped:
             # A page that could not be read explains missing items best.
             if count and may_have_dropped and not fetch.state.gap:
+                progress.short_fetches.add(id(parent))
                 self._report_wrong_choice(_NOT_FETCHED, progress)
             self._report_if_short(parent, count, fetch.state.gap, progress)
         if not (count or appends):
@@ -164,6 +172,7 @@ class FetchedLists(TruncatedLists):
             seen += "the list is not whole."
         else:
             return
+        progress.short_fetches.add(id(parent))
         remedy = gap or "Check the retriever's request, field_path and paginator."
         loss = Loss(LossKind.short_fetch, ("short fetch", self.path.texts), seen, remedy)
         progress.report(loss, self.policy)

@@ -23,6 +23,7 @@ from ..page import (
     Counts,
     CustomCounts,
     DocumentSource,
+    OnParent,
     Page,
     PageRules,
     report_errors,
@@ -57,9 +58,11 @@ class Plan:
     # records, unless `page_items_path` says what to count.
     tells_page_size: bool
 
-    def batches(self, response: requests.Response) -> Generator[Iterable[Json], None, None]:
+    def batches(
+        self, response: requests.Response, on_parent: OnParent | None = None
+    ) -> Generator[Iterable[Json], None, None]:
         check_not_stopped()
-        page, records = Page(response, self.rules), 0
+        page, records = Page(response, self.rules, None, on_parent), 0
         if page.slice.previous and page.skips_as_a_repeat():
             page.finish(None, 0)
             return

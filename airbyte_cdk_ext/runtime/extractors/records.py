@@ -11,7 +11,7 @@ from airbyte_cdk.sources.types import Record
 
 from ..component import BuildContext
 from ..losses import Warnings
-from ..page import CustomCounts, Page, PageRules, page_of
+from ..page import CustomCounts, OnParent, Page, PageRules, page_of
 from ..support import SEQUENCES, TEXT_HINT, ExtractionError, Json, adapter, kind_of, looks_like_json
 from .base import BaseExtractor, is_ours, traits_of
 
@@ -27,7 +27,10 @@ def counted_records(
 
 @contextmanager
 def open_records(
-    extractor: RecordExtractor, response: requests.Response, warnings: Warnings
+    extractor: RecordExtractor,
+    response: requests.Response,
+    warnings: Warnings,
+    on_parent: OnParent | None,
 ) -> Iterator[Iterator[Json]]:
     """Like `counted_records`. Leaving the block stops the fetches that are running ahead.
 
@@ -36,7 +39,7 @@ def open_records(
     if not is_ours(extractor):
         yield counted_records(extractor, response, warnings)
         return
-    with closing(extractor.current_plan().batches(response)) as batches:
+    with closing(extractor.current_plan().batches(response, on_parent)) as batches:
         yield chain(chain.from_iterable(batches), _count_for_stock(response))
 
 

@@ -7,6 +7,7 @@ from .page import (
     Batches,
     DocumentSource,
     DocumentStage,
+    OnParent,
     Page,
     PageRules,
     page_of,

@@ -27,7 +27,7 @@ from ..decoding.faults import BodyReport
 from ..decoding.json_body import read_json
 from ..losses import Loss, LossPolicy, SliceState, Warnings, open_slices
 from ..paths import Path, PathResult
-from ..support import BORROWED, OWNED, DefinitionError, Json, is_xml
+from ..support import BORROWED, OWNED, DefinitionError, Json, JsonObject, is_xml
 from .counts import Counts
 from .envelope import Envelope
 from .reported_errors import BodyTop, ErrorFinder
@@ -37,6 +37,9 @@ from .template_reads import parts_read
 Batches = Iterator[Iterable[Json]]
 # Runs on each batch of documents before any extractor does. It may change them.
 DocumentStage = Callable[[list[Json]], None]
+# Is told of each parent once its records have been given: the fields that those records inherit,
+# whether the parent's list was whole, and the depth of the expander.
+OnParent = Callable[[JsonObject, bool, int], None]
 # By module, so that a bundle and the installed package each keep their own.
 _ATTRIBUTE = __name__
 
@@ -113,8 +116,13 @@ class Page:
     _envelope: Envelope | None = None
 
     def __init__(
-        self, response: requests.Response, rules: PageRules, body: BodyReport | None = None
+        self,
+        response: requests.Response,
+        rules: PageRules,
+        body: BodyReport | None = None,
+        on_parent: OnParent | None = None,
     ) -> None:
+        self.on_parent = on_parent
         self._response, self.rules, self.body = response, rules, body or BodyReport()
         slices = open_slices()
         self.slice = slices.get(id(rules)) or slices.get(rules.context.role) or SliceState()
