@@ -20,7 +20,7 @@ from airbyte_cdk_ext.runtime.support import counted
 from examples import api
 
 MANIFESTS = sorted(Path(__file__).parent.glob("*.yaml"))
-QUERY = "SELECT sku, count(*) AS lines FROM orders_lines GROUP BY sku ORDER BY sku LIMIT 3"
+QUERY = "SELECT order_id, count(*) AS lines FROM orders_lines GROUP BY 1 ORDER BY 1 LIMIT 3"
 console = Console(highlight=False, markup=False)
 
 

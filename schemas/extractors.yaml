@@ -897,7 +897,7 @@ definitions:
 # Fields that our sources add to the CDK's own components.
 additions:
   HttpRequester:
-    description: The CDK's requester. Our sources add one field, which stock and a bundle ignore.
+    description: The CDK's requester. Our sources add two fields, which stock and a bundle ignore.
     properties:
       share_responses:
         title: Share Responses
@@ -905,6 +905,15 @@ additions:
           Lets the streams of one sync share responses. When several streams with this option make
           the same request, the API is called once. It has no effect under a streaming decoder, or
           in an AsyncRetriever.
+        type: boolean
+        default: false
+        examples: [true]
+      fail_if_all_ignored:
+        title: Fail If All Ignored
+        description: >-
+          Fails the stream when the error_handler has ignored every response that has an error's
+          status, and no response had another status. So a child endpoint may answer 404 for a
+          parent that was deleted, but not for every parent.
         type: boolean
         default: false
         examples: [true]

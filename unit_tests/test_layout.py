@@ -50,6 +50,7 @@ LAYERS = """
     cdk
     checks
     bundle suggest load
+    whole_api
     cli
 """
 HEIGHTS = {name: n for n, line in enumerate(LAYERS.splitlines()) for name in line.split()}

@@ -174,6 +174,9 @@ def _what_a_bundle_lacks(component: Mapping[str, Json]) -> Iterator[Problem]:
     if type_of(component) == "HttpRequester" and component.get("share_responses"):
         cause = "A bundle ignores share_responses, so each stream makes its own requests."
         yield Problem(cause, "It works in our sources only.", ("share_responses",), True)
+    if type_of(component) == "HttpRequester" and component.get("fail_if_all_ignored"):
+        cause = "A bundle ignores fail_if_all_ignored, so a wrong URL gives an empty stream."
+        yield Problem(cause, "It works in our sources only.", ("fail_if_all_ignored",), True)
     fetches = component.get("truncated_list_retriever") and "expand_records_from_field" in component
     if fetches and component.get("max_concurrent_fetches", 1) > 1:
         cause = "A bundle's fetches do not share the source's API budget, and these are concurrent."

@@ -1,5 +1,6 @@
 """The CDK's datetime cursors, made to pass no unread record, and to cost less for each record."""
 
+import re
 from datetime import datetime, timezone
 from functools import cached_property
 from typing import Any, TypeVar
@@ -17,6 +18,9 @@ from ..runtime.support.known_code import may_replace
 
 T = TypeVar("T")
 _stock_parse = DatetimeParser().parse
+# The CDK cannot save an earlier year in a state. So a cursor that starts here filters nothing, not
+# even the year 1 that some APIs give to a record that never changed.
+EARLIEST_START = datetime(1000, 1, 1, tzinfo=timezone.utc)
 _END_OF_TIME = datetime.max.replace(tzinfo=timezone.utc)
 _FUTURE_STATE = (
     "The saved state lies in the future, so it does not show which records have been read. The "
@@ -64,6 +68,8 @@ class _NeverPastTheStart:
 
     def should_be_synced(self, record: Record) -> Any:
         stock: Any = super()
+        if not self._has_end and getattr(self, "start", None) == EARLIEST_START:
+            return True
         return (stock if self._has_end else self._without_end).should_be_synced(record)
 
     @cached_property
@@ -92,13 +98,18 @@ def with_cheaper_parts(cursor: T) -> T:
     return adapter.copy_with(cursor, **parts)
 
 
+def in_microseconds(time: Json) -> Json:
+    """Python reads at most six decimals of a second, and some APIs send seven or nine."""
+    return re.sub(r"(:\d\d\.\d{6})\d+", r"\1", time) if isinstance(time, str) else time
+
+
 class _Converter(datetime_stream_state_converter.CustomFormatConcurrentStreamStateConverter):
     def parse_timestamp(self, timestamp: str) -> Any:
         try:
             parsed = compile_formats(tuple(self._input_datetime_formats), _stock_parse)(timestamp)
         except Exception:
             parsed = None
-        return parsed or super().parse_timestamp(timestamp)
+        return parsed or super().parse_timestamp(in_microseconds(timestamp))
 
 
 class _BySlice:

@@ -214,7 +214,8 @@ class ModelToComponentFactory(StockFactory):
         """Our subclass of a component that the CDK has built, where we have one."""
         type_name = type(model).__name__
         if type_name == "HttpRequester":
-            return sharing_requester(keeping_secrets(stock), model)
+            requester = sharing_requester(keeping_secrets(stock), model)
+            return self.source_read.ignored.watching(requester, model, context.warnings.stream)
         if type_name.endswith("Decoder"):
             # The Connector Builder buffers four of the streaming decoders, so the type's name
             # decides.

@@ -56,6 +56,7 @@ def build_decoder(
 def page_through(
     retriever: JsonObject,
     config: Config,
+    partition: JsonObject,
     send: Callable[[requests.PreparedRequest], requests.Response],
 ) -> None:
     """Runs the CDK's own requester and paginator, and gives each of their requests to `send`."""
@@ -64,7 +65,8 @@ def page_through(
     built = adapter.copy_with(
         built, requester=adapter.copy_with(built.requester, _http_client=client)
     )
-    deque(built.read_records({}, StreamSlice(partition={}, cursor_slice={})), maxlen=0)
+    one_slice = StreamSlice(partition=partition, cursor_slice={}, extra_fields=partition)
+    deque(built.read_records({}, one_slice), maxlen=0)
 
 
 class _RoutedClient(HttpClient):

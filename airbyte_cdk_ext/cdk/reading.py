@@ -13,6 +13,7 @@ from ..runtime.component import Cleanups
 from ..runtime.losses import Warnings
 from ..runtime.support import Json
 from .batches import Batch, Courier
+from .ignored import IgnoredResponses
 from .parents import Lineage
 from .scope import ListsRead
 from .sharing import cursors
@@ -28,6 +29,7 @@ class SourceRead:
         self.cleanups, self.shared = Cleanups(), SharedResponses()
         self.began = datetime.now(timezone.utc)
         self.lists_read: ListsRead = {}
+        self.ignored = IgnoredResponses()
         self.courier: Courier | None = None
         # By the name of each stream that has been built.
         self.lineages: dict[str, Lineage] = {}
@@ -44,6 +46,7 @@ class SourceRead:
         self.shared = SharedResponses(each.stream.name for each in catalog.streams)
         self._cursor_ends, self.began = {}, datetime.now(timezone.utc)
         self._warnings.clear()
+        self.ignored = IgnoredResponses()
         with self.cleanups.for_a_read(), self.cleanups.until_done(self._end):
             for message in messages:
                 status = message.trace and message.trace.stream_status
@@ -52,9 +55,12 @@ class SourceRead:
                 if status and status.status is AirbyteStreamStatus.COMPLETE:
                     warnings = self._warnings.get(status.stream_descriptor.name) or Warnings()
                     yield from map(warnings.as_message, warnings.never_found())
+                    yield from self.ignored.before_completion(status)
                 yield message
                 if type(message) is Batch and self.courier:
                     self.courier.note_delivered()
+        if self.ignored.failure:
+            raise self.ignored.failure
 
     def warnings_of(
         self, stream: str | None, repository: MessageRepository, is_builders: bool

@@ -104,11 +104,17 @@ def load(**options: Any) -> None:
 
 
 @main.command()
-@click.argument("source")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option(
     "-H", "--header", "headers", metavar="TEXT", multiple=True, help='"Name: value". Repeatable.'
 )
-@click.option("-u", "--user", metavar="NAME:PASSWORD", help="For basic authentication.")
+@click.option("-u", "--user", metavar="NAME:PASSWORD", help="Or a client's id and secret.")
+@click.option("--token-url", metavar="URL", help="For OAuth 2 client credentials, with --user.")
+@click.option("--scope", metavar="TEXT", help="The OAuth 2 scopes to ask for.")
+@click.option(
+    "--only", metavar="GLOB", multiple=True, help="A document's paths to take. Repeatable."
+)
+@click.option("--key", metavar="FIELD", multiple=True, help="The primary key. Repeatable.")
 @click.option("-d", "--data", metavar="JSON", help="The body of a POST, or @FILE.")
 @click.option(
     "--pages",
@@ -123,22 +129,26 @@ def load(**options: Any) -> None:
     "--cursor-parameter", metavar="NAME", help="The query parameter that takes the cursor's value."
 )
 @click.option("--config", metavar="FILE", help="For the secrets. Its other keys are kept.")
-@click.option("--output", metavar="FILE", help="For the manifest. Default: standard output.")
-@click.option("--url", metavar="URL", help="Where a saved response came from.")
+@click.option(
+    "--output", metavar="FILE", help="The manifest to write or add to. Default: standard output."
+)
+@click.option("--replace", is_flag=True, help="Overwrite --output, and do not add to it.")
+@click.option("--url", metavar="URL", help="Where a saved response came from, or a document's API.")
 @click.option(
     "--decoder", metavar="TYPE", help="Such as XmlDecoder. Default: by Content-Type or extension."
 )
 def suggest(**options: Any) -> None:
     """Write a manifest for an API, with a stream for each list in its responses.
 
-    SOURCE is a URL, which is called to find and test the paging. Or it is a saved response (- for
-    standard input), and then no request is made. The streams and what is left to do go to standard
-    error.
+    Each SOURCE is a URL or NAME=URL, which is called to find and test the paging. A URL such as
+    /orders/{id}/payments is called for each order. Or SOURCE is an OpenAPI document. Or it is a
+    saved response (- for standard input), and then no request is made. The streams and what is left
+    to do go to standard error.
     """
     if options["cursor_parameter"] and not options["cursor"]:
         raise click.UsageError("--cursor-parameter needs --cursor.")
-    if options["url"] and options["source"].lower().startswith(("http://", "https://")):
-        raise click.UsageError("--url is for a saved response, and SOURCE is a URL already.")
+    if options["sources"][1:] and (options["url"] or options["only"]):
+        raise click.UsageError("--url and --only are for one saved response or document.")
     _run("suggest", **options)
 
 

@@ -3,22 +3,25 @@
 A message never repeats one, as it may be a secret.
 """
 
+import json
 import re
 from collections.abc import Sequence
 
+from requests.structures import CaseInsensitiveDict
+
 from ..manifest import files
 from ..runtime.support import JsonObject
-from ..suggest.exchange import Request
 
 _HEADER = re.compile(r"([!#$%&'*+.^`|~\w-]+):[ \t]*([\t\x20-\x7e\xa0-\xff]*)", re.ASCII)
 
 
-def request_of(
-    url: str | None, headers: Sequence[str], user: str | None, data: str | None
-) -> Request:
-    if user is not None and ":" not in user:
-        raise files.FileError("--user", "Give NAME:PASSWORD. The password may be empty.")
-    return Request(url, dict(map(_header, headers)), None if data is None else _body(data), user)
+def headers_of(texts: Sequence[str]) -> dict[str, str]:
+    """A name that is repeated gets all its values, as HTTP joins them."""
+    headers: CaseInsensitiveDict[str] = CaseInsensitiveDict()
+    for name, value in map(_header, texts):
+        joint = "; " if name.lower() == "cookie" else ", "
+        headers[name] = headers[name] + joint + value if name in headers else value
+    return dict(headers)
 
 
 def _header(text: str) -> tuple[str, str]:
@@ -37,8 +40,14 @@ def _header(text: str) -> tuple[str, str]:
     return header[1], header[2]
 
 
-def _body(data: str) -> JsonObject:
+def body_of(data: str | None) -> JsonObject | None:
+    if data is None:
+        return None
     body = files.read_json(data[1:]) if data.startswith("@") else files.as_json(data, "--data")
     if not isinstance(body, dict):
         raise files.FileError("--data", 'The body must be a JSON object, such as {"query": "..."}.')
+    try:
+        json.dumps(body, allow_nan=False)
+    except ValueError:
+        raise files.FileError("--data", "JSON has no NaN, and no infinite number.") from None
     return body

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout, suppress
 from functools import partial
 from tempfile import TemporaryDirectory
@@ -26,7 +26,7 @@ from ..manifest.loading import ManifestFile
 from ..runtime.support import Json, about, counted
 from . import protocol, protocol_errors, protocol_inputs
 from .custom_code import load_components
-from .terminal import ProgressLine, say, say_table
+from .terminal import progress_line, say, say_table
 
 
 class _Warnings(logging.Handler):
@@ -86,7 +86,7 @@ def _load(
         tables = [Table(database, each, saved.get(each.name), is_afresh) for each in streams]
         load = Load(database, tables, stored)
         protocol.collect_garbage_less_often()
-        with ProgressLine() as progress:
+        with progress_line() as progress:
             messages = source.read(logging.getLogger("airbyte"), config, catalog, states)
             load.follow(messages, partial(_show, load, progress))
             warnings = load.finish(source.source_read.lineages)
@@ -110,11 +110,12 @@ def _schema_of(built: Any) -> Json:
     return {}
 
 
-def _show(load: Load, progress: ProgressLine, message: models.AirbyteMessage | None) -> None:
+def _show(
+    load: Load, progress: Callable[[str], None], message: models.AirbyteMessage | None
+) -> None:
     if message is None:
-        progress.show(f"Read {counted(load.records_read.total(), 'record')}")
+        progress(f"Read {counted(load.records_read.total(), 'record')}")
     elif message.log and message.log.level is models.Level.WARN:
-        progress.show("")
         say(f"warning: {message.log.message}")
     elif message.control:
         print(AirbyteEntrypoint.airbyte_message_to_string(message))

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from ..manifest import files
 from ..runtime.support import Json, counted
-from ..suggest.streams.schemas import columns_of, schema_of
+from ..suggest.streams import columns_of, schema_of
 from .terminal import inert
 
 _ROWS = 30

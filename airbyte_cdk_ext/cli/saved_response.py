@@ -10,7 +10,7 @@ from requests.structures import CaseInsensitiveDict
 
 from ..manifest import files
 from ..runtime.support import Json
-from ..suggest.exchange import TRANSPORT_HEADERS, Response, refusal_of
+from ..suggest.responses import TRANSPORT_HEADERS, Response, refusal_of
 
 _NOT_TEXT = ("GzipDecoder", "ZipfileDecoder", "CustomDecoder")
 # A status line, the header lines, and the empty line that ends them.

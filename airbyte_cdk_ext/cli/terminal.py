@@ -3,15 +3,15 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TextIO
 
 from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 from rich.console import Console
+from rich.status import Status
 from rich.table import Table
 from rich.text import Text
-
-_ERASE_TO_THE_END = "\x1b[K"
 
 
 def inert(text: str) -> str:
@@ -49,15 +49,8 @@ def say_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     Console(stderr=True, width=10_000, highlight=False).print(table)
 
 
-class ProgressLine:
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None]]:
     """One line on standard error that is written over. It shows only on a terminal."""
-
-    def __enter__(self) -> "ProgressLine":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.show("")
-
-    def show(self, text: str) -> None:
-        if sys.stderr.isatty():
-            print(f"\r{text}{_ERASE_TO_THE_END}", end="", file=sys.stderr, flush=True)
+    with Status("", console=Console(stderr=True, quiet=not sys.stderr.isatty())) as status:
+        yield lambda text: status.update(Text(text))

@@ -14,10 +14,10 @@ from ..runtime.page import BranchCounts, Counts, LevelCounts, Page
 from ..runtime.paging.turning import SIGNS_WITHOUT_TOKENS
 from ..runtime.paths import PathResult
 from ..runtime.support import Json, counted, quote, spell
-from ..suggest.lists.discovery import lists_in, outermost_lists, with_nested_lists
-from ..suggest.lists.places import ResponseFacts
-from ..suggest.quoting import are_plain
+from ..suggest.list_shapes import ResponseFacts
+from ..suggest.lists import lists_in, outermost_lists, with_nested_lists
 from ..suggest.words import objects_in
+from ..suggest.writing import are_plain
 
 _SUGGESTIONS = 5
 _NOUNS = {"rows_path": "row", "table_columns": "row", "values_path": "row"}

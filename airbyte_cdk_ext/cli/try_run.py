@@ -26,7 +26,7 @@ from ..runtime.page import Counts, Page, page_of
 from ..runtime.paging.counting_strategies import check_page_items
 from ..runtime.paths import Path, PathResult
 from ..runtime.support import Json, JsonObject, counted
-from ..suggest.exchange import Response, Unreadable, decode
+from ..suggest.responses import Response, Unreadable, decode
 from . import primary_key, saved_response, trace
 from . import records as output
 from .stream_steps import StreamSteps

@@ -1,6 +1,10 @@
-"""From a request to a connector.
+"""From a request to a connector. `steps.py` runs these steps in order:
 
-    request -> pages -> lists -> streams -> manifest
+1. `request`: what the user asked for, without its secrets.
+2. `pages`, with `calls`, `responses`, `page_hints` and `paginators`.
+3. `lists`, with `list_shapes`, `list_rules` and `envelope`.
+4. `streams`, with `keys`, `layout`, `extractors` and `cursor`.
+5. `manifest`.
 
-`suggestion.py` runs these steps in order. Only `calls.py` calls the API.
+Every step uses `words` and `writing`.
 """

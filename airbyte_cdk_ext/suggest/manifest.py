@@ -1,134 +1,181 @@
-"""Putting the parts of a connector together as a manifest."""
+"""Step 5: putting the parts of a connector together as a manifest."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from ..runtime.support import Json, JsonObject
-from .doubt import to_do
-from .lists.shapes import Table
-from .paging.candidate import Candidate
-from .source import Source
-from .streams.building import Stream
-from .streams.incremental import Incremental
-from .survey import Survey
-from .yaml_text import Comment, Shared, shared_parts
+from ..runtime.conventions import plain_key, sign_of_more, signs_beside
+from ..runtime.support import Json, JsonObject, spell
+from .cursor import Incremental
+from .envelope import looks_like_graphql, top_of
+from .list_shapes import RecordList, Table
+from .pages import Pages
+from .request import NO_URL, Login
+from .responses import BodyFormat
+from .streams import Stream
+from .writing import Choice, Comment, Shared, as_segments, template, to_do
 
 _OLDEST_CDK = "6.61.6"
 _WHAT_RUNS_IT = (
     "Run this manifest with airbyte-cdk-ext, or convert it with `airbyte-cdk-ext bundle`. The "
     "stock CDK would ignore some of its fields, and give other records."
 )
+_UNREAD = (
+    "The API has more pages, which are not read. Correct the paginator, then remove this filter."
+)
 
 
 @dataclass(frozen=True)
-class Connector:
-    source: Source
-    survey: Survey
+class Endpoint:
+    """All that has been learnt of one URL."""
+
+    body_format: BodyFormat
+    main: Choice[RecordList]
+    pages: Pages
     incremental: Incremental | None
     streams: list[Stream]
+    # False for a saved response.
+    is_called: bool
+    notes: list[str] = field(default_factory=list)
+    # For a child endpoint: its `partition_router`, and what adds the parent's key to a record.
+    router: dict[Json, Json] | None = None
+    transformations: list[JsonObject] = field(default_factory=list)
 
     @property
-    def paginator(self) -> Candidate | None:
-        return self.survey.pages.paginator.value
+    def is_graphql(self) -> bool:
+        document, is_json = self.pages.seen[0].response.document, self.body_format.is_json
+        return bool(self.pages.request.graphql_query) or (is_json and looks_like_graphql(document))
 
 
-def manifest_of(connector: Connector) -> dict[Json, Json]:
-    retriever = Shared("retriever", _retriever(connector))
-    cursor = Shared("cursor", connector.incremental.definition()) if connector.incremental else None
-    streams = [_stream(each, connector, retriever, cursor) for each in connector.streams]
-    specification = connector.source.endpoint.credentials.specification()
+def manifest_of(streams: list[Json], endpoints: list[Endpoint], login: Login) -> dict[Json, Json]:
+    """Its references are still those of `Shared`."""
+    fields = {key: {"type": "string", "airbyte_secret": True} for key in login.config}
+    required = {"required": list(fields)} if fields else {}
+    specification = {"type": "object", **required, "properties": fields}
     return {
         Comment(_WHAT_RUNS_IT): None,
         "version": _OLDEST_CDK,
         "type": "DeclarativeSource",
-        "check": {"type": "CheckStream", "stream_names": [connector.streams[0].name]},
-        "definitions": shared_parts([retriever, streams]),
+        "check": {"type": "CheckStream", "stream_names": [endpoints[0].streams[0].name]},
+        "definitions": {},
         "streams": streams,
         "spec": {"type": "Spec", "connection_specification": specification},
-        "schemas": {stream.name: stream.schema for stream in connector.streams},
+        "schemas": {stream.name: stream.schema for each in endpoints for stream in each.streams},
     }
 
 
-def _requester(connector: Connector) -> dict[Json, Json]:
-    paginator = connector.paginator
-    endpoint = paginator.endpoint if paginator else connector.source.endpoint
-    requester = (
-        connector.incremental.request(endpoint) if connector.incremental else endpoint
-    ).requester()
-    if paginator and paginator.status_past_the_end:
-        ignore = {
-            "type": "HttpResponseFilter",
-            "http_codes": [paginator.status_past_the_end],
-            "action": "IGNORE",
-        }
-        requester["error_handler"] = {"type": "DefaultErrorHandler", "response_filters": [ignore]}
-    if len(connector.streams) > 1 and not connector.source.body_format.is_streaming:
-        requester["share_responses"] = True
-    elif len(connector.streams) > 1:
-        requester |= to_do(
-            "Check the API's quota: each stream makes its own requests, since share_responses has "
-            "no effect under a decoder that streams."
-        )
-    if not endpoint.has_url:
-        requester |= to_do("Set the url, wherever the manifest has api.invalid.")
-    if connector.source.is_graphql and connector.source.api is None and endpoint.body is None:
-        requester |= to_do(
-            "If this is GraphQL, set http_method to POST, and the query in request_body_json."
-        )
-    if endpoint.is_mutation:
-        requester |= to_do(
-            "The query is a mutation, and every sync will run it again. Check that this is safe."
-        )
-    if connector.source.api is None and not endpoint.credentials.config:
-        requester |= to_do("Add an authenticator, if the API needs one.")
-    return requester
-
-
-def _retriever(connector: Connector) -> dict[Json, Json]:
-    pages = connector.survey.pages
+def stream_definitions(endpoint: Endpoint, prefix: str) -> list[dict[Json, Json]]:
+    """`prefix` starts the names of the endpoint's shared parts."""
+    pages, incremental = endpoint.pages, endpoint.incremental
     retriever: dict[Json, Json] = {
         "type": "SimpleRetriever",
-        "requester": Shared("requester", _requester(connector)).reference(),
-        **connector.source.body_format.retriever_fields(),
-        **(connector.incremental.retriever_fields() if connector.incremental else {}),
-        **connector.survey.main.comment(),
+        "requester": Shared(f"{prefix}requester", _requester(endpoint)).reference(),
+        **endpoint.body_format.retriever_fields(),
+        **({"partition_router": endpoint.router} if endpoint.router else {}),
+        **endpoint.main.comment(),
         **pages.paginator.comment(),
         **to_do(*pages.to_do),
+        **({"paginator": pages.paginator.value.paginator()} if pages.paginator.value else {}),
     }
-    if connector.paginator:
-        retriever["paginator"] = connector.paginator.paginator()
-    return retriever
+    shared = Shared(f"{prefix}retriever", retriever)
+    cursor = Shared(f"{prefix}cursor", incremental.definition()) if incremental else None
+    return [_stream(each, endpoint, shared, cursor) for each in endpoint.streams]
+
+
+def _requester(endpoint: Endpoint) -> dict[Json, Json]:
+    paginator, incremental = endpoint.pages.paginator.value, endpoint.incremental
+    request = paginator.request if paginator else endpoint.pages.request
+    requester = (incremental.request(request) if incremental else request).requester()
+    filters = list(_response_filters(endpoint))
+    wait = {"type": "WaitTimeFromHeader", "header": "Retry-After"}
+    handler = {"type": "DefaultErrorHandler", "backoff_strategies": [wait]}
+    requester["error_handler"] = Shared("error_handler", handler).reference() | (
+        {"response_filters": filters} if filters else {}
+    )
+    if any(each["action"] == "IGNORE" for each in filters):
+        requester["fail_if_all_ignored"] = True
+    has_several, can_share = len(endpoint.streams) > 1, not endpoint.body_format.is_streaming
+    doubts = {
+        "Check the API's quota: each stream makes its own requests, since share_responses has no "
+        "effect under a decoder that streams.": has_several and not can_share,
+        "Set the url, wherever the manifest has api.invalid.": request.address.startswith(NO_URL),
+        "If this is GraphQL, set http_method to POST, and the query in request_body_json.": (
+            endpoint.is_graphql and not endpoint.is_called and request.body is None
+        ),
+        "The query is a mutation, and every sync will run it again. Check that this is safe.": (
+            request.is_mutation
+        ),
+        "Add an authenticator, if the API needs one.": not (
+            endpoint.is_called or request.login.config
+        ),
+    }
+    sharing = {"share_responses": True} if has_several and can_share else {}
+    return requester | sharing | to_do(*(text for text, holds in doubts.items() if holds))
+
+
+def _response_filters(endpoint: Endpoint) -> Iterator[dict[Json, Json]]:
+    def on(action: str, why: str, **fields: Json) -> dict[Json, Json]:
+        return {"type": "HttpResponseFilter", Comment(why): None, "action": action, **fields}
+
+    pages, login = endpoint.pages, endpoint.pages.request.login
+    if endpoint.router:
+        yield on("IGNORE", "A parent may have been deleted since it was read.", http_codes=[404])
+    if status := pages.paginator.value and pages.paginator.value.status_past_the_end:
+        yield on("IGNORE", "The API refuses the page after its last.", http_codes=[status])
+    if (login.authenticator or {}).get("type") == "OAuthAuthenticator":
+        yield on("RETRY", "A token may expire while a request is on its way.", http_codes=[401])
+    if condition := pages.fails_if:
+        # A predicate can read only a JSON body.
+        is_readable = endpoint.body_format.is_json or "response" not in condition
+        predicate = template(f"true if {condition} else false" if is_readable else "true")
+        yield on("FAIL", "No sync may succeed short.", predicate=predicate, error_message=_UNREAD)
 
 
 def _stream(
-    stream: Stream, connector: Connector, retriever: Shared, cursor: Shared | None
+    stream: Stream, endpoint: Endpoint, retriever: Shared, cursor: Shared | None
 ) -> dict[Json, Json]:
-    fields: dict[Json, Json] = {
-        "type": "DeclarativeStream",
-        "name": stream.name,
-        **stream.primary_key.comment(),
-    }
+    fields: dict[Json, Json] = {"type": "DeclarativeStream", "name": stream.name}
+    fields |= stream.primary_key.comment()
     if stream.primary_key.value:
         fields["primary_key"] = list(stream.primary_key.value)
     if cursor and stream.cursor_field:
         fields["incremental_sync"] = cursor.reference() | {"cursor_field": stream.cursor_field}
-    if stream.empty_columns:
-        pointers = [[name] for name in stream.empty_columns]
-        fields["transformations"] = [{"type": "RemoveFields", "field_pointers": pointers}]
-    selector = {"type": "RecordSelector", "extractor": stream.extractor | _page_options(connector)}
+    if endpoint.transformations:
+        fields["transformations"] = endpoint.transformations
+    own_paging = _own_paging(stream.outermost, endpoint.main.value)
+    options = ({} if own_paging else _page_options(endpoint)) | _error_options(endpoint)
+    selector = {"type": "RecordSelector", "extractor": stream.extractor | options}
+    schema = {"$ref": f"#/schemas/{stream.name}"}
     return fields | {
-        "retriever": retriever.reference() | {"record_selector": selector},
-        "schema_loader": {
-            "type": "InlineSchemaLoader",
-            "schema": {"$ref": f"#/schemas/{stream.name}"},
-        },
+        "retriever": retriever.reference() | own_paging | {"record_selector": selector},
+        "schema_loader": {"type": "InlineSchemaLoader", "schema": schema},
     }
 
 
-def _page_options(connector: Connector) -> JsonObject:
-    main, options = connector.survey.main.value, {}
-    is_selectable = not isinstance(main, Table) or main.has_only_rows
-    if connector.paginator and connector.paginator.counts_items and is_selectable:
-        options["page_items_path"] = main.paged_path
-    return options | (
-        {"on_reported_errors": "fail"} if connector.source.reports_errors_with_200 else {}
+def _own_paging(records: RecordList, main: RecordList) -> dict[Json, Json]:
+    """Without the main list's paginator, a sync sees the list's own sign of more, and fails."""
+    *holder, key = records.place.keys or ("",)
+    if tuple(holder) == main.place.keys[: len(holder)]:
+        return {}
+    sign = sign_of_more(signs_beside(records.place.holders[-1], key, len(records.items)))
+    remark = (
+        f"Give the stream of {spell(records.place.keys)} a paginator of its own: "
+        f"{spell((*holder, *sign.keys)) if sign else ''} says that this list has more items."
     )
+    return to_do(remark) | {"paginator": {"type": "NoPagination"}} if sign else {}
+
+
+def _page_options(endpoint: Endpoint) -> JsonObject:
+    main, paginator, options = endpoint.main.value, endpoint.pages.paginator.value, {}
+    total = endpoint.pages.total
+    if endpoint.incremental and not endpoint.incremental.keeps_the_total:
+        total = None
+    is_counted = paginator and paginator.strategy["type"] != "CursorPagination"
+    if (is_counted or total) and (not isinstance(main, Table) or main.has_only_rows):
+        options["page_items_path"] = main.paged_path
+    return options | ({"page_total_path": as_segments(total.keys)} if total else {})
+
+
+def _error_options(endpoint: Endpoint) -> JsonObject:
+    top = top_of(endpoint.pages.seen[0].response.document, endpoint.main.value.place.facts.is_xml)
+    has_outcome = not {"ok", "success"}.isdisjoint(map(plain_key, top))
+    return {"on_reported_errors": "fail"} if endpoint.is_graphql or has_outcome else {}

@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import chain, count
 from urllib.parse import urlsplit
 
+import inflection
+
 from ..runtime.support import Json, JsonObject
 
 Keys = tuple[str, ...]
@@ -31,11 +33,10 @@ def words_of(key: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
+@lru_cache(maxsize=8192)
 def singular(word: str) -> str:
-    for ending, instead in ("ies$", "y"), ("(?<=ss|sh|ch|us)es$|(?<=x)es$|(?<![su])s$", ""):
-        if (shorter := re.sub(ending, instead, word)) != word:
-            return shorter or word
-    return word
+    # The library also knows Latin, and would make `datum` of `data`.
+    return str(inflection.singularize(word)) or word if word.endswith("s") else word
 
 
 def is_generic(key: str) -> bool:
@@ -122,4 +123,5 @@ def nouns_for(keys: Keys, url: str | None) -> list[str]:
     # A list may be called `orderList` or `orderSet`, and its records `journal` in
     # `manual_journals`.
     whole = [singular(re.sub(r"_(list|set)$", "", word)) for word in words]
-    return list(dict.fromkeys([*whole, *(noun.rpartition("_")[2] for noun in whole)]))
+    ends = (noun.split("_", n)[-1] for n in (1, 9) for noun in whole)
+    return list(dict.fromkeys([*whole, *ends]))

@@ -230,7 +230,6 @@
   response: "Spend, by day\n\nid;cost\n1;2,5\n2;3,5\n"
   streams: {records: [2, id]}
   records: [{id: "2", cost: "3,5"}]
-  says: [has its header below the first line]
 
 - name: keys that a path, a template or YAML would read
   response:
@@ -303,7 +302,7 @@
   response: "name,email\nAna,a@x.test,\nBo,b@x.test,\nCy,c@x.test,\n"
   streams: {records: [3, name]}
   records: [{name: Ana, email: a@x.test}]
-  lacks: [Ana, header]
+  lacks: [Ana]
 
 - name: CSV whose header ends in a comma too
   extension: csv
@@ -321,7 +320,7 @@
 - name: a list whose key is left out when it is empty
   response: [{id: 1, parts: [{id: 2}]}, {id: 2}]
   streams: {records: [2, id], records_parts: [1, record_id, id]}
-  has: ["on_missing_path: ignore", "on_reported_errors: warn"]
+  lacks: [on_missing_path, on_reported_errors]
 
 - name: a list that is null when it is empty
   response: [{id: 1, parts: [{id: 2}]}, {id: 2, parts: null}]
@@ -332,9 +331,30 @@
   extension: csv
   response: "id, name\n1, Ana\n2, Bo\n"
   streams: {records: [2, id]}
-  says: ["will warn: The CSV has a space after each separator"]
+  records: [{id: "1", name: Ana}]
 
 - name: a token whose key has a control character
   response: {"next_\ecursor": a, items: [{id: 1}]}
   streams: {records: [1, id]}
   lacks: ["\e"]
+
+- name: records that are called links
+  response: {links: [{url: "https://a.test", clicks: 1}, {url: "https://b.test", clicks: 2}]}
+  streams: {links: [2, url]}
+
+- name: hypermedia links are named, and get no stream
+  response: [{id: 1, links: [{rel: self, href: /a}]}]
+  streams: {records: [1, id]}
+  says: ["stay in their records: [links]"]
+
+- name: an id whose name is short for the record's
+  response: {revisions: [{parentid: 1, revid: 2}, {parentid: 2, revid: 3}]}
+  streams: {revisions: [2, revid]}
+
+- name: a field that is named as the record is
+  response: {warehouses: [{city: a, warehouse: x, parts: [{id: 1}]}, {city: b, warehouse: y}]}
+  streams: {warehouses: [2, warehouse], warehouses_parts: [1, warehouse_warehouse, id]}
+
+- name: an id inside an object
+  response: {movies: [{title: a, _id: {$oid: a1}}, {title: b, _id: {$oid: b2}}]}
+  streams: {movies: [2, id_oid]}

@@ -1,10 +1,15 @@
 """One shop, served by the conventions of many APIs, and `suggest` at work on it."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlencode
+
+from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
+    ManifestReferenceResolver,
+)
 
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, collecting_warnings
 from unit_tests.commands import invoke
@@ -64,11 +69,16 @@ class Connector:
     def manifest(self):
         return load_yaml(self.text)
 
-    def sync(self, server, states=None):
+    @cached_property
+    def streams(self):
+        return ManifestReferenceResolver().preprocess_manifest(load_yaml(self.text))["streams"]
+
+    def sync(self, server, states=None, may_fail=False):
         got = Sync()
         server.calls.clear()
-        with collecting_warnings(got.warnings):
-            for message in messages_of(self.manifest, server, states=states, config=self.config):
+        with collecting_warnings(got.warnings), suppress(*[Exception] * may_fail):
+            names = [each["name"] for each in self.streams]
+            for message in messages_of(self.manifest, server, names, states, self.config):
                 note(message, got)
         return got
 
@@ -78,16 +88,20 @@ class Connector:
             len(
                 {repr([r[part] for part in each["primary_key"]]) for r in got.records[each["name"]]}
             )
-            for each in self.manifest["streams"]
+            for each in self.streams
         ]
 
 
 def run_suggest(server, *flags, path="/orders"):
-    return invoke("suggest", server.url + path, "--output", "m.yaml", "--config", "c.json", *flags)
+    files = ("--output", "m.yaml", "--replace", "--config", "c.json")
+    return invoke("suggest", server.url + path, *files, *flags)
 
 
 def suggested(server, *flags, path="/orders"):
-    outcome = run_suggest(server, *flags, path=path)
+    return connector_of(run_suggest(server, *flags, path=path))
+
+
+def connector_of(outcome):
     assert outcome.status == 0, outcome.err
     checked = invoke("validate", "--strict", "m.yaml", "--config", "c.json")
     assert checked.status == 0, checked

@@ -3,10 +3,11 @@
 import base64
 import json
 import threading
-import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import urllib3
 
 from airbyte_cdk_ext.cdk.mocked_sync import Reply
 from airbyte_cdk_ext.suggest import calls
@@ -39,6 +40,22 @@ SECRETS = {
     ),
     "a user": (("-u", f"ana:{SECRET}"), "", lambda call: call.headers["Authorization"] == BASIC),
     "a parameter": ((), f"?api_key={SECRET}", lambda call: call.query.get("api_key") == SECRET),
+    "a header in place of the user": (
+        ("-u", "ana:other", *BEARER),
+        "",
+        lambda call: call.headers["Authorization"] == f"Bearer {SECRET}",
+    ),
+    "a repeated header": (
+        ("-H", f"Cookie: a={SECRET}", "-H", "cookie: b=2"),
+        "",
+        lambda call: call.headers["Cookie"] == f"a={SECRET}; b=2",
+    ),
+    "a session, and a jwt": (
+        ("-H", f"X-Session-Id: {SECRET}"),
+        f"?jwt={SECRET}x",
+        lambda call: (call.headers["X-Session-Id"], call.query["jwt"]) == (SECRET, f"{SECRET}x"),
+    ),
+    "a segment of the path": ((), f"/{SECRET * 2}", lambda call: call.path.endswith(SECRET * 2)),
     "a cookie": (
         ("-H", f"Cookie: sid={SECRET}"),
         "",
@@ -101,7 +118,7 @@ def test_a_link_to_another_host_is_not_followed(from_page):
 
     with running(by_link_header) as other, running(answer) as server:
         connector = suggested(server, *BEARER)
-        connector.sync(server)
+        assert "more pages" in connector.sync(server, may_fail=True).errors["orders"][1]
     assert (other.calls, "DefaultPaginator" in connector.text) == ([], False)
     assert "leads to another scheme, host or port" in connector.said
 
@@ -143,6 +160,7 @@ def fails_and_keeps_the_files(server):
         ({"data": []}, "Its list at [data] is empty"),
         ({"ok": False, "error": "invalid_auth"}, "invalid_auth"),
         ([{"id": "x" * 2**20}], "larger than the limit, 1 MB"),
+        (Reply({}, status=302, headers={"Location": "http://[::1"}), "A URL is not valid"),
         (HANG_UP, "closed the connection"),
     ],
     ids=lambda value: value if type(value) is str else "",
@@ -179,8 +197,7 @@ def test_a_silent_server_is_given_up(monkeypatch):
 
 def test_retry_after_is_obeyed(monkeypatch):
     waits, replies = [], [Reply({}, status=429, headers={"Retry-After": "7"})]
-    monkeypatch.setattr(calls, "time", type(time)("time"))
-    monkeypatch.setattr(calls.time, "sleep", waits.append, raising=False)
+    monkeypatch.setattr(urllib3.util.retry, "time", SimpleNamespace(sleep=waits.append))
     with running(lambda call: replies.pop() if replies else by_link_header(call)) as server:
         suggested(server)
     assert waits == [7]
@@ -212,6 +229,8 @@ def test_the_body_may_be_in_a_file():
         (("-H", "Authorization: Bearer "), "Is a shell variable empty?"),
         (("-u", SECRET), "Give NAME:PASSWORD"),
         (("-d", "a=1"), "not valid JSON"),
+        (("-d", '{"a": NaN}'), "JSON has no NaN"),
+        (("--token-url", "https://api.test/token"), "Give --user"),
         (("-d", "[]"), "must be a JSON object"),
         (("--output", "no/m.yaml"), "its folder does not exist"),
         (("--output", "c.json"), "This is the config"),
@@ -227,3 +246,58 @@ def test_a_mistake_in_the_options_costs_no_call(flags, words):
         False,
         [],
     )
+
+
+BODIES = [
+    {},
+    {"a": None, "b": {"c": None, "d": ["007", None, "{{ 1 }}"]}, "e": True},
+    {"auth": {"user": SECRET, "pin": 4711, "on": True}, "api_keys": [SECRET + "b"], "q": None},
+]
+
+
+@pytest.mark.parametrize("body", BODIES, ids=["empty", "nulls", "secrets"])
+def test_a_body_is_sent_as_it_was_given(body):
+    def answer(call):
+        start = given(call, "cursor")
+        return {"orders": cut(start), "next_cursor": f"t{start + SIZE}" if start < 6 else None}
+
+    with running(answer) as server:
+        connector = suggested(server, "-d", json.dumps(body))
+        assert connector.tables(connector.sync(server)) == TABLES
+    assert [call.body for call in server.calls[:2]] == [body, body | {"cursor": "t3"}]
+    assert [each for each in (SECRET, "4711") if each in connector.text + connector.said] == []
+
+
+def test_a_key_of_the_config_that_holds_another_secret_is_kept():
+    Path("c.json").write_text('{"token": "of another API"}')
+    with running(by_link_header) as server:
+        for _ in range(2):
+            connector = suggested(server, *BEARER)
+        connector.sync(server)
+    assert connector.config == {"token": "of another API", "token_2": SECRET}
+    assert {call.headers["Authorization"] for call in server.calls} == {f"Bearer {SECRET}"}
+
+
+@pytest.mark.parametrize("flags", [(), ("-d", '{"a": 1}')], ids=["GET", "POST"])
+def test_after_a_redirect_the_body_stays_and_a_link_starts_from_the_new_url(flags):
+    def answer(call):
+        if call.path != "/v2/orders":
+            return Reply({}, status=301, headers={"Location": "/v2/orders"})
+        assert call.body == ({"a": 1} if flags else None)
+        start = given(call, "from")
+        return {"orders": cut(start), "next": f"orders?from={start + SIZE}" if start < 6 else None}
+
+    with running(answer) as server:
+        connector = suggested(server, *flags)
+        assert connector.tables(connector.sync(server)) == TABLES
+
+
+def test_a_manifest_obeys_retry_after(monkeypatch):
+    waits, replies = [], []
+    clock = SimpleNamespace(sleep=waits.append)
+    monkeypatch.setattr("airbyte_cdk.sources.streams.http.rate_limiting.time", clock)
+    with running(lambda call: replies.pop() if replies else by_link_header(call)) as server:
+        connector = suggested(server)
+        replies.append(Reply({}, status=429, headers={"Retry-After": "77"}))
+        assert connector.tables(connector.sync(server)) == TABLES
+    assert max(waits) >= 77

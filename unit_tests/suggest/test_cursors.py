@@ -33,6 +33,7 @@ SPELLINGS = {
     "UTC": (lambda t: f"{t:%Y-%m-%dT%H:%M:%SZ}", str),
     "milliseconds": (lambda t: f"{t:%Y-%m-%dT%H:%M:%S}.120Z", str),
     "microseconds and an offset": (lambda t: f"{t:%Y-%m-%dT%H:%M:%S}.000120+00:00", str),
+    "nanoseconds": (lambda t: f"{t:%Y-%m-%dT%H:%M:%S}.123456789Z", lambda text: text[:26]),
     "another zone": (lambda t: t.astimezone(timezone(timedelta(hours=2))).isoformat(), iso),
     "no zone": (lambda t: f"{t:%Y-%m-%d %H:%M:%S}", str),
     "a date": (lambda t: f"{t:%Y-%m-%d}", str),
@@ -90,7 +91,7 @@ def test_records_are_filtered_after_they_arrive(flags):
         connector = suggested(server, *flags)
         second = connector.sync(server, connector.sync(server).states)
     assert (ids(second), len(second.records["orders_lines"]), len(server.calls)) == ([107], 2, 3)
-    assert ("does not filter by the parameter since" in connector.said) is (flags == FLAGS)
+    assert ("was not seen to leave out any record" in connector.said) is (flags == FLAGS)
 
 
 def test_an_api_that_refuses_the_parameter_beside_its_link():
@@ -124,7 +125,7 @@ def test_a_side_list_stays_with_the_main_list():
     assert (connector.tables(first), ids(second, "users"), len(server.calls)) == (
         [8, 3, 12, 1],
         [107],
-        1,
+        2,
     )
 
 
@@ -145,3 +146,63 @@ def test_a_field_that_cannot_be_the_cursor(field, words):
     with running(by_link_header) as server:
         outcome = run_suggest(server, "--cursor", field)
     assert (outcome.status, words in outcome.err) == (1, True)
+
+
+def filtering(keeps, orders):
+    def answer(call):
+        since = call.query.get("since")
+        return by_link_header(call, [each for each in orders if not since or keeps(each, since)])
+
+    return answer
+
+
+def at(each):
+    return iso(each["updated_at"])
+
+
+WRONG_FILTERS = {
+    "by the time of creation": lambda each, since: each["id"] - 100 <= 7 - iso(since).minute,
+    "in other units": lambda each, since: False,
+    "in local time": lambda each, since: at(each) >= iso(since) + timedelta(seconds=30),
+}
+
+
+@pytest.mark.parametrize("keeps", WRONG_FILTERS.values(), ids=WRONG_FILTERS)
+def test_a_parameter_that_would_lose_edits_is_not_used(keeps):
+    orders = copy.deepcopy(ORDERS)
+    with running(filtering(keeps, orders)) as server:
+        connector = suggested(server, *FLAGS)
+        first = connector.sync(server)
+        orders[0]["updated_at"] = "2024-03-01T10:07:01Z"
+        assert ids(connector.sync(server, first.states)) == [100, 107]
+    assert "--cursor-parameter, which is not used" in connector.said
+
+
+@pytest.mark.parametrize("flags", [FLAGS[:2], FLAGS], ids=["no parameter", "a parameter"])
+def test_a_first_sync_gets_records_with_no_time_or_a_very_old_one(flags):
+    orders = copy.deepcopy(ORDERS)
+    with running(filtering(lambda each, since: at(each) >= iso(since), orders)) as server:
+        connector = suggested(server, *flags)
+        orders[0]["updated_at"], orders[1]["updated_at"] = None, "0001-01-01T00:00:00Z"
+        first = connector.sync(server)
+    assert (ids(first), "since" in server.calls[0].query) == (list(range(100, 108)), False)
+    assert first.states["orders"] == {"updated_at": "2024-03-01T10:07:00Z"}
+
+
+def test_a_total_that_ignores_the_filter_is_no_false_alarm():
+    def answer(call):
+        orders = [o for o in ORDERS if o["updated_at"] >= call.query.get("since", "")]
+        return {"total_rows": 8, "rows": cut(given(call, "skip"), orders)}
+
+    with running(answer) as server:
+        connector = suggested(server, *FLAGS)
+        assert ids(connector.sync(server, connector.sync(server).states)) == [107]
+
+
+def test_with_a_cursor_a_key_is_never_a_guess():
+    orders = [{"name": f"n{each['id']}", "updated_at": each["updated_at"]} for each in ORDERS]
+    with running(lambda call: by_link_header(call, orders)) as server:
+        guessed = suggested(server, *FLAGS[:2])
+        assert ("primary_key" in guessed.streams[0], "--key" in guessed.said) == (False, True)
+        assert suggested(server, *FLAGS[:2], "--key", "name").streams[0]["primary_key"] == ["name"]
+        assert "is missing or repeats" in run_suggest(server, "--key", "title").err

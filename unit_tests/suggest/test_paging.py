@@ -1,6 +1,8 @@
 """`suggest` finds how an API pages, and the manifest that it writes gives whole tables."""
 
 import json
+import time
+from functools import partial
 
 import pytest
 
@@ -70,15 +72,35 @@ def relay(call):
     }
 
 
-def token_for_ever(call):
+def token_for_ever(call, **total):
     start = given(call, "cursor")
-    return {"orders": cut(start), "cursor": f"t{start + SIZE}"}
+    return {"orders": cut(start), "cursor": f"t{start + SIZE}", **total}
 
 
-def with_an_empty_page(call):
-    step = given(call, "cursor")
-    orders = [ORDERS[:3], [], ORDERS[3:6], ORDERS[6:]][step]
-    return {"orders": orders, "next_cursor": f"t{step + 1}" if step < 3 else None}
+def token_that_stays(call):
+    start = given(call, "cursor")
+    return {"orders": cut(start), "cursor": f"t{min(start + SIZE, 8)}", "took": time.time()}
+
+
+def in_steps(*pages):
+    def answer(call):
+        step = given(call, "cursor")
+        token = f"t{step + 1}" if pages[step + 1 :] else None
+        return {"next_cursor": token, **({"orders": pages[step]} if pages[step] else {})}
+
+    return answer
+
+
+def by_last_key(call):
+    start = call.body.get("ExclusiveStartKey", {"id": {"N": "99"}})["id"]["N"]
+    orders = cut(int(start) - 99)
+    key = {"id": {"N": str(orders[-1]["id"])}}
+    return {"Items": orders, **({"LastEvaluatedKey": key} if goes_on(int(start) - 99) else {})}
+
+
+def with_a_longer_side_list(call):
+    start = given(call, "offset")
+    return {"total": 8, "orders": cut(start), "users": cut(start, [{"id": n} for n in range(20)])}
 
 
 def with_a_short_page(call):
@@ -157,24 +179,68 @@ APIS = {
         tokened("cursor", lambda o, t: {"results": o, "next_cursor": t}),
         flags=("-d", '{"a": "007"}'),
     ),
-    "a token that never ends": case(token_for_ever, requests=4),
-    "an empty page in the middle": case(with_an_empty_page, requests=4),
+    "endless tokens, and a total": case(partial(token_for_ever, total=8), requests=4),
+    "a token that stays at the end": case(token_that_stays, requests=4),
+    "empty pages in the middle": case(in_steps(ORDERS[:3], *[[]] * 4, ORDERS[3:]), requests=6),
+    "empty pages at the start": case(in_steps([], [], ORDERS[:3], ORDERS[3:]), requests=4),
+    "a token of 0": case(tokened("cursor", lambda o, t: {"orders": o, "next_cursor": t or "0"})),
+    "a token in NextPageToken": case(
+        tokened("pageToken", lambda o, t: Reply(o, headers={"NextPageToken": t} if t else {}))
+    ),
+    "an object as the token": case(by_last_key, flags=("-d", '{"TableName": "orders"}')),
+    "a HAL link with parameters": case(
+        linked(
+            lambda o, link: {"orders": o, "_links": {"next": link and {"href": link + "{&sort}"}}}
+        )
+    ),
+    "$top": case(offset("$skip", 0, lambda o, start: {"value": o}), 4, "/orders?$top=3"),
+    "total_rows": case(
+        offset("skip", 0, lambda o, start: {"total_rows": 8, "offset": start, "rows": o})
+    ),
+    "page 1 of an API that counts from 0": case(numbered("page", 0), 4, "/orders?page=1"),
+    "a later page in the URL": case(numbered("page", 1), 4, "/orders?page=3"),
+    "a last page that counts from 0": case(
+        numbered(
+            "page",
+            0,
+            lambda o, page: refusing(o and {"data": o, "page": page, "last_page": 2}, page),
+        )
+    ),
+    "a count of pages, and a refusal": case(
+        numbered("page", 1, lambda o, page: refusing(o and {"data": o, "pages": 3}, page))
+    ),
+    "a page_count of the page's items": case(
+        numbered("page", 1, lambda o, page: {"data": o, "page": page, "page_count": len(o)}), 4
+    ),
+    "a flag on the first page only": case(
+        tokened(
+            "cursor",
+            lambda o, t: {
+                "orders": o,
+                "next_cursor": t,
+                **({"has_more": True} if t == "t3" else {}),
+            },
+        )
+    ),
     "Relay": case(relay, flags=("-d", json.dumps({"query": QUERY}))),
-    "a page number": case(numbered("page", 1)),
-    "a page number from 0": case(numbered("page", 0)),
-    "a page number in the URL": case(numbered("pageNo", 1), path="/orders?pageNo=1"),
+    "a page number": case(numbered("page", 1), requests=4),
+    "a page number from 0": case(numbered("page", 0), requests=4),
+    "a page number in the URL": case(numbered("pageNo", 1), path="/orders?pageNo=1", requests=4),
     "an echoed page number": case(
-        numbered("page", 0, lambda o, page: {"content": o, "number": page, "totalPages": 3})
+        numbered("page", 0, lambda o, page: {"content": o, "number": page, "totalPages": 3}),
+        requests=4,
     ),
     "a page number in a POST": case(
         numbered("page", 1, lambda o, page: {"orders": o, "total": 8}), flags=("-d", '{"page": 1}')
     ),
-    "a page number that is called an offset": case(numbered("offset", 0), path="/orders?offset=0"),
+    "a page number that is called an offset": case(
+        numbered("offset", 0), path="/orders?offset=0", requests=4
+    ),
     "a short page in the middle": case(with_a_short_page, requests=4),
     "an offset": case(offset("offset", 0, lambda o, start: {"orders": o, "total_count": 8})),
-    "an offset from 1": case(offset("offset", 1)),
+    "an offset from 1": case(offset("offset", 1), requests=4),
     "an echoed offset from 1": case(
-        offset("startIndex", 1, lambda o, start: {"Resources": o, "startIndex": start})
+        offset("startIndex", 1, lambda o, start: {"Resources": o, "startIndex": start}), requests=4
     ),
     "the next offset": case(
         offset(
@@ -278,7 +344,8 @@ def test_an_api_that_refuses_the_page_after_a_full_last_page():
     with running(numbered("page", 1, refusing, ORDERS[:6])) as server:
         connector = suggested(server)
         assert connector.tables(connector.sync(server)) == [6, 9]
-    assert "refuses the page after its last with status 404" in connector.said
+        server.answer = lambda call: refusing([], 1)
+        assert "ignored every response" in connector.sync(server, may_fail=True).errors["orders"][1]
 
 
 def test_a_field_that_changes_on_each_call_is_no_new_record():
@@ -316,14 +383,14 @@ def test_an_api_with_one_page_today_is_read_whole_when_it_grows():
     assert "It was not tried, since the API has only one page today" in connector.said
 
 
-@pytest.mark.parametrize(("wrap", "tables"), [(lambda o, page: o, TABLES[:2]), (refusing, [3, 4])])
-def test_page_numbers_with_one_page_today(wrap, tables):
+@pytest.mark.parametrize("wrap", [lambda o, page: o, refusing])
+def test_page_numbers_with_one_page_today(wrap):
     orders = ORDERS[:2]
     with running(numbered("page", 1, wrap, orders)) as server:
         connector = suggested(server)
         assert connector.tables(connector.sync(server)) == [2, 3]
         orders += ORDERS[2:]
-        assert connector.tables(connector.sync(server)) == tables
+        assert connector.tables(connector.sync(server)) == TABLES[:2]
     assert "Left to do" in connector.said
 
 
@@ -358,9 +425,70 @@ def test_a_later_page_that_fails_is_refused(failure):
         lambda call: failure if given(call, "from") > SIZE else by_link_header(call)
     ) as server:
         outcome = run_suggest(server)
-    assert (outcome.status, "Page 3 cannot be read" in outcome.err) == (1, True)
+    assert outcome.status == 1
+    assert ("status 500" if type(failure) is Reply else "Page 3 cannot be read") in outcome.err
 
 
 def test_the_same_responses_give_the_same_text():
     with running(numbered("page", 1)) as server:
         assert suggested(server) == suggested(server)
+
+
+def test_tokens_that_never_end_are_refused():
+    with running(token_for_ever) as server:
+        assert "still goes on after 20 empty pages" in run_suggest(server).err
+
+
+def test_a_side_list_goes_on_after_the_main_list_has_ended():
+    with running(with_a_longer_side_list) as server:
+        connector = suggested(server)
+        assert connector.tables(connector.sync(server)) == [8, 20, 12, 1]
+
+
+def test_a_side_list_that_every_page_repeats_ends_with_the_main_list():
+    def wrap(orders, start):
+        return {"orders": orders, "users": [{"id": 1, "seen": time.time()}], "offset": start}
+
+    with running(offset("offset", 0, wrap)) as server:
+        connector = suggested(server)
+        assert len(connector.sync(server).records["orders"]) == 8
+    assert len(server.calls) == 4
+
+
+UNFOLLOWED = {
+    "a flag": ({"orders": cut(0), "more": True}, "/orders"),
+    "a token": ({"orders": cut(0), "continuation": "abc"}, "/orders"),
+    "a total": ({"orders": cut(0), "numFound": 8}, "/orders"),
+    "a count of pages": ({"orders": cut(0), "total_pages": 4}, "/orders"),
+    "a token in a header": (Reply(cut(0), headers={"NextPageToken": "abc"}), "/orders"),
+    "a total in a header": (Reply(cut(0), headers={"X-Total-Count": "8"}), "/orders"),
+    "a full page": (cut(0), "/orders?limit=3"),
+}
+
+
+@pytest.mark.parametrize(("reply", "path"), UNFOLLOWED.values(), ids=UNFOLLOWED)
+def test_a_hint_that_cannot_be_followed_fails_the_sync_while_it_is_there(reply, path):
+    with running(lambda call: reply) as server:
+        connector = suggested(server, path=path)
+        assert "more pages" in connector.sync(server, may_fail=True).errors["orders"][1]
+        server.answer = lambda call: {"orders": cut(6)} if type(reply) is dict else cut(6)
+        assert len(connector.sync(server).records["orders"]) == 2
+    assert "The API has more." in connector.said
+
+
+def test_a_trial_that_never_gets_an_answer_proves_nothing():
+    with running(lambda call: Reply({}, status=429) if call.query else cut(0)) as server:
+        outcome = run_suggest(server)
+    assert (outcome.status, "status 429" in outcome.err) == (1, True)
+
+
+@pytest.mark.parametrize("kind", ["text/csv", "application/x-ndjson"])
+def test_csv_and_jsonl_page_as_json_does(kind):
+    def wrap(orders, page):
+        lines = ["id,a", *(f"{each['id']},b" for each in orders)]
+        lines = lines if "csv" in kind else [json.dumps({"id": each["id"]}) for each in orders]
+        return Reply("".join(f"{line}\n" for line in lines), headers={"Content-Type": kind})
+
+    with running(numbered("page", 1, wrap)) as server:
+        connector = suggested(server)
+        assert connector.tables(connector.sync(server)) == [8]

@@ -11,7 +11,6 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from airbyte_cdk_ext.suggest.streams import excerpt
 from airbyte_cdk_ext.testing import read_stream
 from unit_tests.commands import invoke
 from unit_tests.helpers import load_yaml, on_the_newest_cdk
@@ -35,12 +34,17 @@ def one_request(value):
     if type(value) is not dict:
         return value
     calling = ("paginator", "truncated_list_retriever", "fetched_items", "max_concurrent_fetches")
-    return {key: one_request(each) for key, each in value.items() if key not in calling}
+    kept = {key: one_request(each) for key, each in value.items() if key not in calling}
+    if "expand_records_from_field" in kept:
+        kept["on_truncation"] = "ignore"
+    if "extractor" in kept:
+        kept["extractor"] |= {"on_unread_pages": "ignore"}
+    return kept
 
 
 def synced(body, extension="json"):
     """What was said, and each stream's key and records. They must fit the schema and the key."""
-    outcome = suggest(body, "--output", "m.yaml", extension=extension)
+    outcome = suggest(body, "--output", "m.yaml", "--replace", extension=extension)
     assert outcome.status == 0, outcome.err
     assert (checked := invoke("validate", "--strict", "m.yaml")).status == 0, checked
     manifest, streams = load_yaml(Path("m.yaml").read_bytes()), {}
@@ -182,7 +186,7 @@ def test_the_url_stays_text_and_the_response_is_not_overwritten():
 def test_a_list_that_its_extractor_does_not_read_whole_gets_no_stream():
     # Every path is cut to five letters, so that one of them finds nothing.
     with patch(
-        "airbyte_cdk_ext.suggest.lists.shapes.as_segments", lambda keys: [k[:5] for k in keys]
+        "airbyte_cdk_ext.suggest.list_shapes.as_segments", lambda keys: [k[:5] for k in keys]
     ):
         outcome = suggest([{"id": 1, "lines": [{"id": 2}], "refunds": [{"id": 3, "sum": 4}]}])
     assert [each["name"] for each in load_yaml(outcome.out)["streams"]] == [
@@ -229,12 +233,3 @@ def test_a_saved_response_may_have_its_headers():
     assert "The API pages by the Link header." in outcome.err
     assert "RequestPath" in outcome.out
     assert "status 401" in suggest("HTTP/2 401\r\n\r\n{}").err
-
-
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample["name"])
-def test_checking_on_an_excerpt_gives_the_same_manifest(sample):
-    body, extension = sample["response"], sample.get("extension", "json")
-    whole = suggest(body, extension=extension)
-    with patch.object(excerpt, "EXCERPT_BYTES", 10):
-        short = suggest(body, extension=extension)
-    assert (load_yaml(short.out), short.err) == (load_yaml(whole.out), whole.err)

@@ -23,6 +23,7 @@ BUNDLED_CLASSES = (
     "CursorPagination",
 )
 SHARING_MARK = "airbyte_cdk_ext.share_responses"
+ALL_IGNORED_MARK = "airbyte_cdk_ext.fail_if_all_ignored"
 CLASS_PREFIX = "CdkExt"
 EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
 # These hold plain data, in which anything may look like a component.
@@ -71,10 +72,12 @@ def _wrapped_field(holder: Mapping[str, Json], field: str) -> Json:
 
 def _with_mark(definition: Json) -> Json:
     """The CDK's model drops a field that it does not know, but keeps parameters."""
-    is_requester = isinstance(definition, MAPPINGS) and type_of(definition) == "HttpRequester"
-    if not is_requester or definition.get("share_responses") is not True:
+    if not isinstance(definition, MAPPINGS) or type_of(definition) != "HttpRequester":
         return definition
-    return {**definition, PARAMETERS: {**(definition.get(PARAMETERS) or {}), SHARING_MARK: True}}
+    ours = (SHARING_MARK, ALL_IGNORED_MARK)
+    marks = {mark: True for mark in ours if definition.get(mark.partition(".")[2]) is True}
+    parameters = {**(definition.get(PARAMETERS) or {}), **marks} if marks else None
+    return {**definition, PARAMETERS: parameters} if parameters else definition
 
 
 def rewritten(definition: Json, rewrite: Rewrite) -> Json:

@@ -139,6 +139,11 @@ class Page:
             self._envelope = Envelope(self.only_document, link_header, self.counts, path)
         return self._envelope
 
+    @property
+    def own_lists(self) -> list[list[Json]]:
+        """The outermost lists that the records came from, whatever page_items_path says."""
+        return Envelope(self.only_document, "", self.counts, None).lists if self.counts else []
+
     def join(self, state: SliceState) -> None:
         """For a page that a user's extractor has read, which cannot find its slice by itself."""
         self.slice = state

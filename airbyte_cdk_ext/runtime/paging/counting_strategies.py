@@ -92,9 +92,14 @@ class _CountingStrategy(PaginationStrategy):
         )
 
     def _as_signs_say(self, turn: PageTurn, token: Json, last_token: Json, size: int) -> Json:
+        if token is None and not size:
+            longer = _length_of_own_list(turn)
+            return self._token_after(last_token, longer) if longer else None
         if token is None:
             # The server may send smaller pages than were asked for.
-            return self._token_after(last_token, size) if size and turn.says_more() else None
+            return self._token_after(last_token, size) if turn.says_more() else None
+        if _has_reached_the_total(turn, size):
+            return None
         # An API that has no flag on its first page has none on later ones, so those cost nothing.
         if turn.previous is None or turn.state.has_flags:
             flags = turn.page.envelope.own_flags()
@@ -212,6 +217,30 @@ def _is_a_repeat(turn: PageTurn, last_record: Record | None) -> bool:
         return False
     # Records that have no id may be equal by chance.
     return _have_ids(page.envelope.lists) and page.envelope.lists == before.envelope.lists
+
+
+def _has_reached_the_total(turn: PageTurn, size: int) -> bool:
+    """A later page must be short too, since some APIs cap their total at a round number."""
+    state, page = turn.state, turn.page
+    if state.total != state.items_read or (turn.previous and size >= turn.previous.size):
+        return False
+    return page.own_lists == page.envelope.lists and not turn.says_more()
+
+
+def _length_of_own_list(turn: PageTurn) -> int:
+    """Once the list at page_items_path is empty, the stream's own list may still go on.
+
+    It is 0 for a list that every page repeats.
+    """
+    page = turn.page
+    before = page_of(turn.previous.response) if turn.previous else None
+    if page.page_items is None or not (page.counts and before and before.counts):
+        return 0
+    now, earlier = (
+        [(type(item) is dict and id_of(item)) or item for items in each.own_lists for item in items]
+        for each in (page, before)
+    )
+    return len(now) if any(item not in earlier for item in now) else 0
 
 
 def _has_only_nulls(page: Page) -> bool:

@@ -64,7 +64,7 @@ class CursorPagination(strategies.CursorPaginationStrategy):
             return self._after_repeat(turn)
         stock: Any = super()
         if is_known := adapter.has_cursor_templates(self):
-            wrap = partial(_TokenAsSent, response=response)
+            wrap = partial(_TokenAsSent, response=response, last_token=last_page_token_value)
             stock = adapter.stock_cursor_strategy(self, wrap, self._decoder_for(response))
         token = token_by(stock)
         if turn.previous and token == turn.previous.token and turn.repeats_the_body:
@@ -222,8 +222,10 @@ class _TokenAsSent(NamedTuple):
 
     template: InterpolatedString
     response: requests.Response
+    last_token: Json
 
     def eval(self, config: Config, **names: Json) -> Json:
+        names["last_token"] = self.last_token
         # When the body is an array, the CDK's `response` is only the first element.
         if _WHOLE_ARRAY in getattr(self.template, "string", ""):
             names[_WHOLE_ARRAY] = read_json(self.response, BodyReport())

@@ -1,0 +1,52 @@
+"""`fail_if_all_ignored`: a stream whose every response is ignored has most likely a wrong URL."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from airbyte_cdk.models import AirbyteMessage, AirbyteStreamStatus, FailureType
+
+from ..runtime.building.wrapping import ALL_IGNORED_MARK
+from ..runtime.support import ExtractionError, about, adapter
+
+_ALL_IGNORED = (
+    "The error_handler ignored every response, so the stream read nothing. Check the URL and the "
+    "credentials. To accept that, remove fail_if_all_ignored from the requester."
+)
+
+
+class IgnoredResponses:
+    """Of one read."""
+
+    def __init__(self) -> None:
+        # By stream: True once a response was ignored, and False once a response was read.
+        self._outcomes: dict[str | None, set[bool]] = {}
+        self.failure: ExtractionError | None = None
+
+    def watching(self, requester: Any, model: Any, stream: str | None) -> Any:
+        """A copy that notes its responses, if the model has the option."""
+        if not (model.parameters or {}).get(ALL_IGNORED_MARK):
+            return requester
+        outcomes = self._outcomes.setdefault(stream, set())
+        return adapter.with_mixin(requester, _Watching, _outcomes=outcomes)
+
+    def before_completion(self, status: Any) -> Iterator[AirbyteMessage]:
+        """Changes the status of a stream that must fail, and yields its error."""
+        stream = status.stream_descriptor
+        if self._outcomes.get(stream.name) == {True}:
+            self.failure = ExtractionError(
+                about(stream.name, _ALL_IGNORED), FailureType.config_error
+            )
+            status.status = AirbyteStreamStatus.INCOMPLETE
+            yield self.failure.as_sanitized_airbyte_message(stream)
+
+
+class _Watching:
+    """A mixin that comes before a requester's own class."""
+
+    _outcomes: set[bool]
+
+    def send_request(self, *args: Any, **kwargs: Any) -> Any:
+        stock: Any = super()
+        response = stock.send_request(*args, **kwargs)
+        self._outcomes.add(not response)  # A response with an error's status is false.
+        return response

@@ -1,1 +1,0 @@
-"""Finding the lists of records in some responses."""

@@ -1,1 +1,0 @@
-"""Turning each list into a stream: its extractor, key, cursor and schema."""

@@ -1,0 +1,1 @@
+"""Several endpoints in one manifest. `suggest/` learns each one, and this package joins them."""

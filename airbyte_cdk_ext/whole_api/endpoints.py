@@ -1,0 +1,198 @@
+"""Learning several endpoints of one API, and writing them as one manifest."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import requests
+
+from ..runtime.support import Json
+from ..suggest.calls import Caller
+from ..suggest.list_shapes import OneRecord
+from ..suggest.manifest import Endpoint, manifest_of, stream_definitions
+from ..suggest.request import Login, Request, origin_of
+from ..suggest.responses import BodyFormat, CannotSuggest, NothingToRead, decoder_for
+from ..suggest.steps import Options, endpoint_of, first_response
+from ..suggest.words import unused, words_of
+from ..suggest.writing import Shared, to_dos_in, to_yaml, with_references
+from .children import PLACEHOLDER, Parent, child_of, parent_url, shape_of
+from .existing import Existing
+from .openapi import LeftOut, Target, is_a_document
+
+
+class IsADocument(Exception):
+    pass
+
+
+class Calling(NamedTuple):
+    """What all the requests have in common."""
+
+    headers: Mapping[str, str]
+    body: Json
+    decoder: str | None
+    login: Login
+    session: requests.Session
+    show_progress: Callable[[str], None]
+
+
+@dataclass
+class Connector:
+    calling: Calling
+    options: Options
+    existing: Existing | None
+    # By the path of each URL.
+    endpoints: dict[str, Endpoint] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    _streams: list[Json] = field(default_factory=list)
+    _parents: dict[str, Parent] = field(default_factory=dict)
+
+    def learn(self, targets: list[Target]) -> None:
+        """One endpoint that fails does not stop the others."""
+        if len({origin_of(each.url) for each in targets}) > 1:
+            raise CannotSuggest("All the URLs must have one host, since they share one login.")
+        given, targets = targets, _with_parents(targets)
+        # Every secret is found before the first call, so that all the URLs have the same login.
+        requests = [self._request(each) for each in targets]
+        for target, request in zip(targets, requests, strict=True):
+            label = unused([urlsplit(target.url).path or "/"], {*self.endpoints, *self.failures})
+            try:
+                self._learn(label, target, request, targets, is_given=target in given)
+            except CannotSuggest as error:
+                is_no_list = isinstance(error, NothingToRead) or not target.is_a_list
+                is_excused = target.is_from_a_document and is_no_list
+                (self.left_out if is_excused else self.failures)[label] = str(error)
+            except LeftOut as reason:
+                self.left_out[label] = str(reason)
+
+    def add(self, label: str, endpoint: Endpoint, is_a_parent: bool = False) -> dict[Json, Json]:
+        """Returns what stands for the endpoint's main stream."""
+        taken = self.existing.names if self.existing else []
+        if name := next((each.name for each in endpoint.streams if each.name in taken), None):
+            raise CannotSuggest(
+                f"The manifest has a stream {name} already. Give another name, as in NAME=URL, or "
+                "overwrite the file with --replace."
+            )
+        is_alone = self.options.needs_fields and not self.existing and not is_a_parent
+        name = endpoint.streams[0].name
+        main, *others = stream_definitions(
+            endpoint, "" if is_alone and not self.endpoints else f"{name}_"
+        )
+        main = Shared(f"{name}_stream", main).reference() if is_a_parent else main
+        self.endpoints[label] = endpoint
+        self._streams += [main, *others]
+        return main
+
+    def written(self) -> tuple[str, list[str]]:
+        """The manifest's text, and its new TODOs."""
+        login, old = self.calling.login, self.existing.part("definitions") if self.existing else {}
+        definitions = dict(old)
+        manifest = manifest_of(self._streams, list(self.endpoints.values()), login)
+        manifest = with_references(manifest, definitions)
+        manifest["definitions"] = {
+            name: each for name, each in definitions.items() if name not in old
+        }
+        if login.are_in(text := to_yaml(manifest)):
+            raise CannotSuggest(
+                "A secret would reach the manifest, since it is also in the URL's path, in another "
+                "header or parameter, or among the response's keys. Give it in one place only."
+            )
+        to_do = list(dict.fromkeys(to_dos_in(manifest)))
+        return self.existing.text_with(manifest) if self.existing else text, to_do
+
+    def _request(self, target: Target) -> Request:
+        calling = self.calling
+        return Request.of(
+            target.url, calling.headers, calling.body, calling.login, not target.is_from_a_document
+        )
+
+    def _learn(
+        self, label: str, target: Target, request: Request, targets: list[Target], is_given: bool
+    ) -> None:
+        above = parent_url(target.url)
+        parent = self._parents.get(shape_of(above)) if above else None
+        if above and parent is None:
+            cause = f"Its parent, {urlsplit(above).path}, has no stream."
+            raise LeftOut(cause) if target.is_from_a_document else CannotSuggest(cause)
+        options = self._options(target, parent, targets)
+        placeholders: list[str] = []
+        if parent:
+            endpoint, placeholders = child_of(parent, request, lambda e: self._called(e, options))
+        else:
+            endpoint = self._called(request, options, may_be_a_document=len(targets) == 1)
+        if not target.is_a_list and type(endpoint.main.value) is OneRecord:
+            raise LeftOut("It gives no list.")
+        shape = shape_of(target.url)
+        known = self.existing.stream_of(endpoint.pages.request.url) if self.existing else None
+        if known and not is_given:
+            reference = {"$ref": known}
+        else:
+            has_children = any(shape_of(parent_url(each.url) or "") == shape for each in targets)
+            reference = self.add(label, endpoint, has_children)
+        self._parents.setdefault(shape, Parent(endpoint, reference, placeholders))
+
+    def _options(self, target: Target, parent: Parent | None, targets: list[Target]) -> Options:
+        taken = [stream.name for each in self.endpoints.values() for stream in each.streams]
+        taken += (each.name for each in targets if each.name and each is not target)
+        secrets = self.calling.login.path_secrets
+        others = [_words(each.url, secrets) for each in targets if each is not target]
+
+        def name_for(word: str) -> str:
+            own = _words(target.url, secrets) or [word]
+            if parent:
+                return unused([f"{parent.stream.name}_{own[-1]}"], taken)
+            # The shortest end of the path that no other URL has.
+            ends = (own[-n:] for n in range(1, len(own) + 1))
+            end = next((e for e in ends if all(o[-len(e) :] != e for o in others)), own)
+            is_clear = len(end) == 1 and (len(targets) == 1 or word in own[-1])
+            return unused([*[word] * is_clear, "_".join(end)], taken)
+
+        wishes = self.options.wishes._replace(
+            name_for=(lambda _: target.name or "") if target.name else name_for,
+            streams_taken=[*taken, *(self.existing.names if self.existing else ())],
+        )
+        options = self.options._replace(wishes=wishes, declared=target.declared)
+        if not parent:
+            return options
+        # An API pages its endpoints alike. And a cursor would skip a new parent's older records.
+        paginator = parent.endpoint.pages.paginator.value
+        like_parent = paginator.place.keys[-1:] if paginator and paginator.place else ()
+        declared = [*target.declared, *like_parent]
+        return options._replace(cursor=None, declared=declared, wishes=wishes._replace(key=()))
+
+    def _called(
+        self, request: Request, options: Options, may_be_a_document: bool = False
+    ) -> Endpoint:
+        calling = self.calling
+        caller = Caller(request, calling.session, calling.show_progress)
+        request, response = first_response(request, caller)
+        if may_be_a_document and is_a_document(response.body):
+            raise IsADocument
+        decoder = decoder_for(calling.decoder, response, request.address)
+        return endpoint_of(request, response, BodyFormat(decoder, "response"), caller, options)
+
+
+def _with_parents(targets: list[Target]) -> list[Target]:
+    """Parents first. A parent that the user has left out is learnt too."""
+    targets = list(targets)
+    for target in targets:
+        above = parent_url(target.url)
+        is_missing = above and all(shape_of(each.url) != shape_of(above) for each in targets)
+        if above and is_missing and urlsplit(above).path:
+            targets.append(
+                Target(
+                    above,
+                    None,
+                    (),
+                    target.is_from_a_document,
+                    is_a_list=not target.is_from_a_document,
+                )
+            )
+    return sorted(targets, key=lambda each: len(PLACEHOLDER.findall(each.url.partition("?")[0])))
+
+
+def _words(url: str, secrets: Mapping[str, str]) -> list[str]:
+    parts = PLACEHOLDER.sub("", urlsplit(url).path).split("/")
+    words = (words_of(part.partition(".")[0]) for part in parts if part not in secrets)
+    return [word if word[0].isalpha() else f"n{word}" for word in words if word]
