@@ -72,12 +72,8 @@ def run(**options: Any) -> int:
         say(error.as_finding())
         return 1
     except (CannotSuggest, AirbyteTracedException, RecursionError) as error:
-        is_too_deep = isinstance(error, RecursionError)
-        cause = (
-            "The records are nested too deeply."
-            if is_too_deep
-            else getattr(error, "message", error)
-        )
+        cause = getattr(error, "message", error)
+        cause = "The records are nested too deeply." if type(error) is RecursionError else cause
         say(f"{files.name_of(flags.file) + ': ' if flags.file else ''}error: {cause}")
         return 1
     finally:
@@ -91,24 +87,14 @@ def run(**options: Any) -> int:
 
 
 def _check(flags: Flags) -> None:
-    has_secret = flags.user is None or ":" in flags.user
-    mistakes = [
-        ("--user", not has_secret, "Give NAME:PASSWORD. The password may be empty."),
-        ("--token-url", flags.token_url and not flags.user, "Give --user ID:SECRET too."),
-        (
-            "--decoder",
-            flags.decoder in ("CustomDecoder", "JsonItemsDecoder"),
-            "It needs more than its name. Use another.",
-        ),
-        (
-            "SOURCE",
-            flags.sources[1:] and not all(map(_URL.fullmatch, flags.sources)),
-            "Several sources must all be URLs.",
-        ),
-    ]
-    for option, is_made, remedy in mistakes:
-        if is_made:
-            raise files.FileError(option, remedy)
+    if flags.user is not None and ":" not in flags.user:
+        raise files.FileError("--user", "Give NAME:PASSWORD. The password may be empty.")
+    if flags.token_url and not flags.user:
+        raise files.FileError("--token-url", "Give --user ID:SECRET too.")
+    if flags.decoder in ("CustomDecoder", "JsonItemsDecoder"):
+        raise files.FileError("--decoder", "It needs more than its name. Use another.")
+    if flags.sources[1:] and not all(map(_URL.fullmatch, flags.sources)):
+        raise files.FileError("SOURCE", "Several sources must all be URLs.")
 
 
 @dataclass(frozen=True)

@@ -158,11 +158,8 @@ class Walk:
     def _take(self, page: Hints) -> None:
         is_known = bool(page.items) and self.identities.issuperset(page.identities)
         # A count from 0 may get the first page twice. A sync then goes on to page 2.
-        is_first_again = (self._candidate.start, len(self._requests)) == (0, 2) and (
-            not self._candidate.is_offset
-            and self.pages[0].identities[:1] in [[each] for each in page.identities]
-        )
-        if is_first_again:
+        is_page_1 = (self._candidate.start, len(self._requests)) == (0, 2)
+        if is_page_1 and not self._candidate.is_offset and _holds_the_first(self.pages[0], page):
             return
         # New records may push a few known ones onto a short page of their own.
         is_same = any(page.identities == each.identities for each in self.pages)
@@ -254,6 +251,12 @@ class _Search:
         is_open = candidate.has_evidence and trial.ending is Ending.last_page
         if len(trial.filled) > 1 or not (is_taken or is_open) or not self._skips_nothing(candidate):
             return None
+        # An API may take an unknown parameter for a filter, and so give nothing for any value.
+        if candidate.probe and not (candidate.has_evidence or first.items[1:]):
+            return None
+        at_start = candidate.place and self._request.with_value(candidate.place, candidate.start)
+        if at_start and candidate.start is not None and not self._api.identities(at_start):
+            return None
         # The API has one page. A token that leads to no records is no reason to expect more.
         if first.more(len(first.items), is_first=not (is_taken and candidate.hint)):
             return None
@@ -272,7 +275,6 @@ class _Search:
         assert place
         is_ignored = trial.ending is Ending.repeat or (trial.filled[1:] and not _goes_on(trial))
         if place in self._request.values() or not trial.pages or is_ignored:
-            # The last page may repeat. Then page 2 is page 1 again, yet page 1 is not page 0.
             return None
         overlaps = trial.filled[1:] and trial.filled[1].identities[0] == first.identities[-1]
         if candidate.is_offset and not overlaps:
@@ -349,12 +351,7 @@ class _Search:
 
     def _ends(self, candidate: Candidate, first: Hints) -> Iterator[Hint]:
         """Conditions on which the page or offset NEXT lies past the end."""
-        total, pages, start, place = (
-            first.total,
-            first.total_pages,
-            candidate.start,
-            candidate.place,
-        )
+        total, pages, place = first.total, first.total_pages, candidate.place
         if not (self._api.body_format.is_json and place):
             return
         if first.flag:
@@ -362,7 +359,7 @@ class _Search:
         if total and total.is_in_body:
             # A sync checks the total too, so it notices if the pages have become shorter.
             size = "" if candidate.is_offset else f" * {len(first.items)}"
-            condition = f"(NEXT - {start}){size} >= {total.expression} | int(10 ** 15)"
+            condition = f"(NEXT - {candidate.start}){size} >= {total.expression} | int(10 ** 15)"
             yield total._replace(expression=condition)
         for shift in (0, 1) if pages and not candidate.is_offset else ():
             assert pages
@@ -376,7 +373,11 @@ def _goes_on(trial: Walk) -> bool:
     """New records may push known ones onto the second page. But not the very first record."""
     if len(trial.filled) < 2:
         return bool(trial.filled) and trial.filled[0] is not trial.pages[0]
-    return trial.filled[0].identities[0] not in trial.filled[1].identities
+    return not _holds_the_first(*trial.filled[:2])
+
+
+def _holds_the_first(first: Hints, second: Hints) -> bool:
+    return not set(first.identities[:1]).isdisjoint(second.identities)
 
 
 def _is_counted(first: Hints, request: Request) -> bool:
@@ -424,6 +425,22 @@ def _without_paginator(first: Hints, request: Request, why: str, to_do: tuple[st
         )
     is_noticed = sign_of_more(first.signs) or (pages.total and pages.total.value > length)
     return replace(pages, are_all=False, fails_if=None if is_noticed else more[1])
+
+
+def paged_like(pages: Pages, other: Pages) -> Pages:
+    """For an endpoint with one page today. Its API's other links or tokens cannot skip a record."""
+    model = other.paginator.value
+    if pages.paginator.value or pages.are_all is False or not (model and model.hint):
+        return pages
+    if model.place is None:
+        model = paginators.following(model.hint, pages.request, model.stops[1:])
+    elif model.option:
+        model = replace(model, request=pages.request)
+    is_usable = model.request.address == pages.request.address and "last_token" not in str(
+        model.strategy
+    )
+    why = "this endpoint has only one page today"
+    return replace(pages, paginator=_guess(model, why), fails_if=None) if is_usable else pages
 
 
 def _guess(candidate: Candidate, why_not_tried: str) -> Choice[Candidate | None]:

@@ -8,12 +8,13 @@ from urllib.parse import quote
 
 from ..runtime.support import Json, JsonObject
 from ..runtime.support import quote as in_quotes
+from ..suggest.keys import is_key
 from ..suggest.manifest import Endpoint
 from ..suggest.request import Request
 from ..suggest.responses import CannotSuggest, NotFound, NothingToRead
 from ..suggest.streams import Stream, columns_of, schema_of
 from ..suggest.words import is_id_word, singular, unused, words_of
-from ..suggest.writing import Certainty, as_literal, quoted, template
+from ..suggest.writing import Certainty, Choice, as_literal, quoted, template
 
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 # To learn a child endpoint: the most parents to call, and the most that have records.
@@ -22,8 +23,8 @@ _MOST_PARENTS, _MOST_WITH_RECORDS = 100, 5
 
 class Parent(NamedTuple):
     endpoint: Endpoint
-    # Stands for the definition of its main stream.
-    reference: dict[Json, Json]
+    # The path of its main stream's definition.
+    reference: str
     # For each placeholder of its own URL, the field in which its records have the value.
     placeholders: list[str]
 
@@ -69,7 +70,7 @@ def child_of(
     ]
     config = {
         "type": "ParentStreamConfig",
-        "stream": parent.reference,
+        "stream": {"$ref": parent.reference},
         "parent_key": as_literal(carried[0]),
         "partition_field": as_literal(carried[0]),
         **({"extra_fields": [[as_literal(name)] for name in carried[1:]]} if carried[1:] else {}),
@@ -138,12 +139,8 @@ def _worth(sample: Endpoint) -> tuple[bool, bool, bool, int]:
     """A parent with several pages shows the most. One whose pages cannot be read must not hide."""
     pages = sample.pages
     is_tested = pages.paginator.certainty is Certainty.tested
-    return (
-        is_tested,
-        pages.are_all is False,
-        bool(pages.paginator.value),
-        len(sample.streams[0].records),
-    )
+    length = len(sample.streams[0].records)
+    return is_tested, pages.are_all is False, bool(pages.paginator.value), length
 
 
 def _name_in_child(name: str, parent: Parent, samples: list[Endpoint]) -> str:
@@ -177,20 +174,17 @@ def _joined(
             streams.setdefault(stream.name, []).append(
                 replace(stream, records=[values | each for each in stream.records])
             )
-    joined = []
-    for versions in streams.values():
-        first = versions[0]
-        is_keyed = all(each.primary_key.value == first.primary_key.value for each in versions)
-        own = [name for name in first.primary_key.value if name not in key]
-        choice = next(
-            (e.primary_key for e in versions if not e.primary_key.value), first.primary_key
-        )
-        whole_key = (*key, *own) if choice.value and is_keyed else ()
-        records = [record for each in versions for record in each.records]
-        schema = schema_of(columns_of(records), whole_key)
-        joined.append(
-            replace(
-                first, primary_key=replace(choice, value=whole_key), schema=schema, records=records
-            )
-        )
-    return joined
+    return [_with_key(versions, key) for versions in streams.values()]
+
+
+def _with_key(versions: list[Stream], parents_key: list[str]) -> Stream:
+    """The parent's key alone is unique only while no parent has two records."""
+    best = max(versions, key=lambda each: len(each.records))
+    records = [record for each in versions for record in each.records]
+    own = [name for name in best.primary_key.value if name not in parents_key]
+    key = replace(best.primary_key, value=(*parents_key, *own))
+    if not (own and is_key([(name,) for name in key.value], [[each] for each in records])):
+        why = f"Choose a primary_key for {best.name}: its records have no id of their own."
+        key = Choice((), Certainty.guess, why)
+    schema = schema_of(columns_of(records), key.value)
+    return replace(best, primary_key=key, schema=schema, records=records)

@@ -1,7 +1,8 @@
 """Learning several endpoints of one API, and writing them as one manifest."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -11,17 +12,18 @@ from ..runtime.support import Json
 from ..suggest.calls import Caller
 from ..suggest.list_shapes import OneRecord
 from ..suggest.manifest import Endpoint, manifest_of, stream_definitions
+from ..suggest.pages import paged_like
 from ..suggest.request import Login, Request, origin_of
 from ..suggest.responses import BodyFormat, CannotSuggest, NothingToRead, decoder_for
 from ..suggest.steps import Options, endpoint_of, first_response
 from ..suggest.words import unused, words_of
-from ..suggest.writing import Shared, to_dos_in, to_yaml, with_references
+from ..suggest.writing import Certainty, Shared, to_dos_in, to_yaml, with_references
 from .children import PLACEHOLDER, Parent, child_of, parent_url, shape_of
 from .existing import Existing
 from .openapi import LeftOut, Target, is_a_document
 
 
-class IsADocument(Exception):
+class IsADocument(CannotSuggest):
     pass
 
 
@@ -45,7 +47,6 @@ class Connector:
     endpoints: dict[str, Endpoint] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
-    _streams: list[Json] = field(default_factory=list)
     _parents: dict[str, Parent] = field(default_factory=dict)
 
     def learn(self, targets: list[Target]) -> None:
@@ -54,45 +55,48 @@ class Connector:
             raise CannotSuggest("All the URLs must have one host, since they share one login.")
         given, targets = targets, _with_parents(targets)
         # Every secret is found before the first call, so that all the URLs have the same login.
-        requests = [self._request(each) for each in targets]
+        headers, body, _, login, *_ = self.calling
+        requests = [
+            Request.of(e.url, headers, body, login, not e.is_from_a_document) for e in targets
+        ]
         for target, request in zip(targets, requests, strict=True):
             label = unused([urlsplit(target.url).path or "/"], {*self.endpoints, *self.failures})
             try:
                 self._learn(label, target, request, targets, is_given=target in given)
             except CannotSuggest as error:
+                if isinstance(error, IsADocument) and not (
+                    targets[1:] or target.is_from_a_document
+                ):
+                    raise
                 is_no_list = isinstance(error, NothingToRead) or not target.is_a_list
                 is_excused = target.is_from_a_document and is_no_list
                 (self.left_out if is_excused else self.failures)[label] = str(error)
             except LeftOut as reason:
                 self.left_out[label] = str(reason)
 
-    def add(self, label: str, endpoint: Endpoint, is_a_parent: bool = False) -> dict[Json, Json]:
-        """Returns what stands for the endpoint's main stream."""
+    def add(self, label: str, endpoint: Endpoint) -> None:
         taken = self.existing.names if self.existing else []
         if name := next((each.name for each in endpoint.streams if each.name in taken), None):
             raise CannotSuggest(
                 f"The manifest has a stream {name} already. Give another name, as in NAME=URL, or "
                 "overwrite the file with --replace."
             )
-        is_alone = self.options.needs_fields and not self.existing and not is_a_parent
-        name = endpoint.streams[0].name
-        main, *others = stream_definitions(
-            endpoint, "" if is_alone and not self.endpoints else f"{name}_"
-        )
-        main = Shared(f"{name}_stream", main).reference() if is_a_parent else main
         self.endpoints[label] = endpoint
-        self._streams += [main, *others]
-        return main
 
     def written(self) -> tuple[str, list[str]]:
         """The manifest's text, and its new TODOs."""
         login, old = self.calling.login, self.existing.part("definitions") if self.existing else {}
-        definitions = dict(old)
-        manifest = manifest_of(self._streams, list(self.endpoints.values()), login)
-        manifest = with_references(manifest, definitions)
-        manifest["definitions"] = {
-            name: each for name, each in definitions.items() if name not in old
-        }
+        endpoints, definitions, streams = list(self.endpoints.values()), dict(old), []
+        models = [e.pages for e in endpoints if e.pages.paginator.certainty is Certainty.tested]
+        for each in endpoints:
+            name, pages = each.streams[0].name, reduce(paged_like, models, each.pages)
+            prefix = f"{name}_" if self.existing or endpoints[1:] else ""
+            main, *others = stream_definitions(replace(each, pages=pages), prefix)
+            if any(_reference_to(name) in str(other.router) for other in endpoints):
+                main = Shared(f"{name}_stream", main).reference()
+            streams += [main, *others]
+        manifest = with_references(manifest_of(streams, endpoints, login), definitions)
+        manifest["definitions"] = {k: each for k, each in definitions.items() if k not in old}
         if login.are_in(text := to_yaml(manifest)):
             raise CannotSuggest(
                 "A secret would reach the manifest, since it is also in the URL's path, in another "
@@ -100,12 +104,6 @@ class Connector:
             )
         to_do = list(dict.fromkeys(to_dos_in(manifest)))
         return self.existing.text_with(manifest) if self.existing else text, to_do
-
-    def _request(self, target: Target) -> Request:
-        calling = self.calling
-        return Request.of(
-            target.url, calling.headers, calling.body, calling.login, not target.is_from_a_document
-        )
 
     def _learn(
         self, label: str, target: Target, request: Request, targets: list[Target], is_given: bool
@@ -115,22 +113,15 @@ class Connector:
         if above and parent is None:
             cause = f"Its parent, {urlsplit(above).path}, has no stream."
             raise LeftOut(cause) if target.is_from_a_document else CannotSuggest(cause)
-        options = self._options(target, parent, targets)
-        placeholders: list[str] = []
-        if parent:
-            endpoint, placeholders = child_of(parent, request, lambda e: self._called(e, options))
-        else:
-            endpoint = self._called(request, options, may_be_a_document=len(targets) == 1)
-        if not target.is_a_list and type(endpoint.main.value) is OneRecord:
-            raise LeftOut("It gives no list.")
-        shape = shape_of(target.url)
+        learn = partial(self._called, target, self._options(target, parent, targets))
+        endpoint, placeholders = (
+            child_of(parent, request, learn) if parent else (learn(request), [])
+        )
         known = self.existing.stream_of(endpoint.pages.request.url) if self.existing else None
-        if known and not is_given:
-            reference = {"$ref": known}
-        else:
-            has_children = any(shape_of(parent_url(each.url) or "") == shape for each in targets)
-            reference = self.add(label, endpoint, has_children)
-        self._parents.setdefault(shape, Parent(endpoint, reference, placeholders))
+        if is_given or not known:
+            self.add(label, endpoint)
+        reference = _reference_to(endpoint.streams[0].name) if is_given or not known else known
+        self._parents.setdefault(shape_of(target.url), Parent(endpoint, reference, placeholders))
 
     def _options(self, target: Target, parent: Parent | None, targets: list[Target]) -> Options:
         taken = [stream.name for each in self.endpoints.values() for stream in each.streams]
@@ -161,16 +152,21 @@ class Connector:
         declared = [*target.declared, *like_parent]
         return options._replace(cursor=None, declared=declared, wishes=wishes._replace(key=()))
 
-    def _called(
-        self, request: Request, options: Options, may_be_a_document: bool = False
-    ) -> Endpoint:
-        calling = self.calling
-        caller = Caller(request, calling.session, calling.show_progress)
+    def _called(self, target: Target, options: Options, request: Request) -> Endpoint:
+        caller = Caller(request, self.calling.session, self.calling.show_progress)
         request, response = first_response(request, caller)
-        if may_be_a_document and is_a_document(response.body):
-            raise IsADocument
-        decoder = decoder_for(calling.decoder, response, request.address)
-        return endpoint_of(request, response, BodyFormat(decoder, "response"), caller, options)
+        if is_a_document(response.body):
+            raise IsADocument("It gives an OpenAPI document. Give that as the only source.")
+        decoder = decoder_for(self.calling.decoder, response, request.address)
+        endpoint = endpoint_of(request, response, BodyFormat(decoder, "response"), caller, options)
+        is_clear = endpoint.main.certainty is not Certainty.guess
+        if not target.is_a_list and (type(endpoint.main.value) is OneRecord or not is_clear):
+            raise LeftOut("It gives no list.")
+        return endpoint
+
+
+def _reference_to(stream: str) -> str:
+    return f"#/definitions/{stream}_stream"
 
 
 def _with_parents(targets: list[Target]) -> list[Target]:
@@ -180,15 +176,8 @@ def _with_parents(targets: list[Target]) -> list[Target]:
         above = parent_url(target.url)
         is_missing = above and all(shape_of(each.url) != shape_of(above) for each in targets)
         if above and is_missing and urlsplit(above).path:
-            targets.append(
-                Target(
-                    above,
-                    None,
-                    (),
-                    target.is_from_a_document,
-                    is_a_list=not target.is_from_a_document,
-                )
-            )
+            is_declared = target.is_from_a_document
+            targets.append(Target(above, None, (), is_declared, is_a_list=not is_declared))
     return sorted(targets, key=lambda each: len(PLACEHOLDER.findall(each.url.partition("?")[0])))
 
 

@@ -1,10 +1,10 @@
 """Adding to a manifest that exists. Its own text stays as it is, comments too."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-import yaml
 from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import (
     ManifestReferenceResolver,
 )
@@ -98,23 +98,11 @@ def _inserted(file: ManifestFile, keys: Keys, new: Json) -> str:
         before = text[: end - 1].rstrip()
         comma = ", " if node.value and not before.endswith(",") else ""
         return f"{before}{comma}{inline(_without_comments(new))[1:-1]}{text[len(before) :]}"
-    last = node
-    while isinstance(last, yaml.CollectionNode) and not last.flow_style:
-        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
-    # An alias has the place of its anchor. The node's own end lies after the comments that follow.
-    is_an_alias = (
-        last.end_mark.index < node.start_mark.index or "*" in text[last.end_mark.index : end]
-    )
-    end = (
-        text.rfind("\n", 0, end)
-        if is_an_alias and end < len(text)
-        else end
-        if is_an_alias
-        else last.end_mark.index
-    )
+    # The node's own end lies after the comments that follow it, which belong to what comes next.
+    end = max(found.end() for found in re.finditer(r"(?m)^[ \t]*[^#\s]", text[:end]))
     line_break = "\r\n" if "\r\n" in text else "\n"
     text += "" if text.endswith("\n") else line_break
-    end = text.index("\n", max(end - 1, 0)) + 1
+    end = text.index("\n", end) + 1
     indent = " " * node.start_mark.column
     if type(new) is dict:
         lines = list(yaml_lines(new, indent))

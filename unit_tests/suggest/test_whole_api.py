@@ -265,3 +265,31 @@ def test_a_document_that_cannot_be_used(shop, body, words, monkeypatch):
     shop.answer.document = body
     outcome = suggest(shop, "/openapi.json")
     assert (outcome.status, words in outcome.err) == (1, True)
+
+
+def test_an_operation_that_gives_the_document_or_several_loose_lists_is_left_out(shop):
+    inner, anything = shop.answer, listing(schema={"type": "object"})
+    inner.document = document(**{"/openapi.json": anything, "/about": anything})
+    about = {"authors": [{"name": "a"}], "mirrors": [{"host": "b"}]}
+    shop.answer = lambda call: about if call.path == "/about" else inner(call)
+    assert tables(connector_of(suggest(shop, "/openapi.json")), shop) == WHOLE
+
+
+def test_an_endpoint_with_one_page_today_pages_as_the_others_do(shop):
+    """This API takes every unknown parameter for a filter, so `page=2` gives an empty page."""
+    lists = {"/customers": [{"id": 0}], "/orders": [{"id": n} for n in range(7)]}
+
+    def answer(call):
+        items, start = [] if call.query.keys() - {"at"} else lists[call.path], given(call, "at")
+        link = {"Next-Page": f"{shop.url}{call.path}?at={start + 3}"}
+        return Reply({"data": cut(start, items)}, headers=link if goes_on(start, items) else {})
+
+    shop.answer = answer
+    connector = connector_of(suggest(shop, "/customers", "/orders"))
+    lists["/customers"] = lists["/orders"]
+    assert tables(connector, shop) == {"customers": 7, "orders": 7}
+
+
+def test_the_parents_key_alone_is_not_a_childs_key(shop):
+    shop.answer.payments = {name: [{"order_id": name, "sum": 1}] for name in shop.answer.payments}
+    assert "primary_key" not in connector_of(suggest(shop, CHILD)).streams[-1]
