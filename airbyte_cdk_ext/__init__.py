@@ -20,17 +20,16 @@ if TYPE_CHECKING:
         OnRepeatedName,
         TableLayout,
     )
-    from .runtime.expanders.parent_field_path import ParentFieldPath
+    from .runtime.building.carrier import Extractor, OffsetIncrement, PageIncrement
+    from .runtime.expanders.inheritance import ParentFieldPath
     from .runtime.expanders.record_expander import RecordExpander
     from .runtime.extractors.collected_extractor import CollectedExtractor
     from .runtime.extractors.combined_extractor import CombinedExtractor
     from .runtime.extractors.dpath_extractor import DpathExtractor
-    from .runtime.extractors.table.table_columns import TableColumns
-    from .runtime.extractors.table.table_extractor import TableExtractor
+    from .runtime.extractors.table_extractor import TableColumns, TableExtractor
     from .runtime.extractors.tree_extractor import TreeExtractor
     from .runtime.stages.field_move import FieldMove
     from .runtime.stages.record_lookup import RecordLookup
-    from .runtime.stock_source.carrier import Extractor, OffsetIncrement, PageIncrement
 
     OnMissingPath = OnReportedErrors = OnTruncation = OnUnreadPages = OnLoss
 
@@ -68,10 +67,10 @@ __all__ = [
 # Any other name is a component or an enum of the schema, and is found by that name.
 _MODULES = {
     "ConcurrentDeclarativeSource": "cdk.sources",
-    "Extractor": "runtime.stock_source.carrier",
+    "Extractor": "runtime.building.carrier",
     "ModelToComponentFactory": "cdk.factory",
-    "OffsetIncrement": "runtime.stock_source.carrier",
-    "PageIncrement": "runtime.stock_source.carrier",
+    "OffsetIncrement": "runtime.building.carrier",
+    "PageIncrement": "runtime.building.carrier",
     "YamlDeclarativeSource": "cdk.sources",
 }
 

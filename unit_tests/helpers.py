@@ -18,7 +18,7 @@ from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import collecting_warnings, read_with, serving
 from airbyte_cdk_ext.cdk.offline import as_bytes, response_of
 from airbyte_cdk_ext.manifest.schema import FAST_LOADER
-from airbyte_cdk_ext.runtime.support import adapter
+from airbyte_cdk_ext.runtime import adapter
 
 ROOT = Path(__file__).parents[1]
 CDK = tuple(int(part) for part in version("airbyte-cdk").split(".")[:2])

@@ -35,16 +35,17 @@ MODULES = {
 LAYERS = """
     models
     runtime.support
-    runtime.conventions
+    runtime.known_code runtime.conventions
+    runtime.adapter
     runtime.paths runtime.losses
     runtime.component
     runtime.decoding
     runtime.page
     runtime.expanders runtime.stages
     runtime.extractors
-    runtime.paging
+    runtime.cursor_paging
+    runtime.counting_paging
     runtime.building
-    runtime.stock_source
     pipeline
     manifest
     cdk
@@ -72,10 +73,6 @@ def in_folders():
     return [(name, tree) for name, tree in MODULES.items() if "." in name]
 
 
-def test_the_root_holds_only_what_users_import():
-    assert {name for name in MODULES if "." not in name} == {"__init__", "__main__", "testing"}
-
-
 def layer_of(parts):
     return ".".join(parts[: 2 if parts[0] == "runtime" else 1])
 
@@ -91,10 +88,6 @@ def test_imports_run_down_the_layers():
         for imported in our_imports(tree)
     }
     assert [(a, b) for a, b in pairs if a != b and HEIGHTS[a] <= HEIGHTS[b]] == []
-
-
-def test_the_runtime_has_no_loose_module():
-    assert [path.name for path in PACKAGE.glob("runtime/*.py")] == ["__init__.py"]
 
 
 def test_no_modules_import_each_other_in_a_circle():
@@ -153,7 +146,7 @@ def test_only_the_cdk_folder_and_the_adapter_use_attributes_private_to_others():
     found = [
         (name, node.attr)
         for name, tree in MODULES.items()
-        if not name.startswith(("cdk.", "runtime.support.adapter"))
+        if not name.startswith(("cdk.", "runtime.adapter"))
         for own in [{*defined_in(tree), "_exit"}]
         for node in ast.walk(tree)
         if isinstance(node, ast.Attribute) and is_private(node.attr) and node.attr not in own

@@ -5,7 +5,7 @@ import zlib
 from importlib.metadata import version
 from pathlib import Path
 
-from ..runtime.building.wrapping import BUNDLED_CLASSES, CLASS_PREFIX
+from ..runtime.building.definitions import BUNDLED_CLASSES, CLASS_PREFIX
 from . import importer
 from .authors_code import FIRST_LINE, YOUR_CODE, AuthorsCode
 
@@ -30,7 +30,7 @@ def components_text(authors: AuthorsCode) -> str:
     )
     modules = "".join(f"{path!r}: r'''{source}''',\n\n" for path, source in sources.items())
     classes = "".join(
-        f"from {package}.runtime.stock_source.carrier import {name} as {CLASS_PREFIX}{name}\n"
+        f"from {package}.runtime.building.carrier import {name} as {CLASS_PREFIX}{name}\n"
         for name in BUNDLED_CLASSES
     )
     functions = (inspect.getsource(f) for f in (importer.install_cdk_ext, importer.register_module))

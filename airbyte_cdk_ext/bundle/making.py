@@ -18,8 +18,7 @@ from ..checks.slots import mapping_at
 from ..manifest import files
 from ..manifest.loading import ManifestFile, parse_manifest
 from ..manifest.schema_errors import schema_problems
-from ..runtime.building.definitions import class_name_of
-from ..runtime.building.wrapping import CARRIER, INTO_CARRIER, bundled
+from ..runtime.building.definitions import CARRIER, INTO_CARRIER, bundled, class_name_of
 from ..runtime.support import Json, Place, Problem
 from .authors_code import AuthorsCode
 from .changes import MASK, Change, Wrap

@@ -19,7 +19,7 @@ from ..manifest.yaml_nodes import (
     typed_place_of,
     values_in,
 )
-from ..runtime.building.wrapping import INTO_CARRIER, is_carrier
+from ..runtime.building.definitions import INTO_CARRIER, is_carrier
 from ..runtime.support import Json, JsonObject, Place
 from .changes import MASK, Change, SetFields, Wrap
 from .yaml_text import YamlText

@@ -8,14 +8,18 @@ from ..cdk.strategies import NAMED_STRATEGIES
 from ..checks.slots import mapping_at, slot_at
 from ..runtime.building import guards
 from ..runtime.building.definitions import (
+    BUNDLED_CLASSES,
+    CARRIER,
     PARAMETERS,
+    bundled,
+    carrier,
     class_name_of,
     component_types,
     entries_of,
     extractor_types,
+    is_carrier,
     type_of,
 )
-from ..runtime.building.wrapping import BUNDLED_CLASSES, CARRIER, bundled, carrier, is_carrier
 from ..runtime.support import Json, JsonObject, Place, Problem, quote
 from .authors_code import AuthorsCode
 from .changes import MASK, Change, SetFields, Wrap

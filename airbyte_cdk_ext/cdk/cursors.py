@@ -12,9 +12,10 @@ from airbyte_cdk.sources.streams.concurrent.state_converters import datetime_str
 from airbyte_cdk.sources.types import Record
 
 from ..pipeline.datetimes import compile_formats
+from ..runtime import adapter
+from ..runtime.known_code import may_replace
 from ..runtime.losses import Warnings
-from ..runtime.support import Json, adapter
-from ..runtime.support.known_code import may_replace
+from ..runtime.support import Json
 
 T = TypeVar("T")
 _stock_parse = DatetimeParser().parse

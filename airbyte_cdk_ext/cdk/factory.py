@@ -15,10 +15,18 @@ from airbyte_cdk.sources.types import Config
 
 from .. import models
 from ..manifest.schema_errors import node_problems
+from ..runtime import adapter
+from ..runtime.adapter import StockFactory
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder, build_nested
-from ..runtime.building.definitions import Node, component_types, type_of
-from ..runtime.building.wrapping import CARRIER, for_the_cdks_models, open_carrier
+from ..runtime.building.definitions import (
+    CARRIER,
+    Node,
+    component_types,
+    for_the_cdks_models,
+    open_carrier,
+    type_of,
+)
 from ..runtime.component import (
     BuildContext,
     Segments,
@@ -30,8 +38,7 @@ from ..runtime.extractors.base import BaseExtractor
 from ..runtime.extractors.dpath_extractor import DpathExtractor
 from ..runtime.losses import Role, Warnings
 from ..runtime.page import replace_stock_decoder
-from ..runtime.support import Json, adapter, is_overridden
-from ..runtime.support.adapter import StockFactory
+from ..runtime.support import Json, is_overridden
 from . import versions
 from .cursors import never_past_the_start, with_cheaper_parts
 from .parents import ParentWatch, lineage_of

@@ -7,19 +7,17 @@ from airbyte_cdk.sources.declarative.models import declarative_component_schema
 
 from .. import models
 from ..runtime.building.definitions import (
+    DATA_FIELDS,
+    EXTRACTOR_HOLDERS,
     PARAMETERS,
     Node,
     class_name_of,
     component_types,
     entries_of,
-    type_of,
-)
-from ..runtime.building.wrapping import (
-    DATA_FIELDS,
-    EXTRACTOR_HOLDERS,
     in_carrier,
     is_carrier,
     takes_extractor,
+    type_of,
 )
 from ..runtime.support import IMMUTABLE, MAPPINGS, Json, Place
 

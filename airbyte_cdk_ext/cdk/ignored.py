@@ -5,8 +5,9 @@ from typing import Any
 
 from airbyte_cdk.models import AirbyteMessage, AirbyteStreamStatus, FailureType
 
-from ..runtime.building.wrapping import ALL_IGNORED_MARK
-from ..runtime.support import ExtractionError, about, adapter
+from ..runtime import adapter
+from ..runtime.building.definitions import ALL_IGNORED_MARK
+from ..runtime.support import ExtractionError, about
 
 _ALL_IGNORED = (
     "The error_handler ignored every response, so the stream read nothing. Check the URL and the "

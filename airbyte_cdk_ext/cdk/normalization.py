@@ -9,8 +9,8 @@ from airbyte_cdk.sources.utils.transform import TransformConfig, TypeTransformer
 
 from ..pipeline.fields import Transformation
 from ..pipeline.normalize import Mismatch, Normalizer, compile_schema
+from ..runtime.known_code import is_unchanged, may_replace
 from ..runtime.support import Json, copy_json
-from ..runtime.support.known_code import is_unchanged, may_replace
 
 
 class Normalizers:

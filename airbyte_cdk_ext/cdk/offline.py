@@ -13,8 +13,9 @@ from airbyte_cdk.sources.streams.http import HttpClient
 from airbyte_cdk.sources.types import Config, StreamSlice
 
 from ..manifest.schema_errors import did_you_mean
+from ..runtime import adapter
 from ..runtime.building.builder import build_nested
-from ..runtime.support import DefinitionError, Json, JsonObject, Problem, adapter, quote
+from ..runtime.support import DefinitionError, Json, JsonObject, Problem, quote
 from .factory import ModelToComponentFactory
 
 

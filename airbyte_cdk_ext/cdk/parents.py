@@ -14,7 +14,7 @@ from airbyte_cdk.sources.declarative.transformations.keys_to_snake_transformatio
 
 from ..runtime.component import BuildContext
 from ..runtime.decoding.decoders import is_streaming
-from ..runtime.expanders.parent_field_path import SOURCE, TARGET, ParentFieldPath
+from ..runtime.expanders.inheritance import SOURCE, TARGET, ParentFieldPath
 from ..runtime.extractors.base import traits_of
 from ..runtime.extractors.dpath_extractor import DpathExtractor
 from ..runtime.support import Json, JsonObject, spell

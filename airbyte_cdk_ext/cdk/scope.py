@@ -5,10 +5,10 @@ from typing import Any
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
+from ..runtime import adapter
 from ..runtime.component import BuildContext
+from ..runtime.known_code import may_replace
 from ..runtime.losses import Role
-from ..runtime.support import adapter
-from ..runtime.support.known_code import may_replace
 
 # Their retrievers serve a stream's schema, properties or lists, not its records.
 AUXILIARY = {"DynamicSchemaLoader", "HttpComponentsResolver", "PropertiesFromEndpoint"}

@@ -16,7 +16,8 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
 from airbyte_cdk.sources.types import Config
 from airbyte_cdk.utils.airbyte_secrets_utils import add_to_secrets, filter_secrets, get_secrets
 
-from ..runtime.support import ExtractionError, Json, adapter
+from ..runtime import adapter
+from ..runtime.support import ExtractionError, Json
 
 _MASK = "****"
 # In base64, a shorter text would match ordinary words.

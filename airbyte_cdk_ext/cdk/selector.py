@@ -10,19 +10,20 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 from airbyte_cdk.sources.types import Record, StreamSlice, StreamState
 
 from ..pipeline.fields import transformed
+from ..runtime import adapter
 from ..runtime.component import BuildContext
-from ..runtime.extractors.base import is_ours
-from ..runtime.extractors.records import (
+from ..runtime.extractors.base import (
+    is_ours,
     makes_an_object,
     not_an_object,
     open_records,
     truthy,
     without_nulls,
 )
+from ..runtime.known_code import may_replace
 from ..runtime.losses import Warnings
 from ..runtime.page import page_of
-from ..runtime.support import MAPPINGS, Json, adapter
-from ..runtime.support.known_code import may_replace
+from ..runtime.support import MAPPINGS, Json
 from .batches import Courier
 from .normalization import Normalizers
 from .parents import PageMarks, ParentWatch

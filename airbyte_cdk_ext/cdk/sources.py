@@ -14,17 +14,10 @@ from jsonschema import ValidationError
 from ..manifest.loading import load_manifest
 from ..manifest.schema import merged_with
 from ..manifest.schema_errors import schema_problems
+from ..runtime import adapter
 from ..runtime.building.definitions import MISSHAPEN_PARAMETERS, PARAMETERS, Transformer
-from ..runtime.support import (
-    MAX_NESTING,
-    DefinitionError,
-    Json,
-    JsonObject,
-    Problem,
-    adapter,
-    refuse,
-)
-from ..runtime.support.known_code import may_replace
+from ..runtime.known_code import may_replace
+from ..runtime.support import MAX_NESTING, DefinitionError, Json, JsonObject, Problem, refuse
 from . import versions
 from .batches import Courier
 from .factory import extended

@@ -26,8 +26,8 @@ from ..pipeline import Unsure, fields
 from ..pipeline.expressions import Names
 from ..pipeline.fields import Transformation
 from ..pipeline.pointers import Pointer, compile_pointer, delete_leaves
-from ..runtime.support import adapter
-from ..runtime.support.known_code import is_unchanged, may_replace
+from ..runtime import adapter
+from ..runtime.known_code import is_unchanged, may_replace
 from .interpolation import bind_condition, bind_string
 
 

@@ -8,12 +8,12 @@ from airbyte_cdk.sources.declarative.decoders import Decoder, JsonDecoder
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
 from airbyte_cdk.sources.declarative.requesters.paginators import DefaultPaginator, strategies
 
+from ..runtime import adapter, counting_paging, cursor_paging
 from ..runtime.building import guards
-from ..runtime.building.wrapping import bundled
+from ..runtime.building.definitions import bundled
+from ..runtime.cursor_paging import PageTurn, begin_slice
 from ..runtime.losses import PreviousPage
-from ..runtime.paging import counting_strategies, cursor_strategy
-from ..runtime.paging.turning import PageTurn, begin_slice
-from ..runtime.support import Json, adapter
+from ..runtime.support import Json
 from . import versions
 
 # The classes that a manifest for a stock source names, each with the type that it stands for.
@@ -55,12 +55,12 @@ class _NoBody(JsonDecoder):
 
 def our_strategy(strategy: Any) -> Any:
     if type(strategy) is strategies.OffsetIncrement:
-        decoder = counting_strategies.decoder_for_page_size(strategy)
-        return adapter.recast(strategy, counting_strategies.OffsetIncrement, decoder=decoder)
+        decoder = counting_paging.decoder_for_page_size(strategy)
+        return adapter.recast(strategy, counting_paging.OffsetIncrement, decoder=decoder)
     if type(strategy) is strategies.PageIncrement:
-        return adapter.recast(strategy, counting_strategies.PageIncrement)
+        return adapter.recast(strategy, counting_paging.PageIncrement)
     if type(strategy) is strategies.CursorPaginationStrategy:
-        return adapter.recast(strategy, cursor_strategy.CursorPagination)
+        return adapter.recast(strategy, cursor_paging.CursorPagination)
     return (
         strategy
         if guards.StrategyFacts.of(strategy)
@@ -73,8 +73,8 @@ def our_paginator(paginator: Any) -> Any:
 
     Our strategies do that themselves, so only a user's strategy needs this.
     """
-    ours = counting_strategies.OffsetIncrement, counting_strategies.PageIncrement
-    notices = isinstance(versions.strategy_of(paginator), (*ours, cursor_strategy.CursorPagination))
+    ours = counting_paging.OffsetIncrement, counting_paging.PageIncrement
+    notices = isinstance(versions.strategy_of(paginator), (*ours, cursor_paging.CursorPagination))
     if notices or type(paginator) is not DefaultPaginator:
         return paginator
     return adapter.recast(paginator, _PageCheckingPaginator)

@@ -18,8 +18,8 @@ from airbyte_cdk.sources.declarative.requesters.paginators.strategies.stop_condi
     StopConditionPaginationStrategyDecorator,
 )
 
+from ..runtime import adapter
 from ..runtime.page import page_of
-from ..runtime.support import adapter
 
 StockSource = concurrent_declarative_source.ConcurrentDeclarativeSource
 T = TypeVar("T")

@@ -12,9 +12,9 @@ from ..manifest.schema_errors import node_problems
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder
 from ..runtime.building.definitions import Node, class_name_of, completed, type_of
+from ..runtime.counting_paging import UNION_GUARD
 from ..runtime.decoding.decoders import STREAMING_GUARD
 from ..runtime.extractors.base import BaseExtractor
-from ..runtime.paging.counting_strategies import UNION_GUARD
 from ..runtime.support import Place, Problem
 from .idle_fields import options_that_need_another, options_without_a_path, unknown_fields
 from .recovery import Recovery

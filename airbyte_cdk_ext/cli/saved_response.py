@@ -1,7 +1,6 @@
 """A response that a person saved to a file, with or without the headers of `curl -i`."""
 
 import codecs
-import json
 import re
 from collections.abc import Mapping
 from email.parser import BytesHeaderParser
@@ -9,6 +8,7 @@ from email.parser import BytesHeaderParser
 from requests.structures import CaseInsensitiveDict
 
 from ..manifest import files
+from ..runtime.decoding.faults import encoding_of
 from ..runtime.support import Json
 from ..suggest.responses import TRANSPORT_HEADERS, Response, refusal_of
 
@@ -19,7 +19,7 @@ _HEAD = re.compile(rb"HTTP/[\d.]+ +(\d{3})[^\r\n]*\r?\n((?:[^\r\n]+\r?\n)*)(?:\r
 
 def load(path: str) -> Response:
     content = files.read_bytes(path, files.MAX_DATA_BYTES)
-    encoding = json.detect_encoding(content)
+    encoding = encoding_of(content)
     if not content[:24].decode(encoding, "ignore").startswith("HTTP/"):
         return Response(200, {}, content)
     is_converted = encoding != "utf-8"
@@ -45,7 +45,7 @@ def _headers(lines: bytes) -> Mapping[str, str]:
 def for_decoder(response: Response, path: str, decoder: Mapping[str, Json]) -> Response:
     """With text in UTF-8, if an editor or a shell has saved it as UTF-16."""
     is_text = decoder.get("type") not in _NOT_TEXT and decoder.get("encoding", "utf-8") == "utf-8"
-    if not is_text or json.detect_encoding(response.body) in ("utf-8", "utf-8-sig"):
+    if not is_text or encoding_of(response.body) in ("utf-8", "utf-8-sig"):
         return response
     # With a mark, which overrides whatever encoding an XML declaration still names.
     return response._replace(body=files.as_text(response.body, path).encode("utf-8-sig"))

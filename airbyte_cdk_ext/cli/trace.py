@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from ..runtime.building.guards import COUNTING_STRATEGIES, StrategyFacts
+from ..runtime.cursor_paging import SIGNS_WITHOUT_TOKENS
 from ..runtime.extractors.base import BaseExtractor
 from ..runtime.extractors.collected_extractor import CollectedExtractor
 from ..runtime.extractors.combined_extractor import CombinedExtractor
-from ..runtime.extractors.table.table_extractor import TableExtractor
+from ..runtime.extractors.table_extractor import TableExtractor
 from ..runtime.extractors.tree_extractor import TreeExtractor
 from ..runtime.page import BranchCounts, Counts, LevelCounts, Page
-from ..runtime.paging.turning import SIGNS_WITHOUT_TOKENS
 from ..runtime.paths import PathResult
 from ..runtime.support import Json, counted, quote, spell
 from ..suggest.list_shapes import ResponseFacts

@@ -18,8 +18,7 @@ from ..manifest.bare import as_manifest, is_bare_extractor
 from ..manifest.loading import ManifestFile, load_manifest
 from ..manifest.schema_errors import did_you_mean
 from ..runtime.building.builder import Builder
-from ..runtime.building.definitions import PARAMETERS, Node, type_of
-from ..runtime.building.wrapping import in_carrier, is_carrier
+from ..runtime.building.definitions import PARAMETERS, Node, in_carrier, is_carrier, type_of
 from ..runtime.extractors.base import traits_of
 from ..runtime.support import DefinitionError, JsonObject, Place, quote
 from .custom_code import load_components

@@ -15,15 +15,10 @@ from ..models import OnLoss
 from ..runtime.building.builder import Builder, Unbuilt, build_nested, is_fetcher
 from ..runtime.building.definitions import Node
 from ..runtime.component import BuildContext
-from ..runtime.extractors.records import (
-    counted_records,
-    makes_an_object,
-    not_an_object,
-    without_nulls,
-)
+from ..runtime.counting_paging import check_page_items
+from ..runtime.extractors.base import counted_records, makes_an_object, not_an_object, without_nulls
 from ..runtime.losses import KeptWarnings, LossKind, Role
 from ..runtime.page import Counts, Page, page_of
-from ..runtime.paging.counting_strategies import check_page_items
 from ..runtime.paths import Path, PathResult
 from ..runtime.support import Json, JsonObject, counted
 from ..suggest.responses import Response, Unreadable, decode

@@ -11,6 +11,7 @@ from pathlib import Path
 from airbyte_cdk.models import FailureType
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
+from ..runtime.decoding.faults import encoding_of
 from ..runtime.support import Json, JsonObject
 
 MEGABYTE = 2**20
@@ -48,7 +49,7 @@ def read_bytes(path: str, limit: int) -> bytes:
 
 def as_text(content: bytes, path: str) -> str:
     try:
-        return content.decode(json.detect_encoding(content))
+        return content.decode(encoding_of(content))
     except UnicodeError as error:
         cause = f"The file is not whole UTF-8 or UTF-16 text ({getattr(error, 'reason', error)})."
         raise FileError(name_of(path), f"{cause} Save it again as UTF-8.") from None

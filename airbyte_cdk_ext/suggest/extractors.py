@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..runtime.conventions import Sign, SignKind
-from ..runtime.expanders.embedded_signs import SignFinder, option_for
+from ..runtime.expanders.items import SignFinder, option_for
 from ..runtime.paths import compile_path, follow
 from ..runtime.support import Json, JsonObject, spell
 from .layout import Layout

@@ -19,7 +19,7 @@ from ..runtime.building.definitions import Node
 from ..runtime.component import BuildContext
 from ..runtime.decoding.decoders import documents_of, is_plain_json, is_streaming
 from ..runtime.decoding.faults import BodyReport
-from ..runtime.decoding.json_body import read_json
+from ..runtime.decoding.whole_bodies import read_json
 from ..runtime.losses import KeptWarnings, Role
 from ..runtime.support import ExtractionError, Json, JsonObject, is_xml
 from .writing import plain

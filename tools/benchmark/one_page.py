@@ -9,7 +9,7 @@ from airbyte_cdk.sources.declarative.models import declarative_component_schema 
 
 from airbyte_cdk_ext import ModelToComponentFactory, models
 from airbyte_cdk_ext.cdk import offline
-from airbyte_cdk_ext.runtime.support import adapter
+from airbyte_cdk_ext.runtime import adapter
 from tools.benchmark import definitions, floors, pages, peers
 from tools.benchmark.timing import Row, median_seconds, require_same
 

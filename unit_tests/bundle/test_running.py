@@ -11,7 +11,7 @@ import yaml
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.runtime.building.wrapping import CARRIER, carrier
+from airbyte_cdk_ext.runtime.building.definitions import CARRIER, carrier
 from examples import api, demo
 from unit_tests import cases
 from unit_tests.bundle.bundling import made

@@ -2,9 +2,7 @@
 
 import json
 import sys
-from types import SimpleNamespace
 
-import pydantic_core
 import pytest
 from airbyte_cdk.sources.declarative import decoders
 from airbyte_cdk.sources.declarative.decoders import composite_raw_decoder as parsers
@@ -17,8 +15,8 @@ from airbyte_cdk.sources.types import Record
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, StreamFailed
-from airbyte_cdk_ext.runtime.decoding import json_body
-from airbyte_cdk_ext.runtime.support import adapter, known_code
+from airbyte_cdk_ext.runtime import adapter, known_code
+from airbyte_cdk_ext.runtime.decoding import whole_bodies
 from unit_tests.commands import spawn
 from unit_tests.helpers import ROOT, at, manifest, read, retriever, run, simple, stream
 
@@ -123,11 +121,9 @@ def test_csv_in_utf_16_without_a_mark_fails_with_its_cause():
         read(whole, [Reply("id\n1".encode("utf-16-le"))])
 
 
-def test_a_bundle_passes_over_the_releases_of_its_parsers_that_are_at_fault(monkeypatch):
-    monkeypatch.setitem(sys.modules, "msgspec", SimpleNamespace(DecodeError=Exception, json=None))
-    monkeypatch.setattr(pydantic_core, "__version__", "2.18.3")
-    monkeypatch.setattr(pydantic_core, "from_json", None)
-    parse = json_body._fastest_exact_parser()
+def test_a_bundle_parses_exactly_without_our_parser(monkeypatch):
+    monkeypatch.setitem(sys.modules, "msgspec.json", None)
+    parse = whole_bodies._exact_parser()
     assert parse(b'["\\u00e9", 123456789012345678901234]') == ["é", 123456789012345678901234]
     for broken in (b"[NaN]", b"[", b"\xef\xbb\xbf[]", b'"\xff"'):
         with pytest.raises(ValueError):  # noqa: PT011

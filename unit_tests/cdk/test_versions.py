@@ -20,8 +20,8 @@ import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.selector import RecordSelector
 from airbyte_cdk_ext.cdk.sharing.client import SharingClient
+from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.building.definitions import Transformer
-from airbyte_cdk_ext.runtime.support import adapter
 from unit_tests.helpers import (
     CDK,
     ROOT,

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import cursors, versions
 from airbyte_cdk_ext.cdk.mocked_sync import collecting_warnings
+from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.building.definitions import Transformer
-from airbyte_cdk_ext.runtime.support import adapter
 from unit_tests.helpers import at, containers_in, manifest, read, retriever, selector, stream
 from unit_tests.pipeline import generators
 

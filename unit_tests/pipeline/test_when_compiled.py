@@ -11,7 +11,7 @@ from airbyte_cdk.sources.declarative.transformations import AddFields, RemoveFie
 from airbyte_cdk.sources.utils.transform import TransformConfig, TypeTransformer
 
 import airbyte_cdk_ext as ext
-from airbyte_cdk_ext.runtime.support import known_code
+from airbyte_cdk_ext.runtime import known_code
 from unit_tests.helpers import CDK, at, custom, manifest, read, retriever, stream
 from unit_tests.pipeline.test_same_as_stock import ANY_OBJECT, selector_of
 

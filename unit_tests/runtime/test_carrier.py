@@ -4,7 +4,7 @@ import pytest
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.runtime.support import adapter
+from airbyte_cdk_ext.runtime import adapter
 from unit_tests.helpers import (
     STREAMING,
     UNION,

@@ -11,10 +11,10 @@ import airbyte_cdk_ext as ext
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.offline import as_bytes, response_of
+from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.decoding.decoders import JsonDecoder
 from airbyte_cdk_ext.runtime.page.page import page_of
-from airbyte_cdk_ext.runtime.support import adapter
-from airbyte_cdk_ext.runtime.support.errors import ExtractionError
+from airbyte_cdk_ext.runtime.support import ExtractionError
 from unit_tests.helpers import (
     STREAMING,
     at,
@@ -145,7 +145,7 @@ def test_our_strategies_by_class_name_need_no_flag_and_other_names_of_ours_do(na
 
     assert len(read_with(f"airbyte_cdk_ext.{name}").records) == 9
     with pytest.raises(Exception, match="AIRBYTE_ENABLE_UNSAFE_CODE"):
-        read_with(f"airbyte_cdk_ext.runtime.stock_source.carrier.{name}")
+        read_with(f"airbyte_cdk_ext.runtime.building.carrier.{name}")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import Reply, StreamFailed
-from airbyte_cdk_ext.runtime.paging import cursor_strategy
+from airbyte_cdk_ext.runtime import cursor_paging
 from unit_tests.helpers import at, failure_of, ids, read, simple
 
 WAITING = {"job": "j", "status": "pending", "data": []}
@@ -68,7 +68,7 @@ def test_a_repeated_page_of_records_is_no_poll(fields):
 def test_an_hour_of_repeats_fails_and_another_body_restarts_the_clock(monkeypatch):
     minutes = count(step=10)
     now = [0]
-    monkeypatch.setattr(cursor_strategy, "monotonic", lambda: now[0] * 60)
+    monkeypatch.setattr(cursor_paging, "monotonic", lambda: now[0] * 60)
 
     def answer(request):
         now[0] = next(minutes)

@@ -11,26 +11,35 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import airbyte_cdk_ext as ext
+from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.paths import compile_path
-from airbyte_cdk_ext.runtime.support import adapter
 from unit_tests import strategies
 from unit_tests.helpers import at, build, needs_stock_components, run
 
 
-def assert_same_records(definition, document):
+@pytest.fixture
+def compared():
+    """For each example, whether stock gave anything to compare with. Most examples must."""
+    yield (outcomes := [])
+    assert outcomes.count(True) > len(outcomes) / 2
+
+
+def assert_same_records(definition, document, compared):
     model = getattr(stock_models, definition["type"])
     theirs = adapter.StockFactory().create_component(model, definition, {})
     body = json.dumps(document)
     try:
         expected = run(theirs, body)
     except (TypeError, ValueError, KeyError, IndexError, dpath.PathNotFound):
-        assume(False)  # Where stock crashes there is nothing to match.
+        compared.append(False)  # Where stock crashes there is nothing to match.
+        return
+    compared.append(True)
     assert run(build(definition), body) == expected
 
 
 @given(strategies.paths(), strategies.documents)
-def test_a_plain_path(path, document):
-    assert_same_records(at(*path), document)
+def test_a_plain_path(compared, path, document):
+    assert_same_records(at(*path), document, compared)
 
 
 @needs_stock_components
@@ -41,8 +50,8 @@ def test_a_plain_path(path, document):
     ),
     strategies.documents,
 )
-def test_expanders_and_combinations(definition, document):
-    assert_same_records(definition, document)
+def test_expanders_and_combinations(compared, definition, document):
+    assert_same_records(definition, document, compared)
 
 
 @given(strategies.paths("**", "[ab]", "?", min_size=1), strategies.documents)

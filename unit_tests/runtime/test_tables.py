@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from airbyte_cdk_ext import testing
-from airbyte_cdk_ext.runtime.paths.overlap import overlaps_a_later_group
-from airbyte_cdk_ext.runtime.paths.path import compile_path
+from airbyte_cdk_ext.runtime.paths.path import compile_path, overlaps_a_later_group
 from unit_tests import strategies
 from unit_tests.helpers import (
     build,

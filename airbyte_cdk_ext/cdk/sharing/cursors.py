@@ -10,7 +10,8 @@ from airbyte_cdk.sources.declarative.incremental.concurrent_partition_cursor imp
 from airbyte_cdk.sources.streams.concurrent.cursor import ConcurrentCursor
 from airbyte_cdk.sources.types import StreamSlice
 
-from ...runtime.support import Json, adapter
+from ...runtime import adapter
+from ...runtime.support import Json
 from .definitions import identity_of
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ...runtime.building.wrapping import SHARING_MARK
+from ...runtime.building.definitions import SHARING_MARK
 from ...runtime.support import Json
 
 

@@ -7,8 +7,9 @@ from typing import Any
 from airbyte_cdk.sources.streams.http import HttpClient
 from airbyte_cdk.sources.types import StreamSlice
 
+from ...runtime import adapter
 from ...runtime.losses import Role, SliceState
-from ...runtime.support import Json, adapter, iterate_with
+from ...runtime.support import Json, iterate_with
 from .. import versions
 from ..stream_facts import StreamFacts
 from .childless import ChildlessParents

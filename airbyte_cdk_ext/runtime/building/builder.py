@@ -6,7 +6,7 @@ after it, and its arguments are the fields of that entry.
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from importlib import import_module
@@ -23,20 +23,87 @@ from airbyte_cdk.sources.http_logger import format_http_message
 from airbyte_cdk.sources.types import Config
 
 from ... import models
+from .. import adapter
 from ..component import BuildContext, context_for_custom_class, within
 from ..extractors.base import BaseExtractor
 from ..losses import Role
 from ..page import replace_stock_decoder
-from ..support import DefinitionError, Json, JsonObject, Place, Problem, adapter
+from ..paths import string_for_a_path
+from ..support import DefinitionError, Json, JsonObject, Place, Problem, quote
 from . import guards
-from .definitions import Node, class_name_of, completed, component_types
-from .model_errors import model_problems
+from .definitions import (
+    Node,
+    child_types,
+    class_name_of,
+    completed,
+    component_types,
+    extractor_types,
+)
 
-_FOLDERS = ("extractors", "extractors.table", "expanders", "stages")
+_FOLDERS = ("extractors", "expanders", "stages")
+_HOLDERS = {"ParentFieldPath": "RecordExpander", "TableColumns": "TableExtractor"}
 _FAILED = object()
 # The name that stock gives this retriever; it shows in the Connector Builder and in cache files.
 _FETCHER_NAME = "record_expander_truncated_list"
 Model = pydantic.BaseModel
+
+
+def _log_fetch(response: requests.Response) -> Json:
+    description = "Fetches the whole of a list that a parent embedded only in part."
+    return format_http_message(
+        response, "Truncated list request", description, _FETCHER_NAME, is_auxiliary=True
+    )
+
+
+def model_problems(root: Node) -> list[Problem]:
+    if not root.has_our_type and root.type_name != "CustomRecordExtractor":
+        return [_wrong_type(root, [*extractor_types(), "CustomRecordExtractor"])]
+    return list(dict.fromkeys(problem for node in root.walk() for problem in _own_problems(node)))
+
+
+def _own_problems(node: Node) -> Iterator[Problem]:
+    """The problems of the node itself.
+
+    Each child reports its own, because pydantic's errors for a choice of models do not say clearly
+    where the fault is.
+    """
+    model = getattr(models, node.type_name or "", None)
+    if model is None or not issubclass(model, pydantic.BaseModel):
+        return
+    depth, mentioned = len(node.place), set()
+    for child in node.children:
+        allowed = child_types(str(node.type_name))[str(child.place[depth])]
+        if child.type_name not in allowed:
+            yield _wrong_type(child, allowed)
+    children = [child.place[depth:] for child in node.children]
+    for error in _errors(model, node.definition):
+        field = error["loc"][0]
+        if field not in mentioned and not any(error["loc"][: len(at)] == at for at in children):
+            mentioned.add(field)
+            yield _problem(error, node.definition.get(field)).under(*node.place)
+
+
+def _problem(error: Any, value: Any) -> Problem:
+    field = error["loc"][0]
+    if error["type"] == "missing" and value is None:
+        return Problem(f"{field} is missing.", "Add it.")
+    if error["type"] == "list_type" and isinstance(value, str):
+        return string_for_a_path(value, field)
+    return Problem(f"{field}: {error['msg']}.", "Correct it.", (field,))
+
+
+def _wrong_type(node: Node, allowed: list[str]) -> Problem:
+    cause = f"{quote(node.type_name)} is not a type that this field takes."
+    remedy = f"Use one of: {', '.join(allowed)}."
+    return Problem(cause if node.type_name else "This has no type.", remedy, node.place)
+
+
+def _errors(model: type[pydantic.BaseModel], definition: Json) -> list[Any]:
+    try:
+        model.model_validate(definition)
+    except pydantic.ValidationError as error:
+        return error.errors()
+    return []
 
 
 class Unbuilt(RecordExtractor):
@@ -178,7 +245,8 @@ class Builder:
 
 @cache
 def component_class(type_name: str) -> type:
-    module = re.sub("(?<!^)(?=[A-Z])", "_", type_name).lower()
+    """The class stands in the module of its own name, or in that of the type that holds it."""
+    module = re.sub("(?<!^)(?=[A-Z])", "_", _HOLDERS.get(type_name, type_name)).lower()
     runtime = __name__.rsplit(".", 2)[0]
     names = (f"{runtime}.{folder}.{module}" for folder in _FOLDERS)
     return cast(type, getattr(import_module(next(filter(find_spec, names))), type_name))
@@ -210,10 +278,3 @@ def build_nested(
         }
     model_type = getattr(cdk_models, definition["type"])
     return factory.create_component(model_type, definition, config, **arguments)
-
-
-def _log_fetch(response: requests.Response) -> Json:
-    description = "Fetches the whole of a list that a parent embedded only in part."
-    return format_http_message(
-        response, "Truncated list request", description, _FETCHER_NAME, is_auxiliary=True
-    )

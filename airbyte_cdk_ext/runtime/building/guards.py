@@ -11,13 +11,13 @@ from airbyte_cdk.sources.declarative.requesters.paginators.strategies.pagination
     PaginationStrategy,
 )
 
+from .. import counting_paging
 from ..component import ExtractorTraits
+from ..counting_paging import SET_PAGE_ITEMS_PATH, UNCLEAR_LEVEL, UNION_GUARD
+from ..cursor_paging import texts_of
 from ..extractors.base import traits_of
 from ..losses import Warnings
 from ..page import reads_of
-from ..paging import counting_strategies
-from ..paging.counting_strategies import SET_PAGE_ITEMS_PATH, UNCLEAR_LEVEL, UNION_GUARD
-from ..paging.cursor_strategy import texts_of
 from ..support import DefinitionError, Problem
 from .definitions import Node, extractor_types
 
@@ -47,9 +47,9 @@ class StrategyFacts:
 
     @classmethod
     def of(cls, strategy: object) -> "StrategyFacts | None":
-        if isinstance(strategy, counting_strategies.OffsetIncrement):
+        if isinstance(strategy, counting_paging.OffsetIncrement):
             return cls("OffsetIncrement", _page_size_of(strategy))
-        if isinstance(strategy, counting_strategies.PageIncrement):
+        if isinstance(strategy, counting_paging.PageIncrement):
             return cls("PageIncrement", _page_size_of(strategy))
         if isinstance(strategy, strategies.CursorPaginationStrategy):
             return cls("CursorPagination", None, (strategy.cursor_value, strategy.stop_condition))

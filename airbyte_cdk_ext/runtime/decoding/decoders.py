@@ -10,13 +10,12 @@ import requests
 from airbyte_cdk.sources.declarative import decoders as stock
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
-from ..support import BORROWED, OWNED, Json, Ownership, Problem, adapter, unwrapped
-from ..support.known_code import may_decode_for
-from .byte_streams import ResponseBytes
+from .. import adapter
+from ..known_code import may_decode_for
+from ..support import BORROWED, OWNED, Json, Ownership, Problem, unwrapped
 from .faults import BodyReport, cut_short, is_html, is_success, named_charset
-from .formats import FileReader, reader_for
-from .json_body import read_json
-from .xml_body import read_xml
+from .formats import FileReader, ResponseBytes, reader_for
+from .whole_bodies import read_json, read_xml
 
 OnRead = Callable[[requests.Response, BodyReport], None]
 _OUR_ATTRIBUTES = ("on_read", "streams_in_production", "csv_options_set", "decode")

@@ -1,15 +1,18 @@
-"""What a record inherits from its parent.
+"""The fields that a record inherits from its parents, and the names that would clash.
 
 A copier reads a parent once, before any of the parent's records is emitted and could be changed.
 The copier either adds an immutable value to the `shared` fields, or returns a writer, which then
 runs on each record.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import InitVar, dataclass
 from typing import NamedTuple
 
-from ..component import Planning
-from ..paths import Location, Path, compile_path, without, writer_for
+from airbyte_cdk.sources.types import Config
+
+from ..component import Component, PathOption, Segments, Surroundings
+from ..paths import Location, Path, compile_path, without, write_field, writer_for
 from ..support import (
     BORROWED,
     IMMUTABLE,
@@ -18,12 +21,58 @@ from ..support import (
     Json,
     JsonObject,
     Ownership,
+    Place,
+    Problem,
     copier_for,
     copy_json,
     is_overridden,
     kind_of,
+    spell,
 )
-from .parent_field_path import SOURCE, TARGET, ParentFieldPath
+
+SOURCE = PathOption(
+    "parent_path", one_place=True, may_be_empty=False, may_miss=True, kept_as="_parent_path"
+)
+TARGET = PathOption("record_path", one_place=True, may_be_empty=False, kept_as="_record_path")
+
+
+@dataclass
+class ParentFieldPath(Component):
+    """Gives each record a value of its parent's, such as the id that joins the two.
+
+    It copies the value at `parent_path`, or null, to `record_path` in the record.
+
+    >>> line = {"sku": "a"}
+    >>> ParentFieldPath(["id"], ["order_id"], {}, {}).copy_onto({"id": 7}, line)
+    >>> line
+    {'sku': 'a', 'order_id': 7}
+    """
+
+    PATHS = (SOURCE, TARGET)
+
+    parent_path: Segments
+    record_path: Segments
+    config: Config
+    parameters: InitVar[Mapping[str, Json]]
+
+    def definition_problems(self) -> Iterable[Problem]:
+        # As in stock, a template that cannot be rendered is refused now, and not when reading.
+        for option in self.PATHS:
+            option.resolve(self)
+        return ()
+
+    def evaluated_parent_path(self) -> list[Json]:
+        return [segment.eval(self.config) for segment in vars(self)["_parent_path"]]
+
+    def evaluated_record_path(self) -> list[Json]:
+        return [segment.eval(self.config) for segment in vars(self)["_record_path"]]
+
+    def copy_onto(
+        self, parent_record: Mapping[str, Json], child_record: MutableMapping[str, Json]
+    ) -> None:
+        value = copy_json(SOURCE.resolve(self).first(parent_record))
+        write_field(child_record, TARGET.resolve(self), value)
+
 
 ORIGINAL_RECORD = "original_record"
 DEFAULT_VALUE_FIELD = "value"
@@ -50,13 +99,13 @@ _update = dict.update
 
 def parent_copiers(
     parent_fields: Sequence[ParentFieldPath] | None,
-    planning: Planning,
+    around: Surroundings,
     *,
     merge: bool = False,
     original: bool = False,
 ) -> tuple[ParentCopier, ...]:
     fields = parent_fields or ()
-    targets = [planning.path(each, TARGET) for each in fields if _copies_as_usual(each)]
+    targets = [around.path(each, TARGET) for each in fields if _copies_as_usual(each)]
     names = [target.names for target in targets]
     if original:
         names.append((ORIGINAL_RECORD,))
@@ -70,7 +119,7 @@ def parent_copiers(
     copier = _share_field if any_order else _write_field
     copiers: list[ParentCopier] = [_merge_parent] if merge else []
     copiers += (
-        copier(planning.path(each, SOURCE), planning.path(each, TARGET))
+        copier(around.path(each, SOURCE), around.path(each, TARGET))
         if _copies_as_usual(each)
         else _run_copy_onto(each)
         for each in fields
@@ -200,3 +249,53 @@ def _run_copy_onto(field: ParentFieldPath) -> ParentCopier:
 
 
 _KEEP_ORIGINAL = _write_field(compile_path(()), compile_path((ORIGINAL_RECORD,)))
+
+
+_ALSO_IN_STOCK = {"parent_fields", "remain_original_record"}
+
+
+@dataclass(frozen=True)
+class Claim:
+    target: tuple[str, ...]
+    at: Place
+    # The target, for messages.
+    labels: tuple[str, ...] = ()
+
+    @property
+    def option(self) -> str:
+        return str(self.at[0])
+
+    def overlaps(self, other: "Claim") -> bool:
+        if self.option == other.option == "item_value_field":
+            return False  # Only one level wraps a bare item, so the two cannot clash.
+        return all(ours == theirs for ours, theirs in zip(self.target, other.target, strict=False))
+
+
+def claims_of(parent_fields: Sequence[ParentFieldPath] | None) -> list[Claim]:
+    claims = []
+    for number, field in enumerate(parent_fields or ()):
+        at = ("parent_fields", number, "record_path")
+        if isinstance(field, ParentFieldPath):
+            path = TARGET.as_written(field)
+            claims.append(Claim(path.names, at, path.labels))
+        else:
+            claims.append(Claim(tuple(map(str, field.evaluated_record_path())), at))
+    return claims
+
+
+def clashes(own: Sequence[Claim], below: Sequence[Claim]) -> Iterator[Problem]:
+    remedy = "Give one of them another name."
+    for number, claim in enumerate(own):
+        target = spell(claim.labels or claim.target)
+        for other in filter(claim.overlaps, below):
+            cause = (
+                f"Two levels write {target}: {claim.option} here, and {other.option} in a nested "
+                "record_expander."
+            )
+            yield Problem(cause, remedy, claim.at)
+        for other in filter(claim.overlaps, own[:number]):
+            # Stock lets its own options on one level write the same field, and the last write wins.
+            # We do the same.
+            if not {claim.option, other.option} <= _ALSO_IN_STOCK:
+                cause = f"{other.option} and {claim.option} both write {target}."
+                yield Problem(cause, remedy, claim.at)

@@ -10,7 +10,8 @@ from airbyte_cdk.sources.message import MessageRepository
 from airbyte_cdk.sources.types import Config
 
 from ...models import FetchedItems, OnLoss, OnNonList, OnNoRecords
-from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
+from .. import adapter
+from ..component import Component, ExtractorTraits, PathOption, PlanCache, Segments, Surroundings
 from ..paths import Path
 from ..support import (
     BORROWED,
@@ -20,24 +21,23 @@ from ..support import (
     Json,
     Ownership,
     Problem,
-    adapter,
     as_member,
     is_overridden,
 )
-from .clashes import Claim, claims_of, clashes
-from .fetch_threads import for_several_threads
-from .fetching_ahead import fetching_ahead
+from .fetching import fetching_ahead, for_several_threads
 from .inheritance import (
     DEFAULT_VALUE_FIELD,
     ORIGINAL_RECORD,
+    Claim,
+    ParentFieldPath,
     ValueField,
     ValueTaken,
+    claims_of,
+    clashes,
     parent_copiers,
 )
-from .items import EmbeddedItems
-from .levels import CustomLevel, DirectLevel, ItemRules, KeyedLevel, Level
-from .parent_field_path import ParentFieldPath
-from .progress import Expansion, Progress
+from .items import EmbeddedItems, Expansion, Progress
+from .levels import CustomLevel, DirectLevel, ItemRules, Level
 from .truncation import FetchedLists, Fetching, TruncatedLists
 
 _PATH = PathOption("expand_records_from_field", kept_as="_expand_path")
@@ -61,8 +61,6 @@ _DIRECT_OPTIONS = frozenset(
         "suppress_incomplete_fetch_warning",
     }
 )
-# The options that KeyedLevel supports.
-_KEYED_OPTIONS = _DIRECT_OPTIONS - {"record_expander"} | {"each_match_is_item", "item_key_field"}
 
 
 class LevelPlace(NamedTuple):
@@ -80,7 +78,7 @@ class LevelPlace(NamedTuple):
 
 
 @dataclass
-class RecordExpander(Component, Planned[Expansion | None]):
+class RecordExpander(Component, PlanCache[Expansion | None]):
     """For an API that nests its records in parents: gives one for each item of a parent's list.
 
     `docs/reference.md` describes the fields.
@@ -132,19 +130,19 @@ class RecordExpander(Component, Planned[Expansion | None]):
         else:
             yield from chain.from_iterable(level.expand([record], {}, (), Progress(level.paths)))
 
-    def make_plan(self, planning: Planning) -> Expansion | None:
-        planning = replace(planning, decoder=self.stream_context.decoder)
-        return self.level(planning, LevelPlace(takes=BORROWED, gives=OWNED))
+    def make_plan(self, around: Surroundings) -> Expansion | None:
+        around = replace(around, decoder=self.stream_context.decoder)
+        return self.level(around, LevelPlace(takes=BORROWED, gives=OWNED))
 
-    def level(self, planning: Planning, place: LevelPlace) -> Expansion | None:
+    def level(self, around: Surroundings, place: LevelPlace) -> Expansion | None:
         fetches = self.truncated_list_retriever is not None
-        path = planning.path(self, _FETCHED_PATH if fetches else _PATH)
+        path = around.path(self, _FETCHED_PATH if fetches else _PATH)
         if not path:
-            return expansion_of(self.record_expander, planning, place)
-        level = self._level_at(path, planning, place)
+            return expansion_of(self.record_expander, around, place)
+        level = self._level_at(path, around, place)
         return fetching_ahead(level, self.stream_context.cleanups) if place.looks_ahead else level
 
-    def _level_at(self, path: Path, planning: Planning, place: LevelPlace) -> Level:
+    def _level_at(self, path: Path, around: Surroundings, place: LevelPlace) -> Level:
         fetches = self.truncated_list_retriever is not None
         rules = ItemRules(
             key_field=self.item_key_field,
@@ -162,25 +160,22 @@ class RecordExpander(Component, Planned[Expansion | None]):
             value_field=rules.value_field,
             looks_ahead=fetches or rules.needs_copies,
         )
-        inner = expansion_of(self.record_expander, planning, below)
+        inner = expansion_of(self.record_expander, around, below)
         merge, original = bool(self.merge_parent), bool(self.remain_original_record)
         parts = (
-            self._items(path, place.depth, inner, planning),
+            self._items(path, place.depth, inner, around),
             rules,
-            parent_copiers(self.parent_fields, planning, merge=merge, original=original),
+            parent_copiers(self.parent_fields, around, merge=merge, original=original),
             inner,
             as_member(OnNoRecords, self.on_no_records or OnNoRecords.skip, "on_no_records"),
             place.value_field,
         )
         if path.plain_keys and not rules.needs_copies and self._uses_only(_DIRECT_OPTIONS):
             return DirectLevel(*parts, path.plain_keys)
-        is_keyed = self.each_match_is_item and self._uses_only(_KEYED_OPTIONS)
-        if is_keyed and rules.takes is OWNED and path.keys_to_last_star is not None:
-            return KeyedLevel(*parts, path.keys_to_last_star)
         return Level(*parts)
 
     def _items(
-        self, path: Path, depth: int, inner: Expansion | None, planning: Planning
+        self, path: Path, depth: int, inner: Expansion | None, around: Surroundings
     ) -> EmbeddedItems:
         parts = (
             path,
@@ -191,7 +186,7 @@ class RecordExpander(Component, Planned[Expansion | None]):
             self.on_truncation and as_member(OnLoss, self.on_truncation, "on_truncation"),
             self.stream_context,
         )
-        flag, total = (planning.path(self, each) or None for each in (_FLAG, _TOTAL))
+        flag, total = (around.path(self, each) or None for each in (_FLAG, _TOTAL))
         if not (flag or total):
             return EmbeddedItems(*parts)
         if self.truncated_list_retriever is None:
@@ -315,13 +310,13 @@ def _is_ours(expander: object) -> bool:
 
 
 def expansion_of(
-    expander: RecordExpander | None, planning: Planning, place: LevelPlace
+    expander: RecordExpander | None, around: Surroundings, place: LevelPlace
 ) -> Expansion | None:
     """None when there is nothing to expand."""
     if not expander:
         return None
     if _is_ours(expander):
-        return expander.level(planning, place)
+        return expander.level(around, place)
     name = type(expander).__name__
     return CustomLevel(name, expander.expand_record, place.depth, place.value_field)
 

@@ -12,8 +12,7 @@ from ..conventions import as_count, id_of, is_set
 from ..losses import Loss, LossKind, Role, SliceState
 from ..paths import Path, compile_path
 from ..support import MAPPINGS, Json, copy_json, counted
-from .items import EmbeddedItems, Items
-from .progress import Expansion, Fetch, Progress
+from .items import EmbeddedItems, Expansion, Fetch, Items, Progress
 
 _NOT_RECORDS = (
     models.AirbyteMessage,

@@ -1,25 +1,47 @@
-"""What every extractor of ours offers, whatever it takes from a page."""
+"""The base of our extractors, and of those that wrap other extractors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import chain
+from numbers import Number
 from typing import ClassVar, TypeGuard
 
 import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
+from airbyte_cdk.sources.types import Config, Record
 
 from ...models import OnLoss
-from ..component import Component, ExtractorTraits, PathOption, Planned, Planning, Segments
-from ..decoding.decoders import is_plain_json
-from ..page import DocumentSource, DocumentStage, PageRules
-from ..paths import Path, overlaps_a_later_group
+from .. import adapter
+from ..component import (
+    BuildContext,
+    Component,
+    ExtractorTraits,
+    PathOption,
+    PlanCache,
+    Segments,
+    Surroundings,
+)
+from ..decoding.decoders import JsonDecoder, is_plain_json
+from ..losses import Warnings
+from ..page import CustomCounts, DocumentSource, DocumentStage, OnParent, Page, PageRules, page_of
+from ..paths import Parameters, Path, overlaps_a_later_group
 from ..stages.field_move import FieldMove
 from ..stages.json_text import JSON_TEXT_PATHS, JsonText
 from ..stages.record_lookup import RecordLookup
-from ..support import Json, adapter, as_member, is_overridden
+from ..support import (
+    SEQUENCES,
+    TEXT_HINT,
+    ExtractionError,
+    Json,
+    as_member,
+    is_overridden,
+    kind_of,
+    looks_like_json,
+)
 from .plan import CustomReader, Plan, Reader, StagedReader
 
 _PAGE_ITEMS = PathOption("page_items_path")
@@ -28,7 +50,7 @@ _LOSS_OPTIONS = ("on_missing_path", "on_reported_errors", "on_unread_pages")
 
 
 @dataclass
-class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
+class BaseExtractor(Component, PlanCache[Plan], RecordExtractor, ABC):
     PATHS: ClassVar[tuple[PathOption, ...]] = (_PAGE_ITEMS, _PAGE_TOTAL, JSON_TEXT_PATHS)
     ENUMS: ClassVar[tuple[tuple[str, type[Enum]], ...]] = tuple((n, OnLoss) for n in _LOSS_OPTIONS)
 
@@ -42,7 +64,7 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
     field_moves: Sequence[FieldMove] | None = field(default=None, kw_only=True)
 
     @abstractmethod
-    def own_reader(self, planning: Planning) -> Reader:
+    def own_reader(self, around: Surroundings) -> Reader:
         """The reader for the extractor's own work, without `lookups` and `field_moves`."""
 
     @abstractmethod
@@ -55,42 +77,42 @@ class BaseExtractor(Component, Planned[Plan], RecordExtractor, ABC):
     def extract_records(self, response: requests.Response) -> Iterable[Json]:
         return chain.from_iterable(self.current_plan().batches(response))
 
-    def make_plan(self, planning: Planning) -> Plan:
+    def make_plan(self, around: Surroundings) -> Plan:
         decoder, context, traits = self.page_decoder(), self.stream_context, self.extractor_traits()
-        planning = replace(planning, decoder=decoder)
-        source = DocumentSource(decoder, planning)
+        around = replace(around, decoder=decoder)
+        source = DocumentSource(decoder, around)
         chosen = {name: getattr(self, name) for name in _LOSS_OPTIONS}
-        items = None if self.page_items_path is None else planning.path(self, _PAGE_ITEMS)
+        items = None if self.page_items_path is None else around.path(self, _PAGE_ITEMS)
         rules = PageRules(
             context=context,
             choices={name: each and as_member(OnLoss, each, name) for name, each in chosen.items()},
-            total_path=planning.path(self, _PAGE_TOTAL) or None,
-            document_stages=tuple(self._document_stages(planning)),
+            total_path=around.path(self, _PAGE_TOTAL) or None,
+            document_stages=tuple(self._document_stages(around)),
             page_items_path=items,
             traits=traits,
         )
-        return Plan(rules, self.reader(planning), source, items is not None or is_ours(self))
+        return Plan(rules, self.reader(around), source, items is not None or is_ours(self))
 
-    def _document_stages(self, planning: Planning) -> Iterable[DocumentStage]:
+    def _document_stages(self, around: Surroundings) -> Iterable[DocumentStage]:
         if self.json_text_paths:
-            yield JsonText(planning.paths(self, JSON_TEXT_PATHS), self.stream_context.warnings)
+            yield JsonText(around.paths(self, JSON_TEXT_PATHS), self.stream_context.warnings)
 
     def record_stages(self) -> list[RecordLookup | FieldMove]:
         return [*(self.lookups or ()), *(self.field_moves or ())]
 
-    def reader(self, planning: Planning) -> Reader:
+    def reader(self, around: Surroundings) -> Reader:
         decoder = self.page_decoder()
-        planning = replace(planning, decoder=decoder)
+        around = replace(around, decoder=decoder)
         if not (options := self.record_stages()):
-            return self.own_reader(planning)
+            return self.own_reader(around)
         if also_read := self.read_by_stages():
             is_shared = overlaps_a_later_group([also_read, self.record_roots()])[0]
-            documents = planning.documents.unless(is_shared)
-            planning = replace(planning, follows_documents=True, documents=documents)
-        source, traits = DocumentSource(decoder, planning), self.extractor_traits()
-        stages = tuple(each.stage(planning) for each in options)
+            documents = around.documents.unless(is_shared)
+            around = replace(around, follows_documents=True, documents=documents)
+        source, traits = DocumentSource(decoder, around), self.extractor_traits()
+        stages = tuple(each.stage(around) for each in options)
         return StagedReader(
-            reader=self.own_reader(planning),
+            reader=self.own_reader(around),
             stages=stages,
             source=source if also_read else None,
             takes=source.ownership.unless(traits.combines or traits.runs_other_code),
@@ -117,10 +139,10 @@ def is_ours(extractor: RecordExtractor) -> TypeGuard[BaseExtractor]:
     return not is_overridden(extractor, "extract_records", _EXTRACT_RECORDS)
 
 
-def reader_of(extractor: RecordExtractor, planning: Planning) -> Reader:
+def reader_of(extractor: RecordExtractor, around: Surroundings) -> Reader:
     if is_ours(extractor):
-        return extractor.reader(planning)
-    return CustomReader(extractor, planning.has_several_readers)
+        return extractor.reader(around)
+    return CustomReader(extractor, around.has_several_readers)
 
 
 def paths_read_by(extractor: RecordExtractor) -> list[Path]:
@@ -140,3 +162,144 @@ def _custom_traits(extractor: RecordExtractor) -> ExtractorTraits:
     )
     branches = getattr(extractor, "extractors", None)
     return own.merged_with_children(map(_custom_traits, branches if type(branches) is list else ()))
+
+
+@dataclass
+class WrapperExtractor(BaseExtractor):
+    # When unset, these come from the first inner extractor that has them.
+    config: Config | None = field(default=None, kw_only=True)
+    decoder: Decoder | None = field(default=None, kw_only=True)
+
+    @abstractmethod
+    def held_extractors(self) -> Sequence[RecordExtractor]: ...
+
+    def page_decoder(self) -> Decoder:
+        if self.decoder is None and (first := self._first_of_ours()):
+            return first.page_decoder()
+        return self.decoder or JsonDecoder({})
+
+    def template_inputs(self) -> tuple[Config, Parameters]:
+        if self.config is None and (first := self._first_of_ours()):
+            return first.template_inputs()[0], self._path_parameters
+        return super().template_inputs()
+
+    def record_roots(self) -> list[Path]:
+        return [path for held in self.held_extractors() for path in paths_read_by(held)]
+
+    def _first_of_ours(self) -> BaseExtractor | None:
+        return next((e for e in self.held_extractors() or () if isinstance(e, BaseExtractor)), None)
+
+
+def with_stream_decoder(extractor: RecordExtractor, decoder: Decoder | None) -> RecordExtractor:
+    """The CDK builds the extractors inside a user's subclass without the stream's decoder."""
+    if decoder is None or not isinstance(extractor, BaseExtractor):
+        return extractor
+    return extractor.with_decoder(decoder)
+
+
+def counted_records(
+    extractor: RecordExtractor, response: requests.Response, warnings: Warnings
+) -> Iterator[Json]:
+    """Any extractor's records. Once they are all read, the response's page holds their count."""
+    if is_ours(extractor):
+        return chain(extractor.extract_records(response), _count_for_stock(response))
+    return chain(_custom_records(extractor, response, warnings), _count_for_stock(response))
+
+
+@contextmanager
+def open_records(
+    extractor: RecordExtractor,
+    response: requests.Response,
+    warnings: Warnings,
+    on_parent: OnParent | None,
+) -> Iterator[Iterator[Json]]:
+    """Like `counted_records`. Leaving the block stops the fetches that are running ahead.
+
+    The CDK keeps a stream's error until the sync ends, and the error keeps the generators alive.
+    """
+    if not is_ours(extractor):
+        yield counted_records(extractor, response, warnings)
+        return
+    with closing(extractor.current_plan().batches(response, on_parent)) as batches:
+        yield chain(chain.from_iterable(batches), _count_for_stock(response))
+
+
+def _count_for_stock(response: requests.Response) -> Iterator[Json]:
+    """Runs when the records have ended, and adds none."""
+    adapter.leave_stock_count(response, page_of(response).record_count or 0)
+    yield from ()
+
+
+def _custom_records(
+    extractor: RecordExtractor, response: requests.Response, warnings: Warnings
+) -> Iterator[Json]:
+    counts = CustomCounts()
+    yield from counts.counting(extractor.extract_records(response))
+    # When a subclass of our extractor called our `extract_records`, the page's counts are still
+    # valid. Any other extractor may have used our code in any way, so we count again.
+    inner = page_of(response)
+    if isinstance(extractor, BaseExtractor) and inner.record_count is not None:
+        inner.recount(inner.counts or counts, counts.innermost)
+    else:
+        Page(response, PageRules(BuildContext(warnings))).finish(counts, counts.innermost)
+
+
+def without_nulls(
+    records: Iterable[Json], extractor: RecordExtractor, warnings: Warnings
+) -> Iterator[Json]:
+    """Drops nulls before filters and transformations run.
+
+    Other values that are not objects pass, since a filter may still drop them.
+    """
+    for record in records:
+        if record is not None:
+            yield record
+        else:
+            warnings.once(
+                "null record",
+                f"A null from {traits_of(extractor).label} was dropped, since a record must be an "
+                "object. If the API sends nulls for failures, look for an error field in the "
+                "response.",
+            )
+
+
+def not_an_object(extractor: RecordExtractor, record: Json) -> ExtractionError:
+    source = traits_of(extractor)
+    bare_value = (
+        "item_value_field wraps only the items of the list that expand_records_from_field names, "
+        "so name the list there and end field_path at the object that holds it."
+        if source.has_value_field
+        else "To keep a bare value, set item_value_field on a record_expander."
+    )
+    as_text = f" {TEXT_HINT}" if looks_like_json(record) else ""
+    return ExtractionError(
+        f"A record must be an object, but {source.label} gave {kind_of(record)}. To make each "
+        f'item of a list a record, end the path with "*". {bare_value}{as_text}'
+    )
+
+
+def makes_an_object(record: Json) -> bool:
+    if isinstance(record, SEQUENCES):
+        return bool(record) and all(map(_is_pair, record))
+    return not isinstance(record, str | bytes | Number)
+
+
+def _is_pair(item: Json) -> bool:
+    return isinstance(item, SEQUENCES) and len(item) == 2 and not isinstance(item[0], list | dict)
+
+
+class TruthyRecord(Record):
+    """A Record that is always true, so that the CDK cannot mistake it for "no record".
+
+    The CDK tests records for truth. It therefore takes `{}` for the end of the sync, and drops
+    every later record. Older releases also crash on the null or the number that a download may
+    hold.
+    """
+
+    def __bool__(self) -> bool:
+        return True
+
+
+def truthy(record: Record) -> Record:
+    is_truthy = type(record.data) is dict and record.data
+    return record if is_truthy else adapter.recast(record, TruthyRecord)

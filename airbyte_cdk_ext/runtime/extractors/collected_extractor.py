@@ -9,24 +9,15 @@ from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from ...models import OnLoss
-from ..component import ExtractorTraits, PathOption, Planning, Segments
+from .. import adapter
+from ..component import ExtractorTraits, PathOption, Segments, Surroundings
 from ..losses import Loss, LossKind, LossPolicy
 from ..page import Batches, BranchCounts, Counts, DocumentSource, Page
 from ..paths import Parameters, Path, write_field
-from ..stages.candidate_index import key_text
-from ..support import (
-    MAX_NESTING,
-    TOO_DEEP,
-    ExtractionError,
-    Json,
-    JsonObject,
-    Problem,
-    adapter,
-    counted,
-)
-from .base import BaseExtractor, reader_of, traits_of
+from ..stages.record_lookup import key_text
+from ..support import MAX_NESTING, TOO_DEEP, ExtractionError, Json, JsonObject, Problem, counted
+from .base import BaseExtractor, WrapperExtractor, reader_of, traits_of, with_stream_decoder
 from .plan import Reader
-from .wrapper import WrapperExtractor, with_stream_decoder
 
 _TARGET = PathOption("record_path", one_place=True)
 _KEY = PathOption("collect_key_path", one_place=True, may_miss=True)
@@ -72,14 +63,14 @@ class CollectedExtractor(WrapperExtractor):
     def extractor_traits(self) -> ExtractorTraits:
         return ExtractorTraits(regroups=True).merged_with_children([traits_of(self.extractor)])
 
-    def own_reader(self, planning: Planning) -> Reader:
+    def own_reader(self, around: Surroundings) -> Reader:
         on_repeats = OnLoss.ignore if self.allow_repeated_keys else None
         return _CollectingReader(
-            reader_of(self.extractor, planning),
-            planning.path(self, _TARGET),
-            None if self.collect_key_path is None else planning.path(self, _KEY),
+            reader_of(self.extractor, around),
+            around.path(self, _TARGET),
+            None if self.collect_key_path is None else around.path(self, _KEY),
             self.emit_empty_collection,
-            DocumentSource(self.page_decoder(), planning) if planning.follows_documents else None,
+            DocumentSource(self.page_decoder(), around) if around.follows_documents else None,
             LossPolicy(self.stream_context.warnings, choices={"allow_repeated_keys": on_repeats}),
         )
 

@@ -1,31 +1,156 @@
-"""Several extractors on one response."""
+"""CombinedExtractor, and how each of its modes reads the branches."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field, replace
+from itertools import chain
+from typing import ClassVar
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from ...models import CombineMode
-from ..component import ExtractorTraits, Planning
+from .. import adapter
+from ..component import ExtractorTraits, Surroundings
 from ..decoding.decoders import STREAMING_GUARD, is_streaming
+from ..losses import Warnings
+from ..page import Batches, BranchCounts, Counts, Page
 from ..paths import Parameters, overlaps_a_later_group
 from ..support import (
     BORROWED,
+    MAPPINGS,
     MAX_NESTING,
     OWNED,
     TOO_DEEP,
     DefinitionError,
     Json,
+    JsonObject,
+    Ownership,
     Problem,
-    adapter,
     as_member,
     counted,
 )
-from .base import BaseExtractor, paths_read_by, reader_of, traits_of
-from .branches import READER_OF_MODE, ChangedBranch
-from .plan import CustomReader, Reader
-from .wrapper import WrapperExtractor, with_stream_decoder
+from .base import (
+    BaseExtractor,
+    WrapperExtractor,
+    paths_read_by,
+    reader_of,
+    traits_of,
+    with_stream_decoder,
+)
+from .plan import CustomReader, Reader, first_filled
+
+
+@dataclass(frozen=True)
+class ChangedBranch:
+    """A branch whose records are labelled or copied, or whose empty records are dropped."""
+
+    reader: Reader
+    # The field that each object record gets, if any.
+    label: JsonObject
+    # The ownership of the reader's records. BORROWED when a later branch reads the same values.
+    takes: Ownership
+    skips_empty: bool
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts, batches = self.reader.read(page)
+        return counts, iter([self._changed(chain.from_iterable(batches), counts)])
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return self.reader.is_present(page, skip_empty or self.skips_empty)
+
+    def _changed(self, records: Iterable[Json], counts: Counts) -> Iterator[Json]:
+        label = self.label
+        for record in records:
+            if self.skips_empty and not record:
+                counts.skipped_as_empty += 1
+                counts.dropped += 1
+                continue
+            labelled = {**record, **label} if label and isinstance(record, MAPPINGS) else record
+            yield self.takes.owned(labelled)
+
+
+@dataclass(frozen=True)
+class CombinedReader(ABC):
+    IS_UNION: ClassVar[bool] = False
+
+    branches: Sequence[Reader]
+    # The class of each branch's extractor, for messages.
+    class_names: Sequence[str]
+    skips_empty: bool
+    warnings: Warnings
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts = BranchCounts(self.IS_UNION)
+        batches = self._batches(page, counts)
+        return counts, self._then_warning(batches, counts) if self.skips_empty else batches
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return any(branch.is_present(page, skip_empty) for branch in self.branches)
+
+    @abstractmethod
+    def _batches(self, page: Page, counts: BranchCounts) -> Batches: ...
+
+    def _then_warning(self, batches: Batches, counts: BranchCounts) -> Batches:
+        """The same batches. After the last one, it warns of the empty records that were dropped."""
+        yield from batches
+        skips = [
+            f"{counted(branch.skipped_as_empty, 'empty record')} from sub-extractor {number} "
+            f"({self.class_names[number]})"
+            for number, branch in counts.branches.items()
+            if branch.skipped_as_empty
+        ]
+        if skips:
+            self.warnings.emit(
+                f"skip_empty_records dropped {' and '.join(skips)}. If that is unexpected, look "
+                "for an error field in the response."
+            )
+
+
+class _UnionReader(CombinedReader):
+    IS_UNION = True
+
+    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
+        for number, branch in enumerate(self.branches):
+            counts.branches[number], batches = branch.read(page)
+            yield from batches
+            counts.dropped += counts.branches[number].dropped
+
+
+class _FirstMatchReader(CombinedReader):
+    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
+        for number, branch in enumerate(self.branches):
+            counts.branches[number], batches = branch.read(page)
+            if first := first_filled(batches):
+                counts.winner = number
+                yield first
+                yield from batches
+                counts.dropped += counts.branches[number].dropped
+                return
+
+
+class _FirstPresentReader(CombinedReader):
+    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
+        present = (n for n, each in enumerate(self.branches) if each.is_present(page, False))
+        counts.winner = next(present, None)
+        if counts.winner is not None:
+            counts.branches[counts.winner], batches = self.branches[counts.winner].read(page)
+            yield from batches
+            counts.dropped += counts.branches[counts.winner].dropped
+        else:
+            # The branches can select only nulls. They are run anyway, so that a warning can say
+            # where each path stopped.
+            for number, branch in enumerate(self.branches):
+                counts.branches[number], batches = branch.read(page)
+                deque(chain.from_iterable(batches), maxlen=0)
+
+
+READER_OF_MODE: dict[CombineMode, type[CombinedReader]] = {
+    CombineMode.union: _UnionReader,
+    CombineMode.first_match: _FirstMatchReader,
+    CombineMode.first_present: _FirstPresentReader,
+}
 
 
 @dataclass
@@ -89,14 +214,14 @@ class CombinedExtractor(WrapperExtractor):
     def extractor_traits(self) -> ExtractorTraits:
         return self._own_traits().merged_with_children(map(traits_of, self.extractors))
 
-    def own_reader(self, planning: Planning) -> Reader:
-        planning = replace(planning, has_several_readers=True, documents=BORROWED)
+    def own_reader(self, around: Surroundings) -> Reader:
+        around = replace(around, has_several_readers=True, documents=BORROWED)
         mode = as_member(CombineMode, self.mode, "mode")
         is_read_later = overlaps_a_later_group(list(map(paths_read_by, self.extractors)))
         labels = self.branch_labels or range(len(self.extractors))
         branches = []
         for number, extractor in enumerate(self.extractors):
-            branch = _branch_reader(extractor, planning)
+            branch = _branch_reader(extractor, around)
             label = {} if self.branch_field is None else {self.branch_field: labels[number]}
             takes = OWNED.unless(mode is CombineMode.union and is_read_later[number])
             if label or takes is BORROWED or self.skip_empty_records:
@@ -111,9 +236,9 @@ class CombinedExtractor(WrapperExtractor):
         return ExtractorTraits(decoders=(self.decoder,), combines=True, has_union=is_union)
 
 
-def _branch_reader(extractor: RecordExtractor, planning: Planning) -> Reader:
+def _branch_reader(extractor: RecordExtractor, around: Surroundings) -> Reader:
     try:
-        return reader_of(extractor, planning)
+        return reader_of(extractor, around)
     except DefinitionError:
         # As in stock, the error matters only if this branch runs. CustomReader then raises it
         # again.

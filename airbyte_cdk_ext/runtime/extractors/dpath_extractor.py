@@ -7,10 +7,10 @@ from itertools import chain
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
-from ..component import ExtractorTraits, PathOption, Planning, Segments, flattening
+from ..component import ExtractorTraits, PathOption, Segments, Surroundings, flattening
 from ..decoding.decoders import JsonDecoder
-from ..expanders.fetching_ahead import FetchingAhead
-from ..expanders.progress import Expansion, Progress
+from ..expanders.fetching import FetchingAhead
+from ..expanders.items import Expansion, Progress
 from ..expanders.record_expander import LevelPlace, RecordExpander, expander_traits, expansion_of
 from ..page import Batches, Counts, DocumentSource, LevelCounts, Page
 from ..paths import Path, PathResult
@@ -40,16 +40,16 @@ class DpathExtractor(BaseExtractor):
         if expander_traits(self.record_expander).depth >= MAX_NESTING:
             yield TOO_DEEP.under("record_expander")
 
-    def own_reader(self, planning: Planning) -> Reader:
-        source = DocumentSource(self.decoder, planning)
-        selection = PathReader(planning.path(self, _FIELD_PATH), source)
+    def own_reader(self, around: Surroundings) -> Reader:
+        source = DocumentSource(self.decoder, around)
+        selection = PathReader(around.path(self, _FIELD_PATH), source)
         place = LevelPlace(takes=source.ownership)
-        expansion = expansion_of(self.record_expander, planning, place)
+        expansion = expansion_of(self.record_expander, around, place)
         if expansion is None:
             return selection
         # A user's expander may write to a parent, whatever the parent's ownership.
         is_users = expander_traits(self.record_expander).runs_other_code
-        for_users_code = planning.documents if is_users else None
+        for_users_code = around.documents if is_users else None
         return _ExpandingReader(selection.path, source, expansion, for_users_code)
 
     def record_roots(self) -> list[Path]:

@@ -16,7 +16,7 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 from ..conventions import SignKind
 from ..decoding.decoders import STREAMING_GUARD, is_streaming
 from ..decoding.faults import is_success
-from ..expanders.fetch_threads import check_not_stopped
+from ..expanders.fetching import check_not_stopped
 from ..losses import LossKind
 from ..page import (
     Batches,

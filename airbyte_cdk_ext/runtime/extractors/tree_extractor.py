@@ -7,11 +7,19 @@ from itertools import islice
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
-from ..component import ExtractorTraits, PathOption, Planning, Segments, flattening
+from ..component import ExtractorTraits, PathOption, Segments, Surroundings, flattening
 from ..decoding.decoders import JsonDecoder
-from ..expanders.clashes import Claim, claims_of, clashes
-from ..expanders.inheritance import Fields, ParentCopier, Writers, inherit, parent_copiers
-from ..expanders.parent_field_path import ParentFieldPath
+from ..expanders.inheritance import (
+    Claim,
+    Fields,
+    ParentCopier,
+    ParentFieldPath,
+    Writers,
+    claims_of,
+    clashes,
+    inherit,
+    parent_copiers,
+)
 from ..losses import Warnings
 from ..page import Batches, DocumentSource, LevelCounts, Page
 from ..paths import Parameters, Path, without
@@ -48,12 +56,12 @@ class TreeExtractor(BaseExtractor):
     def resolved_children_path(self) -> Path:
         return _CHILDREN.resolve(self)
 
-    def own_reader(self, planning: Planning) -> Reader:
+    def own_reader(self, around: Surroundings) -> Reader:
         return _TreeReader(
-            planning.path(self, _ROOTS),
-            DocumentSource(self.decoder, planning),
-            planning.path(self, _CHILDREN),
-            parent_copiers(self.parent_fields, planning),
+            around.path(self, _ROOTS),
+            DocumentSource(self.decoder, around),
+            around.path(self, _CHILDREN),
+            parent_copiers(self.parent_fields, around),
             self.depth_field,
             self.stream_context.warnings,
         )

@@ -1,4 +1,4 @@
-"""One response: its documents while it is read, and then all that was counted or noticed.
+"""One response while it is read: its documents, and all that was counted or noticed.
 
 Components serve all of a stream's threads, so a page lives on its response and not on them.
 """
@@ -13,8 +13,16 @@ from airbyte_cdk.sources.declarative.decoders import Decoder, ZipfileDecoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from ...models import OnLoss
-from ..component import BuildContext, ExtractorTraits, Planning
-from ..conventions import ReportedErrors, as_count, top_of_xml
+from ..component import BuildContext, ExtractorTraits, Surroundings
+from ..conventions import (
+    ReportedErrors,
+    as_count,
+    errors_in,
+    is_refusal,
+    listed_errors,
+    plain_key,
+    top_of_xml,
+)
 from ..decoding.decoders import (
     STREAMING_GUARD,
     documents_of,
@@ -24,14 +32,50 @@ from ..decoding.decoders import (
     ownership_of_documents,
 )
 from ..decoding.faults import BodyReport
-from ..decoding.json_body import read_json
+from ..decoding.whole_bodies import read_json
 from ..losses import Loss, LossPolicy, SliceState, Warnings, open_slices
 from ..paths import Path, PathResult
 from ..support import BORROWED, OWNED, DefinitionError, Json, JsonObject, is_xml
-from .counts import Counts
-from .envelope import Envelope
-from .reported_errors import BodyTop, ErrorFinder
+from .counts import Counts, Envelope
 from .template_reads import parts_read
+
+# The keys that lead to the object in which a body reports errors, and that object. For JSON it is
+# the whole body. For XML it is the root element, or the SOAP body.
+BodyTop = tuple[tuple[str, ...], Json]
+
+
+@dataclass(frozen=True)
+class ErrorFinder:
+    # For each branch, the keys that lead from the top of the body to its records.
+    record_ways: tuple[tuple[str, ...], ...] = ()
+    # A body that says that it failed is no record. That is so once on_reported_errors is set.
+    heeds_refusals: bool = False
+
+    def refusal_in(self, body_top: BodyTop) -> ReportedErrors | None:
+        """The errors of a body that must not become a record, though the paths would select it."""
+        way, top = body_top
+        is_soap, keys_read = len(way) > 1, self._keys_read(way)
+        may_be_a_record = keys_read is None or (
+            is_soap and any(plain_key(key) in ("fault", "*") for key in keys_read)
+        )
+        is_refused = may_be_a_record and is_refusal(top, is_soap)
+        return errors_in(top) if is_refused else None
+
+    def errors_in(self, body_top: BodyTop, has_records: bool) -> ReportedErrors | None:
+        way, top = body_top
+        if has_records and not listed_errors(top, frozenset()):
+            return None
+        keys_read = self._keys_read(way)
+        if keys_read is None:
+            return None
+        return listed_errors(top, keys_read) if has_records else errors_in(top, keys_read)
+
+    def _keys_read(self, top: tuple[str, ...]) -> frozenset[str] | None:
+        """The keys at the top of the body that are data. None when the top itself is a record."""
+        if any(way == top[: len(way)] for way in self.record_ways):
+            return None
+        return frozenset(way[len(top)] for way in self.record_ways if len(way) > len(top))
+
 
 # Records move in batches, so that the work per record stays in C wherever it can.
 Batches = Iterator[Iterable[Json]]
@@ -82,19 +126,19 @@ class PageRules:
 class DocumentSource:
     """How a reader gets a page's documents, and whether it may change them."""
 
-    def __init__(self, decoder: Decoder, planning: Planning, csv_as_files: bool = False) -> None:
+    def __init__(self, decoder: Decoder, around: Surroundings, csv_as_files: bool = False) -> None:
         # Building checks this too, but a decoder may be replaced afterwards.
-        if planning.has_several_readers and is_streaming(decoder):
+        if around.has_several_readers and is_streaming(decoder):
             raise DefinitionError(STREAMING_GUARD)
         self.decoder, self.is_plain_json = decoder, is_plain_json(decoder)
         # Of the documents as the decoder gives them, and then as this reader gets them.
         self.from_decoder = ownership_of_documents(decoder)
-        self.ownership = self.from_decoder.unless(planning.documents is BORROWED)
+        self.ownership = self.from_decoder.unless(around.documents is BORROWED)
         # An archive may unpack to more than memory holds, so each reader unpacks it again.
         is_read_anew = csv_as_files or isinstance(decoder, ZipfileDecoder)
-        self.is_kept = planning.has_several_readers and not is_read_anew
+        self.is_kept = around.has_several_readers and not is_read_anew
         self.csv_as_files = csv_as_files
-        self.one_at_a_time = planning.follows_documents
+        self.one_at_a_time = around.follows_documents
 
 
 class Page:

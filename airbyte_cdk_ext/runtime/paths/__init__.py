@@ -1,10 +1,19 @@
 """Compiled paths: the only code that walks a document."""
 
-from .editing import cannot_write, remove, without, write_field, writer_for
-from .overlap import overlaps_a_later_group
-from .path import Location, Path, compile_path, follow
+from .path import (
+    Location,
+    Path,
+    cannot_write,
+    compile_path,
+    follow,
+    overlaps_a_later_group,
+    remove,
+    without,
+    write_field,
+    writer_for,
+)
 from .results import PathResult, PathStop
-from .templates import (
+from .segments import (
     LacksConfig,
     Parameters,
     Segment,

@@ -1,9 +1,13 @@
-"""A path, compiled into matchers that visit only what is on it."""
+"""A path, compiled into matchers that visit only what is on it, and changes along a path.
 
-from collections.abc import Iterator
+Every change but `remove` copies the containers on its way.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
-from ..support import Json, spell
+from ..support import MAPPINGS, ExtractionError, Json, kind_of, spell
 from .segments import ONLY_CHILD, Descent, SegmentMatcher, Star, XmlStar, matcher_for
 
 Location = tuple[Json, ...]
@@ -34,9 +38,6 @@ class Path:
         # The usual way to a table's cells: keys to a list, then one key in each of its items.
         is_usual = self.wildcards == (len(texts) - 2,) and self.has_star
         self._to_list = texts[:-2] if is_usual else None
-        # Exact keys, then one "*": the usual way to an object's keyed values.
-        is_keyed = self.wildcards == (len(texts) - 1,) and self.has_star
-        self.keys_to_last_star = texts[:-1] if is_keyed else None
         globs = [n for n, matcher in enumerate(self.matchers) if matcher.may_match_several]
         self.key_position = max(self.wildcards or globs, default=None)
         self.first_wildcard = min(self.wildcards or globs, default=0)
@@ -222,3 +223,115 @@ def follow(value: Json, keys: tuple[Json, ...]) -> Json:
     except (LookupError, TypeError):
         return None
     return value
+
+
+# A tree of paths, by segment. None stands for any segment that is not one certain key.
+_Tree = dict[Json, Json]
+_END = object()
+
+
+def overlaps_a_later_group(groups: Sequence[Sequence[Path]]) -> list[bool]:
+    """For each group, False only when none of its paths can overlap one of a later group."""
+    later: _Tree = {}
+    results = []
+    for group in reversed(groups):
+        keys = [_keys_of(path) for path in group]
+        results.append(bool(later) and any(_meets(each, later) for each in keys))
+        for each in keys:
+            node = later
+            for key in (*each, _END):
+                node = node.setdefault(key, {})
+    return results[::-1]
+
+
+def _keys_of(path: Path) -> list[str | None]:
+    """The path's keys up to the first `**`, after which anything may match."""
+    matchers = takewhile(lambda matcher: not isinstance(matcher, Descent), path.matchers)
+    return [matcher.text if matcher.is_one_spelling else None for matcher in matchers]
+
+
+def _meets(keys: list[str | None], tree: _Tree) -> bool:
+    pending = [(tree, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth == len(keys) or _END in node:
+            return True
+        choices = node if keys[depth] is None else node.keys() & {keys[depth], None}
+        pending += ((node[key], depth + 1) for key in choices)
+    return False
+
+
+def write_field(record: MutableMapping[Json, Json], path: Path, value: Json) -> None:
+    """Set a value in a record whose top level is ours to change. Creates objects, never lists."""
+    holder: Json = record
+    for matcher in path.matchers[:-1]:
+        key = _key_to_write(holder, matcher, path)
+        child = holder[key] if isinstance(holder, list) else holder.get(key, {})
+        if child is None and value is None:
+            # The value is null, and so is an object on the way to it. Nothing needs writing.
+            return
+        holder[key] = child = {} if child is None else _shallow(child)
+        holder = child
+    holder[_key_to_write(holder, path.matchers[-1], path)] = value
+
+
+def writer_for(path: Path) -> Callable[[Json, Json], None]:
+    """`write_field`, for many records."""
+    if not path.is_one_plain_key:
+        return lambda record, value: write_field(record, path, value)
+    name = path.texts[0]
+
+    def write(record: Json, value: Json) -> None:
+        record[name] = value
+
+    return write
+
+
+def without(document: Mapping[Json, Json], locations: Iterable[Location]) -> dict[Json, Json]:
+    """A copy of the document without the values at these locations.
+
+    The locations must be in document order.
+    """
+    root = dict(document)
+    copied: set[int] = set()
+    to_remove = []
+    for location in locations:
+        holder: Json = root
+        for key in (key for key in location[:-1] if key is not ONLY_CHILD):
+            if id(holder[key]) not in copied:
+                holder[key] = _shallow(holder[key])
+                copied.add(id(holder[key]))
+            holder = holder[key]
+        to_remove.append((holder, location[-1]))
+    remove(to_remove)
+    return root
+
+
+def remove(slots: Sequence[tuple[Json, Json]]) -> None:
+    """Removes the values in place.
+
+    It starts with the last, so that no removal shifts an index that is still to be removed.
+    """
+    for holder, key in reversed(slots):
+        del holder[key]
+
+
+def _key_to_write(holder: Json, matcher: SegmentMatcher, path: Path) -> Json:
+    if isinstance(holder, MAPPINGS):
+        return matcher.text if matcher.text in holder else matcher.name
+    for index in matcher.keys(holder):
+        return index
+    raise cannot_write(path, holder)
+
+
+def cannot_write(path: Path, in_the_way: Json) -> ExtractionError:
+    return ExtractionError(
+        f"record_path {path} cannot be written: the record holds {kind_of(in_the_way)} on the way, "
+        "not an object. Choose a record_path that the records leave free."
+    )
+
+
+def _shallow(value: Json) -> Json:
+    if isinstance(value, MAPPINGS):
+        return dict(value)
+    return list(value) if isinstance(value, list | tuple) else value

@@ -1,7 +1,4 @@
-"""The stages that every extractor offers:
-
-JSON text before its own work, and lookups and moves after.
-"""
+"""The stages that every extractor offers: JSON text before its work, lookups and moves after."""
 
 from collections.abc import Callable
 

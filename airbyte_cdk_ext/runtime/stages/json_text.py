@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..component import PathOption
-from ..decoding.json_body import strict_json
+from ..decoding.whole_bodies import strict_json
 from ..losses import Warnings
 from ..page import reads_of
 from ..paths import Path, follow

@@ -27,7 +27,7 @@ from airbyte_cdk.sources.message import MessageRepository
 from airbyte_cdk.sources.types import Config
 
 from .known_code import may_decode_for, may_replace
-from .values import Json
+from .support import Json
 
 T = TypeVar("T")
 Cursors = strategies.CursorPaginationStrategy

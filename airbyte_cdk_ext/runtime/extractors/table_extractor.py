@@ -1,4 +1,4 @@
-"""Records from names and cells."""
+"""TableExtractor and its TableColumns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import InitVar, dataclass, field
@@ -6,20 +6,80 @@ from dataclasses import InitVar, dataclass, field
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
-from ....models import OnRepeatedName, TableLayout
-from ...component import ExtractorTraits, PathOption, Planning, Segments, flattening
-from ...decoding.decoders import JsonDecoder
-from ...decoding.formats import reads_csv
-from ...expanders.inheritance import parent_copiers
-from ...expanders.parent_field_path import ParentFieldPath
-from ...page import DocumentSource
-from ...paths import Parameters, Path, compile_path
-from ...support import Problem, quote
-from ..base import BaseExtractor
-from ..plan import Reader
-from . import layouts
-from .reader import TableReader
-from .table_columns import TableColumns
+from ...models import OnRepeatedName, TableLayout
+from ..component import Component, ExtractorTraits, PathOption, Segments, Surroundings, flattening
+from ..decoding.decoders import JsonDecoder
+from ..decoding.formats import reads_csv
+from ..expanders.inheritance import ParentFieldPath, parent_copiers
+from ..page import DocumentSource
+from ..paths import Parameters, Path, compile_path
+from ..support import Problem, quote
+from . import table_reading
+from .base import BaseExtractor
+from .plan import Reader
+from .table_reading import ColumnGroup, TableReader
+
+_NAMINGS = ("column_name", "column_names", "column_names_path")
+_NAMES = PathOption("column_names_path")
+_VALUES = PathOption("values_path")
+_TARGET = PathOption("record_path", one_place=True)
+
+
+@dataclass(kw_only=True)
+class TableColumns(Component):
+    """Tells a TableExtractor where one column is, or a run of them.
+
+    `docs/reference.md` describes the fields.
+    """
+
+    PATHS = (_NAMES, _VALUES, _TARGET)
+
+    column_name: str | int | None = None
+    column_names: Sequence[str | int] | None = None
+    column_names_path: Segments | None = None
+    values_path: Segments = ()
+    record_path: Segments | None = None
+    config: Config = field(default_factory=dict)
+    parameters: InitVar[Parameters] = None
+
+    def given_group(self) -> ColumnGroup:
+        """The group as far as it is known while building, when there is no table yet."""
+        names, values, target = (each.as_written(self) for each in self.PATHS)
+        return ColumnGroup(self._given_names(), values, target, names_path=names)
+
+    def group(self, around: Surroundings, tables_config: Config) -> ColumnGroup:
+        names, values, target = (around.path(self, each, tables_config) for each in self.PATHS)
+        names_path = None if self.column_names_path is None else names
+        return ColumnGroup(
+            self._given_names(), values, target, self.column_name is not None, names_path
+        )
+
+    def _given_names(self) -> list[str]:
+        names = [self.column_name] if self.column_name is not None else self.column_names or ()
+        return [str(name) for name in names]
+
+    def definition_problems(self) -> Iterator[Problem]:
+        given = [name for name in _NAMINGS if getattr(self, name) is not None]
+        if len(given) != 1:
+            cause = (
+                "TableColumns takes exactly one of column_name, column_names and "
+                f"column_names_path, and has {' and '.join(given) or 'none'}."
+            )
+            yield Problem(cause, "Keep one." if given else "Add one.", tuple(given[1:2]))
+        yield from self._name_problems()
+        for option in (_NAMES, _VALUES):
+            if option.as_written(self).descends:
+                cause = f"{option.name} cannot hold **, since cells would lose their positions."
+                yield Problem(cause, 'Use "*" for each level.', (option.name,))
+
+    def _name_problems(self) -> Iterator[Problem]:
+        at = ("column_names",)
+        if isinstance(self.column_names, str):
+            yield Problem("column_names is a string, not a list.", "Use column_name.", at)
+            return
+        if self.column_names is not None and not self.column_names:
+            yield Problem("column_names cannot be empty.", "Name at least one column.", at)
+
 
 _TABLES = PathOption("field_path")
 _ROWS = PathOption("rows_path")
@@ -69,33 +129,33 @@ class TableExtractor(BaseExtractor):
         given = [columns.given_group() for columns in self.table_columns or ()]
         or_number = "or set on_repeated_name to number."
         for number, group in enumerate(given):
-            if (name := layouts.repeated_name([group])) is not None:
+            if (name := table_reading.repeated_name([group])) is not None:
                 at = ("table_columns", number, "column_names")
                 yield Problem(
                     f"column_names repeats {quote(name)}.", f"Rename one, {or_number}", at
                 )
                 return
-        if (name := layouts.repeated_name(given)) is not None:
+        if (name := table_reading.repeated_name(given)) is not None:
             cause = f"table_columns repeats the name {quote(name)}."
             remedy = f"Rename one, nest it under a record_path, {or_number}"
             yield Problem(cause, remedy, ("table_columns",))
 
-    def own_reader(self, planning: Planning) -> Reader:
-        tables, rows = planning.path(self, _TABLES), planning.path(self, _ROWS)
+    def own_reader(self, around: Surroundings) -> Reader:
+        tables, rows = around.path(self, _TABLES), around.path(self, _ROWS)
         by_rows = self.table_layout is TableLayout.rows
-        groups = [columns.group(planning, self.config) for columns in self.table_columns or ()]
+        groups = [columns.group(around, self.config) for columns in self.table_columns or ()]
         # Columns that are read by name need the decoder's own records, and not its lines.
         by_position = (
             by_rows and not (tables or rows) and all(each.is_by_position for each in groups)
         )
         return TableReader(
             compile_path(tables.texts + rows.texts, under_xml=tables.under_xml),
-            DocumentSource(self.decoder, planning, by_position and reads_csv(self.decoder)),
+            DocumentSource(self.decoder, around, by_position and reads_csv(self.decoder)),
             tables,
             rows if by_rows else None,
             groups,
             [str(name) for name in self.header_contains or ()],
-            parent_copiers(self.parent_fields, planning),
+            parent_copiers(self.parent_fields, around),
             numbers_repeats=self.on_repeated_name is OnRepeatedName.number,
         )
 

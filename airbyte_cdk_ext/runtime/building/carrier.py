@@ -1,46 +1,115 @@
-"""The classes that an unmodified stock source names by `class_name`."""
+"""The carrier: how our components, and our selector's work, run inside a stock source.
 
-from collections.abc import Iterable, Mapping
+A bundle must keep stock's selector, so our part of that work runs before stock's.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import InitVar, dataclass, field, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import requests
 from airbyte_cdk.sources.declarative import decoders
 from airbyte_cdk.sources.declarative.decoders import Decoder
+from airbyte_cdk.sources.declarative.extractors import RecordSelector
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 from airbyte_cdk.sources.declarative.models import declarative_component_schema as cdk_models
 from airbyte_cdk.sources.message import NoopMessageRepository
 from airbyte_cdk.sources.types import Config
 
-from ..building import guards
-from ..building.builder import Builder, build_nested
-from ..building.definitions import (
+from .. import adapter, counting_paging, cursor_paging
+from ..component import BuildContext, current_context
+from ..cursor_paging import paginators_decoder
+from ..extractors.base import counted_records, makes_an_object, not_an_object, truthy, without_nulls
+from ..losses import Role, Warnings
+from ..page import page_of, replace_stock_decoder
+from ..support import (
+    DefinitionError,
+    Json,
+    JsonObject,
+    Problem,
+    quote,
+    unwrapped,
+    with_numbers_changed,
+)
+from . import guards
+from .builder import Builder, build_nested
+from .definitions import (
+    CARRIER,
     Node,
+    bundled,
+    carrier,
     class_name_of,
     component_types,
     entries_of,
     extractor_types,
-    type_of,
-)
-from ..building.wrapping import (
-    CARRIER,
-    bundled,
-    carrier,
     in_carrier,
     is_carrier,
     open_carrier,
     rewritten,
     takes_extractor,
+    type_of,
 )
-from ..component import BuildContext, current_context
-from ..extractors.records import counted_records
-from ..losses import Role, Warnings
-from ..page import replace_stock_decoder
-from ..paging import counting_strategies, cursor_strategy
-from ..paging.cursor_strategy import paginators_decoder
-from ..support import DefinitionError, Json, JsonObject, Problem, adapter, quote, unwrapped
-from .selector import allow_falsy_records, fit_for_stock, with_64_bit_numbers
+
+_EMPTY_DROPPED = (
+    "An empty record, {}, was dropped, because this CDK would take it for the end of the sync. To "
+    "keep such records, give them a field with AddFields and make the bundle again."
+)
+
+
+def fit_for_stock(
+    extractor: RecordExtractor, response: requests.Response, warnings: Warnings, keeps_empty: bool
+) -> Iterator[Any]:
+    passed = 0
+    for record in without_nulls(
+        counted_records(extractor, response, warnings), extractor, warnings
+    ):
+        if record == {} and not keeps_empty:
+            warnings.once("empty record", _EMPTY_DROPPED)
+            continue
+        passed += 1
+        is_fit = type(record) is dict or makes_an_object(record)
+        yield record if is_fit else _fails_when_used_as_object(record, extractor)
+    # Stock's selector counts these for a user's own strategy, and then removes them.
+    if adapter.PLACEHOLDER is not None:
+        yield from [adapter.PLACEHOLDER()] * ((page_of(response).record_count or 0) - passed)
+
+
+def with_64_bit_numbers(record: Json) -> Any:
+    """The Builder cannot send a longer integer, so it gets the float that stock would show."""
+    return with_numbers_changed(
+        record, int, lambda n: n if -(2**63) <= n < 2**64 else float(str(n))
+    )
+
+
+def allow_falsy_records(component: object) -> object:
+    """A stock retriever whose items may be bare numbers or nulls. Anything else is unchanged."""
+    selector = getattr(component, "record_selector", None)
+    if type(selector) is not RecordSelector:
+        return component
+    selector = adapter.recast(selector, _TruthySelector)
+    return adapter.copy_with(component, record_selector=selector)
+
+
+class _TruthySelector(RecordSelector):
+    def filter_and_transform(self, *arguments: Any, **named: Any) -> Iterator[Any]:
+        return map(truthy, super().filter_and_transform(*arguments, **named))
+
+
+def _fails_when_used_as_object(record: Json, extractor: RecordExtractor) -> Any:
+    """A value that looks unchanged to a filter, which may still drop it.
+
+    If the value is later used as an object, it raises our clear error.
+    """
+    if type(record) not in (str, int, float, list):
+        return record
+
+    def refuse_it(*arguments: object) -> NoReturn:
+        raise not_an_object(extractor, record)
+
+    methods = {"keys": refuse_it, "__setitem__": refuse_it}
+    return type(type(record).__name__, (type(record),), methods)(record)
+
 
 # The role for each value of `used_for`. A stock factory does not tell a custom component where it
 # stands, so the bundle writes that into the carrier.
@@ -177,7 +246,7 @@ def _held_by_a_users_class(value: Json, default_type: str | None) -> Json:
 
 
 @dataclass
-class OffsetIncrement(counting_strategies.OffsetIncrement):
+class OffsetIncrement(counting_paging.OffsetIncrement):
     """Stock's strategy and fields, for a source that is not ours. It counts what the API pages."""
 
     page_size: str | int | None = field(default=None, kw_only=True)
@@ -191,7 +260,7 @@ class OffsetIncrement(counting_strategies.OffsetIncrement):
 
 
 @dataclass
-class PageIncrement(counting_strategies.PageIncrement):
+class PageIncrement(counting_paging.PageIncrement):
     """Stock's strategy and fields, for a source that is not ours. It counts what the API pages."""
 
     page_size: str | int | None = field(default=None, kw_only=True)
@@ -204,7 +273,7 @@ class PageIncrement(counting_strategies.PageIncrement):
 
 
 @dataclass
-class CursorPagination(cursor_strategy.CursorPagination):
+class CursorPagination(cursor_paging.CursorPagination):
     """Stock's strategy and fields, for a bundle and for the retrievers inside a carrier."""
 
     def __post_init__(self, parameters: Mapping[str, Json]) -> None:

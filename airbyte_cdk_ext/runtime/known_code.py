@@ -70,12 +70,12 @@ REPLACED = {
         "utils.record_helper types:Record",
         {0x64024535},
     ),
-    # Ours: runtime/support/adapter
+    # Ours: runtime/adapter
     "parameters": Replacement(
         "declarative.parsers.manifest_component_transformer:ManifestComponentTransformer",
         {0xDE5DA8D8, 0x29BEBC2E},
     ),
-    # Ours: runtime/paging
+    # Ours: runtime/counting_paging and runtime/cursor_paging
     "CursorPagination": Replacement(
         "declarative.requesters.paginators.strategies.cursor_pagination_strategy:"
         "CursorPaginationStrategy.next_page_token",

@@ -1,4 +1,4 @@
-"""Reading JSON, with every digit of its integers."""
+"""Reading JSON, with every digit of its integers, and XML. Both are read whole."""
 
 import codecs
 import json
@@ -6,14 +6,25 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from xml.parsers import expat
 
 import orjson
 import pydantic_core
 import requests
+import xmltodict
 from airbyte_cdk.models import FailureType
 
-from ..support import ExtractionError, Json, adapter
-from .faults import BodyReport, cut_short, encoding_of, is_success, named_charset
+from .. import adapter
+from ..support import ExtractionError, Json
+from .faults import (
+    BodyReport,
+    cut_short,
+    encoding_of,
+    is_html,
+    is_success,
+    malformed,
+    named_charset,
+)
 
 _WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
 _UNFINISHED_NUMBER = re.compile(r"(?<=\d)(\.|[eE][+-]?)\Z")
@@ -21,25 +32,16 @@ _UNFINISHED_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?\
 _PAST_64_BITS = re.compile(r"\d{19}")
 
 
-def _fastest_exact_parser() -> Callable[[bytes | str], Json]:
-    """The fastest parser that keeps every digit. orjson is not used, since it turns a long integer
-    into a float.
-    """
-    with suppress(ModuleNotFoundError):
-        from msgspec import DecodeError
-        from msgspec import json as msgspec_json
+def _exact_parser() -> Callable[[bytes | str], Json]:
+    """Both keep every digit of a long integer, which orjson would turn into a float."""
+    with suppress(ModuleNotFoundError):  # A bundle runs on what the CDK brings.
+        from msgspec.json import decode
 
-        # A bundle runs on whatever is installed, and older releases raise another type.
-        if issubclass(DecodeError, ValueError):
-            return msgspec_json.decode
-    # Earlier releases garble escapes such as that of an accented letter.
-    if [*map(int, re.findall(r"\d+", pydantic_core.__version__))] >= [2, 18, 4]:
-        return partial(pydantic_core.from_json, allow_inf_nan=False)
-    decode = json.JSONDecoder(parse_constant=int).decode  # `int` refuses NaN and Infinity.
-    return lambda text: decode(text if isinstance(text, str) else text.decode())
+        return decode
+    return partial(pydantic_core.from_json, allow_inf_nan=False)
 
 
-strict_json = _fastest_exact_parser()
+strict_json = _exact_parser()
 
 
 def read_json(response: requests.Response, report: BodyReport) -> list[Json]:
@@ -129,3 +131,65 @@ def _why_unreadable(start: bytes, error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
         return f"it is not {error.encoding.upper()}, at byte {error.start}"
     return "a number is too long"
+
+
+_ENDS_EARLY = {
+    expat.errors.codes[message]
+    for message in (
+        expat.errors.XML_ERROR_NO_ELEMENTS,
+        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+        expat.errors.XML_ERROR_PARTIAL_CHAR,
+        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
+    )
+}
+_DECLARED = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
+
+
+def read_xml(response: requests.Response, report: BodyReport) -> Json:
+    """The document, or `{}` as in stock when there is none."""
+    content = _as_utf8(response.content or b"", named_charset(response))
+    if not content.strip():
+        return {}
+    try:
+        return xmltodict.parse(content, "utf-8")
+    except expat.ExpatError as error:
+        _note_failure(content, error, report)
+        return {}
+
+
+def _as_utf8(content: bytes, charset: str | None) -> bytes:
+    """Expat cannot read a multi-byte encoding such as Shift JIS."""
+    declared = _DECLARED.match(content)
+    encoding = encoding_of(content, charset or (declared[1].decode() if declared else None))
+    try:
+        if encoding == "utf-8":
+            return content
+        # An incremental decoder holds back a last character that was cut.
+        return codecs.getincrementaldecoder(encoding)().decode(content).encode()
+    except UnicodeDecodeError as error:
+        raise malformed(f"its XML is not {encoding}, at byte {error.start}") from None
+
+
+def _note_failure(content: bytes, error: expat.ExpatError, report: BodyReport) -> None:
+    root = _root_of(content)
+    where = f"line {error.lineno}, column {error.offset + 1}"
+    start = content.lstrip()
+    if is_html(start) or (root or "").lower() == "html":
+        report.note_unreadable("XML", "it is an HTML page")
+    elif error.code in _ENDS_EARLY and (root or start.startswith(b"<")):
+        raise cut_short(f"its XML ends early, at {where}") from None
+    elif root:
+        raise malformed(f"its XML fails at {where} ({expat.ErrorString(error.code)})") from None
+    else:
+        report.note_unreadable("XML", f"{expat.ErrorString(error.code)}, {where}")
+
+
+def _root_of(content: bytes) -> str | None:
+    """The name of the root element, if the body gets as far as opening one."""
+    names: list[str] = []
+    parser = expat.ParserCreate("utf-8")
+    parser.StartElementHandler = lambda name, attributes: names.append(name)
+    parser.DefaultHandler = lambda text: None  # Leaves entities unexpanded, as xmltodict does.
+    with suppress(expat.ExpatError):
+        parser.Parse(content, True)
+    return names[0] if names else None

@@ -1,13 +1,77 @@
-"""The signs by which an API says that a list has more items than this response holds."""
+"""What APIs commonly mean by a key: that a list goes on, or that a request failed.
+
+A sync, `try` and `suggest` all read these tables. A new convention is one more row.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..support import Json, JsonObject
-from .keys import as_count, as_flag, id_of, plain_key
+from .support import Json, JsonObject, quote
+
+# An XML attribute starts with "@".
+_ID_KEYS = ("id", "@id")
+_NOT_RECORDS = ("links", "link", "errors", "warnings", "notices")
+
+
+@lru_cache(maxsize=8192)
+def plain_key(key: object) -> str:
+    """`has_more`, `hasMore`, `Has-More` and XML's `@ns:HasMore` all become `hasmore`."""
+    name = str(key).rpartition(":")[2].removeprefix("@")
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def as_flag(value: Json) -> bool | None:
+    """None for a value that is no flag. Under XML every flag is text."""
+    if type(value) is str:
+        return {"true": True, "1": True, "false": False, "0": False}.get(value.strip().lower())
+    return value if type(value) is bool else None
+
+
+def is_set(value: Json) -> bool:
+    """Whether a value that the author named as a flag is true. A link or a cursor counts too."""
+    return bool(value) and as_flag(value) is not False
+
+
+def as_count(value: Json) -> int | None:
+    """An integer, or digits as text."""
+    is_digits = isinstance(value, str) and value.strip().isdecimal() and len(value) < 100
+    return int(value) if is_digits or type(value) is int else None
+
+
+def id_of(item: Json) -> Json:
+    """The value of an object's `id`, in any letter case."""
+    return next((value for key, value in item.items() if str(key).lower() in _ID_KEYS), None)
+
+
+@lru_cache(maxsize=8192)
+def is_nearly(wanted: str, key: object) -> bool:
+    """Whether two keys differ only by letter case, separators, a plural or one slip."""
+    first, second = sorted(
+        (re.sub(r"[\W_]", "", plain_key(each)) for each in (wanted, key)), key=len
+    )
+    if second in (first, f"{first}s", f"{first}es", f"{first.removesuffix('y')}ies"):
+        return bool(first)
+    # Many records have `links`, one slip from `lines`. And `address1` is no slip for `address2`.
+    is_a_key_of_its_own = plain_key(key) == "links" or re.search(r"\d", first + second)
+    if len(second) < 4 or is_a_key_of_its_own:
+        return False
+    same = next((n for n, each in enumerate(first) if each != second[n]), len(first))
+    first, second = first[same:], second[same:]
+    swapped = second[1::-1] + second[2:]
+    return first in (second[1:], swapped) or first[1:] == second[1:]
+
+
+def holds_records(key: object, items: list[Json]) -> bool:
+    """Whether it is a list of objects, and not one of hypermedia links or of messages."""
+    objects = [item for item in items if type(item) is dict]
+    if any(id_of(item) is not None for item in objects):
+        return True
+    keys = [set(map(plain_key, item)) for item in objects]
+    is_about_the_response = all("rel" in each or "message" in each for each in keys)
+    return not is_about_the_response and plain_key(key) not in _NOT_RECORDS
 
 
 class SignKind(Enum):
@@ -231,4 +295,125 @@ def _entry_for_next(keys: tuple[Json, ...], links: Json) -> Sign | None:
         if (fields.get("rel") or fields.get("relation")) == "next":
             for name in (name for name in entry if is_link(entry[name])):
                 return Sign(SignKind.link, (*keys, index, name), says_more=True)
+    return None
+
+
+def _holds_an_error(value: Json) -> bool:
+    return value is True or (isinstance(value, str | list | dict) and is_set(value))
+
+
+def _is_filled(value: Json) -> bool:
+    return value not in (None, "", 0, "0")
+
+
+def _is_false(value: Json) -> bool:
+    return as_flag(value) is False
+
+
+def _is_a_failure(value: Json) -> bool:
+    return isinstance(value, str) and value.lower() in ("error", "fail", "failed", "failure")
+
+
+# By `plain_key`: whether the value at that key, at the top of a body, reports an error.
+ERROR_KEYS: dict[str, Callable[[Json], bool]] = {
+    "errors": _holds_an_error,
+    "error": _holds_an_error,
+    "fault": _holds_an_error,
+    "errormessage": _is_filled,
+    "errorcode": _is_filled,
+    "ok": _is_false,
+    "success": _is_false,
+    "status": _is_a_failure,
+}
+# Where an error has its own words, the likeliest first.
+_MESSAGE_KEYS = (
+    "message",
+    "errormessage",
+    "errordescription",
+    "faultstring",
+    "reason",
+    "info",
+    "msg",
+    "text",
+    "#text",
+    "title",
+    "description",
+    "error",
+    "errors",
+)
+# Often a stack trace, so it is quoted only when there are no other words.
+_LAST_RESORT = ("detail", "details")
+_SPELLINGS_OF_ERRORS = ("errors", "Errors", "ERRORS")
+_LONGEST_MESSAGE = 200
+
+
+class ReportedErrors(NamedTuple):
+    number: int
+    # The words of the first error, if it has any.
+    message: str | None
+
+    def quoted(self) -> str:
+        """The end of a sentence about the errors. Secrets are masked, and a long text is cut."""
+        if not self.message:
+            return ""
+        which = ", the first of them" if self.number > 1 else ""
+        return f"{which}: {quote(self.message, _LONGEST_MESSAGE)}"
+
+
+def top_of_xml(document: JsonObject) -> tuple[tuple[str, ...], Json]:
+    """The SOAP body, or else the root element, and the keys that lead to it."""
+    for root, element in document.items():
+        is_soap = plain_key(root) == "envelope" and type(element) is dict
+        body = next((key for key in element if plain_key(key) == "body"), None) if is_soap else None
+        return ((root, body), element[body]) if body else ((root,), element)
+    return (), None
+
+
+def listed_errors(top: JsonObject, keys_read: frozenset[str]) -> ReportedErrors | None:
+    """A list at `errors`. This is the one sign that counts even when the page has records."""
+    for key in _SPELLINGS_OF_ERRORS:
+        if type(errors := top.get(key)) is list and errors and key not in keys_read:
+            return ReportedErrors(len(errors), _message_of(errors, top))
+    return None
+
+
+def errors_in(top: JsonObject, keys_read: frozenset[str] = frozenset()) -> ReportedErrors | None:
+    """For a page that has no record. `keys_read` are those that the extractor reads as data."""
+    found = {plain_key(key): value for key, value in top.items() if key not in keys_read}
+    for key, reports_an_error in ERROR_KEYS.items():
+        if key in found and reports_an_error(error := found[key]):
+            has_words = key in ("errors", "error", "fault", "errormessage")
+            number = len(error) if type(error) is list else 1
+            return ReportedErrors(number, _message_of(error if has_words else None, top))
+    return None
+
+
+def is_refusal(top: JsonObject, is_soap: bool) -> bool:
+    """Whether the body says that it holds no data: `ok` or `success` is false, or a SOAP fault."""
+    names = ("ok", "success", "fault") if is_soap else ("ok", "success")
+    return any(
+        plain_key(key) in names and ERROR_KEYS[plain_key(key)](value) for key, value in top.items()
+    )
+
+
+def _message_of(error: Json, top: JsonObject) -> str | None:
+    """From the error itself, or else from beside it."""
+    with_detail = _MESSAGE_KEYS + _LAST_RESORT
+    places = (error, _MESSAGE_KEYS), (top, _MESSAGE_KEYS), (error, with_detail), (top, with_detail)
+    return next(filter(None, (_words_in(value, keys) for value, keys in places)), None)
+
+
+def _words_in(value: Json, keys: tuple[str, ...]) -> str | None:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str) and value and as_flag(value) is None:
+            return value
+        if type(value) is list:
+            pending += value[:1]
+        elif type(value) is dict:
+            by_plain_key = {plain_key(key): each for key, each in value.items()}
+            if type(message := by_plain_key.get("message")) is dict and "value" in message:
+                by_plain_key["message"] = message["value"]  # OData 2 has the language beside it.
+            pending += (by_plain_key[key] for key in reversed(keys) if key in by_plain_key)
     return None

@@ -16,12 +16,18 @@ from airbyte_cdk.sources.declarative.requesters.paginators.strategies.pagination
 )
 from airbyte_cdk.sources.types import Record, StreamSlice
 
-from ..conventions import SignKind, id_of
-from ..losses import Loss, LossKind, PreviousPage
-from ..page import Counts, Page, page_of
-from ..support import DefinitionError, Json, Problem, adapter, counted, is_overridden
-from .cursor_strategy import paginators_decoder
-from .turning import SIGNS_WITHOUT_TOKENS, PageTurn, begin_slice, has_same_body
+from . import adapter
+from .conventions import SignKind, id_of
+from .cursor_paging import (
+    SIGNS_WITHOUT_TOKENS,
+    PageTurn,
+    begin_slice,
+    has_same_body,
+    paginators_decoder,
+)
+from .losses import Loss, LossKind, PreviousPage
+from .page import Counts, Page, page_of
+from .support import DefinitionError, Json, Problem, counted, is_overridden
 
 SET_PAGE_ITEMS_PATH = "Set page_items_path on the extractor to the list that the API pages."
 # The key of one warning that both building and reading can give: it is unclear which list is paged.

@@ -1,1 +1,0 @@
-"""Records from names and cells."""

@@ -1,1 +1,0 @@
-"""Pagination strategies that know what a page held."""

@@ -1,1 +1,0 @@
-"""Our components inside a source that is not ours."""
