@@ -28,6 +28,11 @@ A path is a list of keys and indexes; [paths](paths.md) gives the rules. Path se
 templates that read `config` and `parameters`. Field names, labels and column names are plain text.
 Every component also takes `$parameters`. Required fields are in bold.
 """
+SHARED_TITLE = "On every extractor"
+SHARED_HEAD = (
+    "Where one extractor holds others, only the outermost takes the `page_*` and `on_*` options "
+    "and `json_text_paths`."
+)
 
 
 def models_text() -> str:
@@ -55,8 +60,20 @@ def reference_text() -> str:
     schema = yaml.safe_load(SCHEMA.read_bytes())
     definitions = schema["definitions"] | schema["additions"]
     ours = {name: each for name, each in definitions.items() if not each.get("defined_by_cdk")}
-    sections = ["\n".join(section(name, definition, ours)) for name, definition in ours.items()]
+    extractors = [each["properties"] for name, each in ours.items() if name.endswith("Extractor")]
+    shared = {k: v for k, v in extractors[0].items() if all(e.get(k) == v for e in extractors)}
+    common = {"description": SHARED_HEAD, "properties": shared}
+    parts = [(SHARED_TITLE, common), *((n, without(shared, n, each)) for n, each in ours.items())]
+    sections = ["\n".join(section(name, definition, ours)) for name, definition in parts]
     return "\n".join([REFERENCE_HEAD, *sections])
+
+
+def without(shared: dict[str, Any], name: str, definition: dict[str, Any]) -> dict[str, Any]:
+    if not name.endswith("Extractor"):
+        return definition
+    own = {key: each for key, each in definition["properties"].items() if key not in shared}
+    link = "It also takes the [options of every extractor](#on-every-extractor)."
+    return definition | {"properties": own, "description": f"{definition['description']} {link}"}
 
 
 def section(name: str, definition: dict[str, Any], ours: dict[str, Any]) -> Iterator[str]:

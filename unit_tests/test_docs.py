@@ -100,7 +100,9 @@ def test_a_recipe_is_valid_and_gives_its_records_without_a_warning(recipe, folde
 
 def exchanges_in(block):
     """Each request, the comment lines with headers that follow it, and the body."""
-    return re.findall(r"^// GET (.*)\n((?:// .*\n)*)((?:[^/].*\n)+)", block.text, re.MULTILINE)
+    return re.findall(
+        r"^// (?:GET|POST) (.*)\n((?:// .*\n)*)((?:[^/].*\n)+)", block.text, re.MULTILINE
+    )
 
 
 def manifest_around(fields, path):
@@ -127,7 +129,8 @@ def test_a_recipe_makes_just_its_requests_and_gives_its_records(recipe, folder):
         sent = dict(re.findall(r"// Response header (\w+): (.*)", headers))
         return Reply(body, sent, 200 if is_known else 401)
 
-    got, server = loopback.sync(whole, answer, config={"token": "the-token"})
+    config = dict.fromkeys(("token", "client_id", "client_secret", "refresh_token"), "the-token")
+    got, server = loopback.sync(whole, answer, config=config)
     records = [json.dumps(r) for s in whole["streams"] for r in got.records[s["name"]]]
     assert (records, got.warnings, got.errors) == (recipe[2].text.splitlines(), [], {})
     assert [f"{c.path}?{unquote(urlencode(c.query))}".rstrip("?") for c in server.calls] == requests
@@ -183,6 +186,7 @@ def test_a_program_and_its_tests_pass(block, monkeypatch):
 def test_a_transcript_is_what_a_terminal_shows(block, folder, monkeypatch):
     for name, value in {"TERM": "dumb", "COLUMNS": "80", "no_proxy": "*"}.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     shutil.copytree(ROOT / "examples", folder / "examples")
     with api.running() as server:
         (folder / "examples/config.json").write_text(json.dumps({"base_url": server.url}))
@@ -214,9 +218,7 @@ def on_a_terminal(command):
     with open(screen, "rb", buffering=0) as file, suppress(OSError):
         while part := file.read(4096):
             output += part
-    # A line of progress is written over, and is gone in the end.
-    shown = re.sub(r"\r[^\r\n]*\x1b\[K", "", output.decode())
-    return [line.rstrip() for line in shown.splitlines()]
+    return [line.rstrip() for line in output.decode().splitlines()]
 
 
 def read_given_input():

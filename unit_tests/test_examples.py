@@ -110,8 +110,9 @@ def test_the_demo_shows_what_went_in_and_what_came_out():
         demo.show_first_connector(server)
         demo.show(ROOT / "examples/stripe_invoice_lines.yaml", server)
     parts = (
-        "orders_refunds: 2 records",
-        "orders: 1 record",
+        "airbyte-cdk-ext load",
+        "orders_refunds",
+        demo.QUERY[:40],
         "evt_1",
         "expand_records_from_field",
         "9 records",

@@ -242,6 +242,10 @@ def _length_of_own_list(turn: PageTurn) -> int:
     before = page_of(turn.previous.response) if turn.previous else None
     if page.page_items is None or not (page.counts and before and before.counts):
         return 0
+    paged = [name for name in page.page_items.path.names if name != "*"]
+    ways = ([name for name in way if name != "*"] for way in page.rules.own_ways)
+    if any(way[: len(paged)] == paged[: len(way)] for way in ways):
+        return 0  # The records lie in the paged list, and not beside it.
     now, earlier = (
         [(type(item) is dict and id_of(item)) or item for items in each.own_lists for item in items]
         for each in (page, before)

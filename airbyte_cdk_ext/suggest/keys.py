@@ -129,6 +129,8 @@ def _wrapped_ids(
             yield from (OwnKey(((*keys, key),)) for key in parts)
         for key in id_keys(inner, [*nouns, word]):
             yield OwnKey(((*keys, key),), is_guess=word not in _WRAPPERS)
+        if word in _WRAPPERS and "name" in inner:
+            yield OwnKey(((*keys, "name"),), is_guess=True)
 
 
 def _guesses(

@@ -27,6 +27,7 @@ _TOTAL = re.compile(
     r"(odata\.)?count"
 )
 _TOTAL_PAGES = re.compile(r"(total|num|nb)?pages|(total)?pagecount|(last|total)page")
+_ABOUT_PAGES = re.compile(r"meta|pag|info|cursor|result|response")
 PAGE_NAME = re.compile(r"(current)?page(number|num|no|index)?")
 OFFSET_NAME = re.compile(r"(page)?offset|start(at|index|position)?|skip|from")
 SIZE_NAME = re.compile(r"(page)?(limit|size)|top|perpage|maxresults|take|rows|count|first")
@@ -149,9 +150,18 @@ class Hints:
     @property
     def total(self) -> Hint | None:
         """How many records the whole list has. A plain `count` is often that of this page."""
-        totals = self.numbers(_TOTAL)
-        whole = (e for e in totals if e.value > len(self.items) or e.keys[-1].lower() != "count")
-        return max(whole, key=lambda each: each.value > len(self.items), default=None)
+        totals, length = [], len(self.items)
+        for each in self.numbers(_TOTAL):
+            *holders, name = (key.lower() for key in each.keys)
+            # A plain `total` inside another object may be that of a quota, or of money.
+            is_near = all(
+                _ABOUT_PAGES.search(h) or h in map(str.lower, self.paged.keys) for h in holders
+            )
+            if (is_near or name not in ("total", "count")) and (
+                name != "count" or each.value > length
+            ):
+                totals.append(each)
+        return max(totals, key=lambda each: each.value > length, default=None)
 
     @property
     def total_pages(self) -> Hint | None:

@@ -307,20 +307,7 @@ class _Search:
         remark = f"The API pages by {candidate.description}. This was tested."
         choice = Choice[Candidate | None](candidate, Certainty.tested, remark)
         pages = Pages(self._request, walk.pages, choice, walk.ending is not Ending.enough)
-        if not pages.are_all:
-            return pages
-        # The smallest count, since records may have been added meanwhile.
-        counted = min(walk.pages, key=lambda page: page.total.value if page.total else 2**63)
-        last = counted if counted.total and counted.total.value > walk.count else walk.pages[-1]
-        if last.items and (more := last.more(walk.count, is_first=False)):
-            if last.total and last is not counted:
-                return pages
-            doubt = f"Check the paginator: it ended after {walk.count} records, but {more[0]}."
-            fails_if = None if pages.total and last.total else more[1]
-            return replace(
-                pages, are_all=False, to_do=(f"{doubt} A sync fails.",), fails_if=fails_if
-            )
-        return pages
+        return _failing_if_short(pages) if pages.are_all else pages
 
     def _ending_as_the_api_does(self, candidate: Candidate, walk: Walk) -> Candidate:
         api, first = self._api, walk.pages[0]
@@ -367,6 +354,28 @@ class _Search:
             if self._api.identities(last) and not self._api.identities(after):
                 condition = f"NEXT + {shift} > {pages.expression} | int(10 ** 15)"
                 yield pages._replace(expression=condition)
+
+
+def _failing_if_short(pages: Pages) -> Pages:
+    """For pages that a paginator has read to its end."""
+    first, last, count = pages.seen[0], pages.seen[-1], sum(len(p.items) for p in pages.seen)
+    # The smallest total, since records may have been added meanwhile.
+    totals = (page for page in pages.seen if page.total)
+    counted = min(totals, key=lambda page: page.total.value if page.total else 0, default=None)
+    more = (
+        counted.more(count, is_first=False)
+        if counted and counted.total and counted.total.value > count
+        else None
+    )
+    is_noticed = more and pages.total
+    if not more and last.items and last.flag and last.flag[1]:
+        more = f"{last.flag[0].name} says that there is more", "true"
+    if not (more or counted) and first.total_pages and first.total_pages.value > len(pages.seen):
+        more = f"{first.total_pages.name} counts more pages", "true"
+    if not more:
+        return pages
+    doubt = f"Check the paginator: it ended after {count} records, but {more[0]}. A sync fails."
+    return replace(pages, are_all=False, to_do=(doubt,), fails_if=None if is_noticed else more[1])
 
 
 def _goes_on(trial: Walk) -> bool:

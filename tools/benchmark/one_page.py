@@ -22,15 +22,15 @@ class Work:
     definition: pages.Json
     body: Callable[..., bytes]
     floor: Callable[[bytes], Any]
-    target: float = 1.25
+    target: float = 1.3
     in_stock: bool = True
     # A peer that runs in between empties the processor's caches, which swamps a small page.
     has_peers: bool = True
     decoder: str | None = None
 
 
-only_ours = partial(Work, target=1.5, in_stock=False)
-small = partial(Work, in_stock=False, has_peers=False)
+only_ours = partial(Work, in_stock=False)
+small = partial(Work, target=1.75, in_stock=False, has_peers=False)
 WORKS = (
     Work("Plain path", definitions.PLAIN, pages.listing, floors.plain),
     Work("Expansion", definitions.lines(), pages.listing, floors.expansion),
@@ -50,7 +50,9 @@ WORKS = (
         partial(pages.small_records, 100),
         floors.first_match,
     ),
-    only_ours("Three nested expanders", definitions.NESTED, pages.four_levels, floors.nested),
+    only_ours(
+        "Three nested expanders", definitions.NESTED, pages.four_levels, floors.nested, target=1.75
+    ),
     only_ours("Table, header row", definitions.TABLE, pages.header_and_rows, floors.table),
     only_ours("Table, analytics report", definitions.REPORT, pages.analytics_report, floors.report),
     only_ours(

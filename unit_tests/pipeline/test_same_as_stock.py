@@ -163,7 +163,8 @@ def test_a_cursors_value_is_parsed_as_stock_parses_it(random):
         cls(own, list(inputs)) for cls in (cursors._Converter, cursors._Converter.__base__)
     )
     for value in [*(timestamp(random, [*inputs, own]) for _ in range(30)), 1.5, True, ""]:
-        assert parsed(ours, value) == parsed(stock, value), (inputs, own, value)
+        shorter = cursors.in_microseconds(value)  # Stock cannot read more decimals.
+        assert parsed(ours, value) == parsed(stock, shorter), (inputs, own, value)
 
 
 @pytest.mark.parametrize("form", FORMATS)

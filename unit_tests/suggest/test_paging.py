@@ -212,6 +212,17 @@ APIS = {
     "a page_count of the page's items": case(
         numbered("page", 1, lambda o, page: {"data": o, "page": page, "page_count": len(o)}), 4
     ),
+    "a next page on the first page only": case(
+        numbered(
+            "page",
+            1,
+            lambda o, page: {"data": o, **({"lastPage": 3, "nextPage": 2} if page == 1 else {})},
+        ),
+        4,
+    ),
+    "a total that is about something else": case(
+        tokened("cursor", lambda o, t: {"orders": o, "next_cursor": t, "quota": {"total": 500}})
+    ),
     "a flag on the first page only": case(
         tokened(
             "cursor",
@@ -492,3 +503,15 @@ def test_csv_and_jsonl_page_as_json_does(kind):
     with running(numbered("page", 1, wrap)) as server:
         connector = suggested(server)
         assert connector.tables(connector.sync(server)) == [8]
+
+
+@pytest.mark.parametrize("in_header", [False, True])
+def test_pages_that_fall_short_of_their_total_fail_the_sync(in_header):
+    def wrap(orders, token):
+        body = {"orders": orders, "next_cursor": token, **({} if in_header else {"total": 20})}
+        return Reply(body, headers={"X-Total-Count": "20"} if in_header else {})
+
+    with running(tokened("cursor", wrap)) as server:
+        connector = suggested(server)
+        assert "more pages" in connector.sync(server, may_fail=True).errors["orders"][1]
+    assert "it ended after 8 records" in connector.said

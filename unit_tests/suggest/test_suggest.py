@@ -84,7 +84,9 @@ def test_the_response_of_a_recipe(recipe):
     if not records.text:
         assert "is empty" in suggest(response.text).err
         return
-    bodies = [body for _, _, body in exchanges_in(response) if '"errors"' not in body]
+    bodies = [
+        body for _, _, body in exchanges_in(response) if not re.search("errors|access_token", body)
+    ]
     _, streams = synced(bodies[0] if bodies else response.text, response.language)
     assert all(records for _, records in streams.values())
 
