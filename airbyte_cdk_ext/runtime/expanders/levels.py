@@ -1,6 +1,6 @@
 """The plan of one expander.
 
-`Level` handles every case, `DirectLevel` is a faster form for the common case, and
+`Level` handles every case, `DirectLevel` and `KeyedLevel` are faster forms for common cases, and
 `CustomLevel` runs a user's own expander.
 """
 
@@ -12,7 +12,15 @@ from ...models import OnNoRecords
 from ..page import Batches
 from ..paths import Location, Path, compile_path, follow
 from ..support import BORROWED, MAPPINGS, OWNED, Json, Ownership
-from .inheritance import Fields, ParentCopier, ValueField, Writers, attach, inherit
+from .inheritance import (
+    DEFAULT_VALUE_FIELD,
+    Fields,
+    ParentCopier,
+    ValueField,
+    Writers,
+    attach,
+    inherit,
+)
 from .items import EmbeddedItems, Expansion, Items, LevelPaths, Progress
 
 
@@ -183,6 +191,50 @@ class DirectLevel(Level):
                     yield attach(items, fields, writes, self.rules.value_field, self.rules.takes)
                 else:
                     yield from inner.expand(items, fields, writes, progress)
+
+
+@dataclass(frozen=True)
+class KeyedLevel(Level):
+    """A faster Level for an object whose values are the items. The items must be plain JSON."""
+
+    keys: tuple[str, ...]
+
+    def expand(
+        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
+    ) -> Batches:
+        result = progress.results[self.items.depth]
+        for parent in self._each_parent(parents, shared, writers, progress):
+            holder = follow(parent, self.keys) if type(parent) is dict else None
+            fields, writes = (
+                inherit(self.copiers, parent, (), shared, writers) if holder else ({}, ())
+            )
+            records = self._keyed(holder, fields) if type(holder) is dict and not writes else ()
+            if not records:
+                yield from self.expand_one(parent, shared, writers, progress)
+                continue
+            result.count_entries([parent], reads_keys=True)
+            result.found = True
+            result.count += len(records)
+            yield records
+
+    def _keyed(self, holder: Fields, shared: Fields) -> list[Fields]:
+        key_field, value_field = self.rules.key_field, self.rules.value_field
+        if key_field is None or not isinstance(value_field, str | None):
+            return []
+        name = DEFAULT_VALUE_FIELD if value_field is None else value_field
+        if not shared:
+            return [
+                {**value, key_field: key} if type(value) is dict else {name: value, key_field: key}
+                for key, value in holder.items()
+                if value is not None
+            ]
+        return [
+            {**value, **shared, key_field: key}
+            if type(value) is dict
+            else {name: value, **shared, key_field: key}
+            for key, value in holder.items()
+            if value is not None
+        ]
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ from .inheritance import (
     parent_copiers,
 )
 from .items import EmbeddedItems, Expansion, Progress
-from .levels import CustomLevel, DirectLevel, ItemRules, Level
+from .levels import CustomLevel, DirectLevel, ItemRules, KeyedLevel, Level
 from .truncation import FetchedLists, Fetching, TruncatedLists
 
 _PATH = PathOption("expand_records_from_field", kept_as="_expand_path")
@@ -61,6 +61,8 @@ _DIRECT_OPTIONS = frozenset(
         "suppress_incomplete_fetch_warning",
     }
 )
+# The options that KeyedLevel supports.
+_KEYED_OPTIONS = _DIRECT_OPTIONS - {"record_expander"} | {"each_match_is_item", "item_key_field"}
 
 
 class LevelPlace(NamedTuple):
@@ -172,6 +174,9 @@ class RecordExpander(Component, PlanCache[Expansion | None]):
         )
         if path.plain_keys and not rules.needs_copies and self._uses_only(_DIRECT_OPTIONS):
             return DirectLevel(*parts, path.plain_keys)
+        is_keyed = self.each_match_is_item and self._uses_only(_KEYED_OPTIONS)
+        if is_keyed and rules.takes is OWNED and path.keys_to_last_star is not None:
+            return KeyedLevel(*parts, path.keys_to_last_star)
         return Level(*parts)
 
     def _items(

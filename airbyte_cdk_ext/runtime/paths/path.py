@@ -38,6 +38,9 @@ class Path:
         # The usual way to a table's cells: keys to a list, then one key in each of its items.
         is_usual = self.wildcards == (len(texts) - 2,) and self.has_star
         self._to_list = texts[:-2] if is_usual else None
+        # Exact keys, then one "*": the usual way to an object's keyed values.
+        is_keyed = self.wildcards == (len(texts) - 1,) and self.has_star
+        self.keys_to_last_star = texts[:-1] if is_keyed else None
         globs = [n for n, matcher in enumerate(self.matchers) if matcher.may_match_several]
         self.key_position = max(self.wildcards or globs, default=None)
         self.first_wildcard = min(self.wildcards or globs, default=0)
