@@ -43,6 +43,7 @@ from . import versions
 from .cursors import never_past_the_start, with_cheaper_parts
 from .parents import ParentWatch, lineage_of
 from .reading import SourceRead
+from .response_filters import keeping_records_out_of_logs
 from .scope import context_inside
 from .secrets import keeping_secrets
 from .selector import RecordSelector, WayToLoad
@@ -223,6 +224,8 @@ class ModelToComponentFactory(StockFactory):
         if type_name == "HttpRequester":
             requester = sharing_requester(keeping_secrets(stock), model)
             return self.source_read.ignored.watching(requester, model, context.warnings.stream)
+        if type_name == "HttpResponseFilter":
+            return keeping_records_out_of_logs(stock, model)
         if type_name.endswith("Decoder"):
             # The Connector Builder buffers four of the streaming decoders, so the type's name
             # decides.

@@ -13,8 +13,8 @@ from ..runtime.component import Cleanups
 from ..runtime.losses import Warnings
 from ..runtime.support import Json
 from .batches import Batch, Courier
-from .ignored import IgnoredResponses
 from .parents import Lineage
+from .response_filters import IgnoredResponses
 from .scope import ListsRead
 from .sharing import cursors
 from .sharing.definitions import has_sharing_mark

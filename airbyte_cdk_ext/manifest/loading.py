@@ -46,13 +46,14 @@ def load_manifest(path: str) -> ManifestFile:
     return parse_manifest(files.name_of(path), text)
 
 
-def parse_manifest(name: str, text: str) -> ManifestFile:
+def parse_manifest(name: str, text: str, expands_references: bool = True) -> ManifestFile:
+    """Nothing ever writes out the references of an OpenAPI document, so those have no limit."""
     try:
-        return _load(name, text, FAST_LOADER)
+        return _load(name, text, FAST_LOADER, expands_references)
     except (yaml.YAMLError, *_BAD_SCALAR):
         pass  # As in stock: the Python loader takes a little more, and explains itself better.
     try:
-        return _load(name, text, _ExplainingLoader)
+        return _load(name, text, _ExplainingLoader, expands_references)
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(name, text, error) from None
     except (yaml.YAMLError, ValueError) as error:
@@ -65,7 +66,7 @@ def position(path: str, mark: Any) -> str:
     return f"{path}:{mark.line + 1}:{mark.column + 1}"
 
 
-def _load(path: str, text: str, loader_class: Any) -> ManifestFile:
+def _load(path: str, text: str, loader_class: Any, expands_references: bool) -> ManifestFile:
     _check_written_depth(path, text, loader_class)
     loader = loader_class(text)
     root = loader.get_single_node()
@@ -76,7 +77,8 @@ def _load(path: str, text: str, loader_class: Any) -> ManifestFile:
     # Aliases first: constructing copies what a merge key names.
     _ExpandedSize(path, None).measure(root)
     manifest = loader.construct_document(root)
-    _ExpandedSize(path, root).measure(root)
+    if expands_references:
+        _ExpandedSize(path, root).measure(root)
     return ManifestFile(path, text, root, manifest)
 
 

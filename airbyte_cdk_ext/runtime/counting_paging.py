@@ -99,7 +99,7 @@ class _CountingStrategy(PaginationStrategy):
 
     def _as_signs_say(self, turn: PageTurn, token: Json, last_token: Json, size: int) -> Json:
         if token is None and not size:
-            longer = _length_of_own_list(turn)
+            longer = _length_of_other_list(turn)
             return self._token_after(last_token, longer) if longer else None
         if token is None:
             # The server may send smaller pages than were asked for.
@@ -233,10 +233,11 @@ def _has_reached_the_total(turn: PageTurn, size: int) -> bool:
     return page.own_lists == page.envelope.lists and not turn.says_more()
 
 
-def _length_of_own_list(turn: PageTurn) -> int:
-    """Once the list at page_items_path is empty, the stream's own list may still go on.
+def _length_of_other_list(turn: PageTurn) -> int:
+    """Once the list at page_items_path is empty, a list beside it may still go on.
 
-    It is 0 for a list that every page repeats.
+    That counts if the stream reads that list, or if a flag says that there is more. It is 0 for a
+    list that every page repeats.
     """
     page = turn.page
     before = page_of(turn.previous.response) if turn.previous else None
@@ -244,13 +245,19 @@ def _length_of_own_list(turn: PageTurn) -> int:
         return 0
     paged = [name for name in page.page_items.path.names if name != "*"]
     ways = ([name for name in way if name != "*"] for way in page.rules.own_ways)
-    if any(way[: len(paged)] == paged[: len(way)] for way in ways):
-        return 0  # The records lie in the paged list, and not beside it.
-    now, earlier = (
-        [(type(item) is dict and id_of(item)) or item for items in each.own_lists for item in items]
-        for each in (page, before)
-    )
-    return len(now) if any(item not in earlier for item in now) else 0
+    if not any(way[: len(paged)] == paged[: len(way)] for way in ways):
+        now, earlier = page.own_lists, before.own_lists
+    elif turn.says_more():
+        now, earlier = page.envelope.lists_beside(), before.envelope.lists_beside()
+    else:
+        return 0
+    known = [_identity(item) for items in earlier for item in items]
+    new = (items for items in now if any(_identity(item) not in known for item in items))
+    return max(map(len, new), default=0)
+
+
+def _identity(item: Json) -> Json:
+    return (type(item) is dict and id_of(item)) or item
 
 
 def _has_only_nulls(page: Page) -> bool:

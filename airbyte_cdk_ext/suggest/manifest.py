@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ..cdk.response_filters import UNREAD_PAGES
 from ..runtime.conventions import plain_key, sign_of_more, signs_beside
 from ..runtime.support import Json, JsonObject, spell
 from .cursor import Incremental
@@ -19,9 +20,7 @@ _WHAT_RUNS_IT = (
     "Run this manifest with airbyte-cdk-ext, or convert it with `airbyte-cdk-ext bundle`. The "
     "stock CDK would ignore some of its fields, and give other records."
 )
-_UNREAD = (
-    "The API has more pages, which are not read. Correct the paginator, then remove this filter."
-)
+_UNREAD = f"{UNREAD_PAGES} Correct the paginator, and then remove this filter."
 
 
 @dataclass(frozen=True)
@@ -119,8 +118,8 @@ def _response_filters(endpoint: Endpoint) -> Iterator[dict[Json, Json]]:
     pages, login = endpoint.pages, endpoint.pages.request.login
     if endpoint.router:
         yield on("IGNORE", "A parent may have been deleted since it was read.", http_codes=[404])
-    if status := pages.paginator.value and pages.paginator.value.status_past_the_end:
-        yield on("IGNORE", "The API refuses the page after its last.", http_codes=[status])
+    if refusal := pages.paginator.value and pages.paginator.value.past_the_end:
+        yield on("IGNORE", "The API refuses the page after its last.", **refusal)
     if (login.authenticator or {}).get("type") == "OAuthAuthenticator":
         yield on("RETRY", "A token may expire while a request is on its way.", http_codes=[401])
     if condition := pages.fails_if:

@@ -19,10 +19,11 @@ from .page_hints import OFFSET_NAME, PAGE_NAME, Hint, Hints, PagedList
 from .paginators import Candidate
 from .request import Parameter, Request
 from .responses import BodyFormat, CannotSuggest, Response, Unreadable, refusal_of
-from .writing import Certainty, Choice, are_plain, lookup
+from .writing import Certainty, Choice, are_plain, as_jinja, lookup, template
 
 # An API that filters each page after cutting it may send empty pages between full ones.
 _MOST_EMPTY_PAGES = 20
+_LONGEST_REFUSAL = 300
 _STATUSES_PAST_THE_END = (400, 404, 416, 422)
 _SENT_ONCE = "a POST whose response shows no paging is sent once"
 
@@ -119,6 +120,7 @@ class Walk:
         # The pages that had new records.
         self.filled: list[Hints] = []
         self._was_known = False
+        self.refused: Response | None = None
         self.identities: set[str] = set()
         # `status` and `refusal` are those of the response that ended the walk.
         self.ending, self.status, self.refusal = Ending.last_page, 0, ""
@@ -147,7 +149,7 @@ class Walk:
         try:
             page = self._api.page(response)
         except Unreadable as error:
-            self.status, self.refusal = response.status, str(error)
+            self.refused, self.status, self.refusal = response, response.status, str(error)
             raise self._end(Ending.refusal) from None
         self._take(page)
         links = () if self._candidate.place else filter(None, (e.value for e in page.links()))
@@ -307,13 +309,16 @@ class _Search:
         remark = f"The API pages by {candidate.description}. This was tested."
         choice = Choice[Candidate | None](candidate, Certainty.tested, remark)
         pages = Pages(self._request, walk.pages, choice, walk.ending is not Ending.enough)
+        if walk.refusal and not candidate.past_the_end and "cursor_value" not in candidate.strategy:
+            doubt = f"Give the paginator an end: a sync fails at the last page. {walk.refusal}"
+            return replace(pages, to_do=(doubt,))
         return _failing_if_short(pages) if pages.are_all else pages
 
     def _ending_as_the_api_does(self, candidate: Candidate, walk: Walk) -> Candidate:
         api, first = self._api, walk.pages[0]
         if walk.ending is Ending.same_token and candidate.hint and candidate.place:
             return paginators.until_the_token_repeats(candidate, first)
-        if walk.ending is Ending.empty_pages:
+        if walk.ending is Ending.empty_pages and candidate.start is None:
             if not (first.total and first.total.is_in_body):
                 raise CannotSuggest(
                     f"The API pages by {candidate.description}, but it still goes on after "
@@ -333,8 +338,19 @@ class _Search:
             return candidate
         if end := next(self._ends(candidate, first), None):
             return paginators.counting_until(candidate, first, self._request, end)
-        # Some APIs refuse with status 400 to go past a certain page, though more records follow.
-        return replace(candidate, status_past_the_end=status if status in (404, 416) else None)
+        if status in (404, 416):
+            return replace(candidate, past_the_end={"http_codes": [status]})
+        # Status 400 may also be a limit on paging. So only the very words seen at the end count.
+        with suppress(Unreadable):
+            body = (
+                walk.refused
+                and api.body_format.is_json
+                and api.body_format.decoded(walk.refused).document
+            )
+            if type(body) is dict and len(str(body)) < _LONGEST_REFUSAL:
+                is_that = template(f"response == {as_jinja(body)}")
+                return replace(candidate, past_the_end={"predicate": is_that})
+        return candidate
 
     def _ends(self, candidate: Candidate, first: Hints) -> Iterator[Hint]:
         """Conditions on which the page or offset NEXT lies past the end."""
@@ -370,7 +386,13 @@ def _failing_if_short(pages: Pages) -> Pages:
     is_noticed = more and pages.total
     if not more and last.items and last.flag and last.flag[1]:
         more = f"{last.flag[0].name} says that there is more", "true"
-    if not (more or counted) and first.total_pages and first.total_pages.value > len(pages.seen):
+    is_by_token = pages.paginator.value and pages.paginator.value.start is None
+    if (
+        is_by_token
+        and not (more or counted)
+        and first.total_pages
+        and first.total_pages.value > len(pages.seen)
+    ):
         more = f"{first.total_pages.name} counts more pages", "true"
     if not more:
         return pages

@@ -55,8 +55,8 @@ class Candidate:
     # For a paginator that counts: whether it counts records and not pages, and its first value.
     is_offset: bool = False
     start: int | None = None
-    # A status with which the API refuses the page after its last.
-    status_past_the_end: int | None = None
+    # The fields of an HttpResponseFilter that knows the API's refusal of the page after its last.
+    past_the_end: JsonObject | None = None
 
     @property
     def has_evidence(self) -> bool:

@@ -53,7 +53,7 @@ def as_literal(value: Json) -> Json:
     if isinstance(value, Expression):
         return template(value.text + " | tojson" * value.stays_text)
     if type(value) is dict and None in value.values():
-        return template(_as_jinja(value))  # The CDK would leave the nulls of a mapping out.
+        return template(as_jinja(value))  # The CDK would leave the nulls of a mapping out.
     if type(value) is dict:
         return {as_literal(key): as_literal(each) for key, each in value.items()}
     if type(value) is list:
@@ -61,11 +61,11 @@ def as_literal(value: Json) -> Json:
     return quoted(value) if type(value) is str and not survives_rendering(value) else value
 
 
-def _as_jinja(value: Json) -> str:
+def as_jinja(value: Json) -> str:
     if type(value) is dict:
-        return "{" + ", ".join(f"{quoted(k)}: {_as_jinja(v)}" for k, v in value.items()) + "}"
+        return "{" + ", ".join(f"{quoted(k)}: {as_jinja(v)}" for k, v in value.items()) + "}"
     if type(value) is list:
-        return f"[{', '.join(map(_as_jinja, value))}]"
+        return f"[{', '.join(map(as_jinja, value))}]"
     return f"({value.text})" if isinstance(value, Expression) else quoted(value)
 
 

@@ -111,7 +111,7 @@ class Connector:
         above = parent_url(target.url)
         parent = self._parents.get(shape_of(above)) if above else None
         if above and parent is None:
-            cause = f"Its parent, {urlsplit(above).path}, has no stream."
+            cause = f"No stream of {urlsplit(above).path or '/'} can fill its placeholder."
             raise LeftOut(cause) if target.is_from_a_document else CannotSuggest(cause)
         learn = partial(self._called, target, self._options(target, parent, targets))
         endpoint, placeholders = (
@@ -132,7 +132,8 @@ class Connector:
         def name_for(word: str) -> str:
             own = _words(target.url, secrets) or [word]
             if parent:
-                return unused([f"{parent.stream.name}_{own[-1]}"], taken)
+                last = "details" if parent.stream.name.endswith(own[-1]) else own[-1]
+                return unused([f"{parent.stream.name}_{last}"], taken)
             # The shortest end of the path that no other URL has.
             ends = (own[-n:] for n in range(1, len(own) + 1))
             end = next((e for e in ends if all(o[-len(e) :] != e for o in others)), own)

@@ -46,7 +46,7 @@ class ClientCredentials(requests.auth.AuthBase):
         basic = "Basic " + template(f"({client.text} ~ ':' ~ {secret.text}) | base64encode")
         return {
             "type": "OAuthAuthenticator",
-            "token_refresh_endpoint": Request.of(self._url, {}, None, Login()).written(self._url),
+            "token_refresh_endpoint": Request.of(self._url, {}, None, login).written(self._url),
             "grant_type": "client_credentials",
             "client_id": as_literal(client),
             "client_secret": as_literal(secret),

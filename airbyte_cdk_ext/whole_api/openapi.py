@@ -12,7 +12,6 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 import referencing
-import yaml
 
 from ..manifest import files
 from ..manifest.loading import parse_manifest
@@ -26,7 +25,7 @@ from ..suggest.words import objects_in
 MOST_BYTES = files.MAX_MANIFEST_BYTES
 MOST_OPERATIONS = 50
 _DEEPEST_LIST, _MOST_SCHEMAS = 3, 500
-_NAMED_AS_ONE = re.compile(r"(?i)(openapi|swagger|api-docs|__api__)[^/]*/?$|\.ya?ml$")
+_NAMED_AS_ONE = re.compile(r"(?i)(^|/)(openapi|swagger|api-docs|__api__)(\.\w+)?/?$|\.ya?ml$")
 _VERSION = re.compile(r"""(?m)(^|")(openapi|swagger)"?\s*:\s*["']?[23]\.""")
 
 
@@ -224,9 +223,8 @@ class Document:
 def _parsed(text: str) -> Json:
     with suppress(ValueError, RecursionError):
         return json.loads(text)
-    with suppress(yaml.YAMLError):
-        return parse_manifest("the document", text).manifest if _VERSION.search(text) else None
-    return None
+    is_likely = _VERSION.search(text)
+    return is_likely and parse_manifest("the document", text, expands_references=False).manifest
 
 
 def _mapping(value: Json) -> JsonObject:

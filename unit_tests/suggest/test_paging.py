@@ -98,9 +98,13 @@ def by_last_key(call):
     return {"Items": orders, **({"LastEvaluatedKey": key} if goes_on(int(start) - 99) else {})}
 
 
-def with_a_longer_side_list(call):
-    start = given(call, "offset")
-    return {"total": 8, "orders": cut(start), "users": cut(start, [{"id": n} for n in range(20)])}
+def with_a_longer_side_list(hints, call):
+    start = given(call, "offset") or max(given(call, "page") - 1, 0) * SIZE
+    return {
+        **hints(start),
+        "orders": cut(start),
+        "users": cut(start, [{"id": n} for n in range(20)]),
+    }
 
 
 def with_a_short_page(call):
@@ -450,8 +454,17 @@ def test_tokens_that_never_end_are_refused():
         assert "still goes on after 20 empty pages" in run_suggest(server).err
 
 
-def test_a_side_list_goes_on_after_the_main_list_has_ended():
-    with running(with_a_longer_side_list) as server:
+@pytest.mark.parametrize(
+    "hints",
+    [
+        lambda start: {"total": 8, "offset": start},
+        lambda start: {"has_more": start < 17},
+        lambda start: {"total_pages": 7},
+    ],
+    ids=["total", "flag", "count of pages"],
+)
+def test_a_side_list_goes_on_after_the_main_list_has_ended(hints):
+    with running(partial(with_a_longer_side_list, hints)) as server:
         connector = suggested(server)
         assert connector.tables(connector.sync(server)) == [8, 20, 12, 1]
 
@@ -478,10 +491,11 @@ UNFOLLOWED = {
 
 
 @pytest.mark.parametrize(("reply", "path"), UNFOLLOWED.values(), ids=UNFOLLOWED)
-def test_a_hint_that_cannot_be_followed_fails_the_sync_while_it_is_there(reply, path):
+def test_a_hint_that_cannot_be_followed_fails_the_sync_while_it_is_there(reply, path, caplog):
     with running(lambda call: reply) as server:
         connector = suggested(server, path=path)
         assert "more pages" in connector.sync(server, may_fail=True).errors["orders"][1]
+        assert "2024-03-01" not in caplog.text
         server.answer = lambda call: {"orders": cut(6)} if type(reply) is dict else cut(6)
         assert len(connector.sync(server).records["orders"]) == 2
     assert "The API has more." in connector.said
@@ -515,3 +529,12 @@ def test_pages_that_fall_short_of_their_total_fail_the_sync(in_header):
         connector = suggested(server)
         assert "more pages" in connector.sync(server, may_fail=True).errors["orders"][1]
     assert "it ended after 8 records" in connector.said
+
+
+def test_status_400_ends_the_paging_only_with_the_words_that_were_seen_at_the_end():
+    words = {"error": "No such page."}
+    with running(numbered("page", 1, lambda o, page: o or Reply(words, status=400))) as server:
+        connector = suggested(server)
+        assert connector.tables(connector.sync(server)) == TABLES
+        words["error"] = "Paging is limited."
+        assert "orders" in connector.sync(server, may_fail=True).errors

@@ -293,3 +293,11 @@ def test_an_endpoint_with_one_page_today_pages_as_the_others_do(shop):
 def test_the_parents_key_alone_is_not_a_childs_key(shop):
     shop.answer.payments = {name: [{"order_id": name, "sum": 1}] for name in shop.answer.payments}
     assert "primary_key" not in connector_of(suggest(shop, CHILD)).streams[-1]
+
+
+def test_a_yaml_document_may_have_long_chains_of_references(shop):
+    whole = document()
+    chain = {n: {"items": {"$ref": f"#/components/schemas/S{n + 1}"}} for n in range(200)}
+    whole["components"]["schemas"] |= {f"S{n}": each for n, each in chain.items()}
+    shop.answer.document = yaml.safe_dump(whole)
+    assert tables(connector_of(suggest(shop, "/openapi.json")), shop) == WHOLE

@@ -270,6 +270,11 @@ class Envelope:
             return MorePages('its Link header (rel="next")')
         return None
 
+    def lists_beside(self) -> list[list[Json]]:
+        """Every list in the objects on the way to the list."""
+        values = (value for holder in self._holders for value in holder.value.values())
+        return [value for value in values if type(value) is list]
+
     def own_flags(self) -> list[Sign]:
         """The flags that are certainly about the list: no other list stands beside them."""
         holders = (each for each in self._holders if not each.is_inside_parent)

@@ -1,4 +1,4 @@
-"""`fail_if_all_ignored`: a stream whose every response is ignored has most likely a wrong URL."""
+"""What we add to an error handler's filters: `fail_if_all_ignored`, and failing without a body."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,10 +9,30 @@ from ..runtime import adapter
 from ..runtime.building.definitions import ALL_IGNORED_MARK
 from ..runtime.support import ExtractionError, about
 
+UNREAD_PAGES = "The API has more pages, which are not read."
 _ALL_IGNORED = (
     "The error_handler ignored every response, so the stream read nothing. Check the URL and the "
     "credentials. To accept that, remove fail_if_all_ignored from the requester."
 )
+
+
+def keeping_records_out_of_logs(response_filter: Any, model: Any) -> Any:
+    """The CDK logs the whole body of a response that fails. A page that shows more has records."""
+    is_about_paging = "FAIL" in str(model.action) and UNREAD_PAGES in (model.error_message or "")
+    if not is_about_paging:
+        return response_filter
+    return adapter.with_mixin(response_filter, _FailingAtOnce)
+
+
+class _FailingAtOnce:
+    """A mixin that comes before a filter's own class."""
+
+    def matches(self, response_or_exception: Any) -> Any:
+        stock: Any = super()
+        is_a_page = getattr(response_or_exception, "ok", False)
+        if is_a_page and (resolution := stock.matches(response_or_exception)):
+            raise ExtractionError(resolution.error_message, FailureType.config_error)
+        return None
 
 
 class IgnoredResponses:
