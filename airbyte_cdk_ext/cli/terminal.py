@@ -9,7 +9,8 @@ from typing import TextIO
 
 from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 from rich.console import Console
-from rich.status import Status
+from rich.live import Live
+from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
@@ -52,5 +53,6 @@ def say_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None
 @contextmanager
 def progress_line() -> Iterator[Callable[[str], None]]:
     """One line on standard error that is written over. It shows only on a terminal."""
-    with Status("", console=Console(stderr=True, quiet=not sys.stderr.isatty())) as status:
-        yield lambda text: status.update(Text(text))
+    spinner, console = Spinner("dots"), Console(stderr=True, quiet=not sys.stderr.isatty())
+    with Live(spinner, console=console, transient=True, redirect_stdout=False):
+        yield lambda text: spinner.update(text=Text(text))

@@ -30,6 +30,8 @@ from .paths.segments import render, string_for_a_path, texts_of
 from .support import OWNED, DefinitionError, Ownership, Problem, as_member, is_xml, refuse
 
 T = TypeVar("T")
+P = TypeVar("P")
+_SOURCES_NAMED = 8
 
 
 class Cleanups:
@@ -270,9 +272,6 @@ class Component:
         return BuildContext(Warnings(getattr(self, "message_repository", None)))
 
 
-P = TypeVar("P")
-
-
 class _Rendering(NamedTuple):
     template: InterpolatedString
     config: Config
@@ -370,9 +369,6 @@ def _views_of(root: object) -> Iterator[Iterable[object]]:
         elif isinstance(value, Decoder | Parser):
             yield vars(value).values()
             pending += (each for each in vars(value).values() if not isinstance(each, list))
-
-
-_SOURCES_NAMED = 8
 
 
 class ExtractorTraits(NamedTuple):

@@ -14,6 +14,33 @@ from .support import Json, JsonObject, quote
 # An XML attribute starts with "@".
 _ID_KEYS = ("id", "@id")
 _NOT_RECORDS = ("links", "link", "errors", "warnings", "notices")
+# OData's `Trips@odata.nextLink` and `@count`: the list's key or nothing, and then an annotation.
+_ANNOTATION = re.compile(r"(?:(.*)@(?:[\w.]+\.)?|odata\.)(nextLink|count)")
+_LINK = re.compile(r"https?://|/", re.IGNORECASE)
+# The Link header, by RFC 8288. The parser in `requests` stops at a "=" in a parameter's value, and
+# takes "next last" for one relation.
+_PARAMETER = r"""\s*;\s*([^\s=;,]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?"""
+_HEADER_ENTRY = re.compile(rf"<([^>]*)>((?:{_PARAMETER})*)")
+# Where an error has its own words, the likeliest first.
+_MESSAGE_KEYS = (
+    "message",
+    "errormessage",
+    "errordescription",
+    "faultstring",
+    "reason",
+    "info",
+    "msg",
+    "text",
+    "#text",
+    "title",
+    "description",
+    "error",
+    "errors",
+)
+# Often a stack trace, so it is quoted only when there are no other words.
+_LAST_RESORT = ("detail", "details")
+_SPELLINGS_OF_ERRORS = ("errors", "Errors", "ERRORS")
+_LONGEST_MESSAGE = 200
 
 
 @lru_cache(maxsize=8192)
@@ -131,13 +158,6 @@ CONVENTIONS = (
 # A Relay connection that is read from its end. This counts for an embedded list only.
 _PREVIOUS_PAGE = Convention(SignKind.flag, ("pageinfo", "haspreviouspage"))
 _FIRST_KEYS = frozenset(each.keys[0] for each in CONVENTIONS)
-# OData's `Trips@odata.nextLink` and `@count`: the list's key or nothing, and then an annotation.
-_ANNOTATION = re.compile(r"(?:(.*)@(?:[\w.]+\.)?|odata\.)(nextLink|count)")
-_LINK = re.compile(r"https?://|/", re.IGNORECASE)
-# The Link header, by RFC 8288. The parser in `requests` stops at a "=" in a parameter's value, and
-# takes "next last" for one relation.
-_PARAMETER = r"""\s*;\s*([^\s=;,]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?"""
-_HEADER_ENTRY = re.compile(rf"<([^>]*)>((?:{_PARAMETER})*)")
 
 
 class Sign(NamedTuple):
@@ -325,26 +345,6 @@ ERROR_KEYS: dict[str, Callable[[Json], bool]] = {
     "success": _is_false,
     "status": _is_a_failure,
 }
-# Where an error has its own words, the likeliest first.
-_MESSAGE_KEYS = (
-    "message",
-    "errormessage",
-    "errordescription",
-    "faultstring",
-    "reason",
-    "info",
-    "msg",
-    "text",
-    "#text",
-    "title",
-    "description",
-    "error",
-    "errors",
-)
-# Often a stack trace, so it is quoted only when there are no other words.
-_LAST_RESORT = ("detail", "details")
-_SPELLINGS_OF_ERRORS = ("errors", "Errors", "ERRORS")
-_LONGEST_MESSAGE = 200
 
 
 class ReportedErrors(NamedTuple):

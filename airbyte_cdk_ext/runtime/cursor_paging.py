@@ -30,6 +30,9 @@ from .support import MAPPINGS, ExtractionError, Json, is_overridden, unwrapped
 
 # A token is a sign only where there is no paginator.
 SIGNS_WITHOUT_TOKENS = (SignKind.flag, SignKind.link, SignKind.count)
+_LONGEST_POLL = 3600
+_WHOLE_ARRAY = "response_array"
+_CHECK_THE_TOKEN = "Check the paginator's cursor_value and page_token_option."
 
 
 def begin_slice(paginator: object) -> None:
@@ -129,11 +132,6 @@ def digest_of(response: requests.Response) -> Digest | None:
         return page_of(response).body.digest
     body = response.content
     return (len(body), zlib.crc32(body)) if isinstance(body, bytes) else None
-
-
-_LONGEST_POLL = 3600
-_WHOLE_ARRAY = "response_array"
-_CHECK_THE_TOKEN = "Check the paginator's cursor_value and page_token_option."
 
 
 @dataclass

@@ -14,6 +14,13 @@ from types import CodeType, ModuleType
 from typing import NamedTuple
 
 STOCK_STEPS = "AIRBYTE_CDK_EXT_STOCK_STEPS"
+_DECODERS = "declarative.decoders."
+_STEPS = "declarative.transformations."
+_SELECTOR = "declarative.extractors.record_selector:RecordSelector."
+_SOURCE = "concurrent_source.concurrent_source:ConcurrentSource."
+_RAW = "declarative.decoders.composite_raw_decoder:"
+# Where the methods come from that `dataclass` writes.
+_GENERATED = ("<string>", "dataclasses.py", "reprlib.py")
 
 
 class Replacement(NamedTuple):
@@ -25,12 +32,6 @@ class Replacement(NamedTuple):
     # Of a decoder or a parser: the attributes that our version honours.
     settings: str = ""
 
-
-_DECODERS = "declarative.decoders."
-_STEPS = "declarative.transformations."
-_SELECTOR = "declarative.extractors.record_selector:RecordSelector."
-_SOURCE = "concurrent_source.concurrent_source:ConcurrentSource."
-_RAW = "declarative.decoders.composite_raw_decoder:"
 
 REPLACED = {
     # Ours: cdk/interpolation
@@ -100,8 +101,6 @@ REPLACED = {
         f"{_RAW}CsvParser", {0x962DF9F7}, "delimiter encoding set_values_to_none"
     ),
 }
-# Where the methods come from that `dataclass` writes.
-_GENERATED = ("<string>", "dataclasses.py", "reprlib.py")
 # By name: the members of its classes and modules when they were last checked, and the verdict.
 _verdicts: dict[str, tuple[list[object], bool]] = {}
 

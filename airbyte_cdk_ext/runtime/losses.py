@@ -27,6 +27,9 @@ from .conventions import Sign
 from .support import ExtractionError, Json, JsonObject, about, iterate_with
 
 T = TypeVar("T")
+FAIL, WARN, IGNORE = OnLoss.fail, OnLoss.warn, OnLoss.ignore
+_PAGES, _LISTS, _PATHS = ("on_unread_pages",), ("on_truncation",), ("on_missing_path",)
+_ERRORS, _TRANSIENT = ("on_reported_errors",), FailureType.transient_error
 
 
 class Role(Enum):
@@ -157,9 +160,6 @@ def open_slices() -> dict[Hashable, SliceState]:
     return _open_slices.get({})
 
 
-FAIL, WARN, IGNORE = OnLoss.fail, OnLoss.warn, OnLoss.ignore
-
-
 class LossKind(Enum):
     unread_pages = auto()
     repeated_page = auto()
@@ -201,9 +201,6 @@ class Rule(NamedTuple):
     # The value of the first option that accepts the loss.
     accepted_by: str = "warn or ignore"
 
-
-_PAGES, _LISTS, _PATHS = ("on_unread_pages",), ("on_truncation",), ("on_missing_path",)
-_ERRORS, _TRANSIENT = ("on_reported_errors",), FailureType.transient_error
 
 RULES = {
     LossKind.unread_pages: Rule(_PAGES, shortens_a_fetch=True),

@@ -30,6 +30,12 @@ MAPPINGS = (dict, Mapping)
 TEXT_HINT = "To read the JSON that a string holds, list its path in json_text_paths."
 _LONGEST_NAME = 80
 _BARE_NAME = re.compile(r"[^\W\d][\w.-]*")
+MAX_NESTING = 32
+E = TypeVar("E", bound=Enum)
+T = TypeVar("T")
+V = TypeVar("V")
+D = TypeVar("D")
+IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 
 
 def about(stream: str | None, message: str) -> str:
@@ -157,9 +163,6 @@ def refuse(problems: Iterable[Problem]) -> None:
         raise DefinitionError(*found)
 
 
-MAX_NESTING = 32
-E = TypeVar("E", bound=Enum)
-
 TOO_DEEP = Problem(
     f"Extractors and expanders are nested more than {MAX_NESTING} deep.",
     "List the branches side by side, or cross several levels with one wildcard path.",
@@ -186,10 +189,6 @@ def is_overridden(component: object, method: str, original: object) -> bool:
     return getattr(getattr(component, method), "__func__", None) is not original
 
 
-T = TypeVar("T")
-V = TypeVar("V")
-
-
 def iterate_with(
     variable: ContextVar[V], value: V, start: Callable[[], Iterable[T]]
 ) -> Iterator[T]:
@@ -209,9 +208,6 @@ def iterate_with(
         yield item
 
 
-D = TypeVar("D")
-
-
 def is_xml(decoder: object) -> bool:
     return isinstance(unwrapped(decoder), XmlDecoder)
 
@@ -219,9 +215,6 @@ def is_xml(decoder: object) -> bool:
 def unwrapped(decoder: D) -> D | Decoder:
     """The decoder without the wrapper that the CDK puts around a paginator's decoder."""
     return decoder.decoder if isinstance(decoder, PaginationDecoderDecorator) else decoder
-
-
-IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 
 
 def copy_json(value: Json) -> Json:

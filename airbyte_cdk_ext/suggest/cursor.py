@@ -37,6 +37,7 @@ _PARSER = DatetimeParser()
 _DURATIONS = {timedelta(days=1): "P1D", timedelta(minutes=1): "PT1M", timedelta(seconds=1): "PT1S"}
 _MOST_PAGES_TRIED = 3
 _READS_ALL = "Each sync reads every page, and drops the old records."
+_UTC = "%Y-%m-%dT%H:%M:%SZ"
 
 
 @dataclass(frozen=True)
@@ -151,9 +152,6 @@ def _format_to_write(value: Json) -> str:
         utc = "+00:00" if ":" in zone else "+0000"
         return form.replace("%z", utc).replace("%f", "%_ms" if len(fraction) == 4 else "%f")
     return form
-
-
-_UTC = "%Y-%m-%dT%H:%M:%SZ"
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,14 @@ _SUCCESS = ("ok", "success", "succeeded", "200")
 # The most fields of any other name that a wrapper with a successful status may have.
 _MOST_OTHER_FIELDS = 3
 _MOST_NAMED = 12
+# Keys under which an API describes its records, or adds what they refer to.
+_SIDE_KEY = re.compile(
+    r"included?|includes|linked|references|meta(data)?|facets?|aggregations|filters|schema|columns|"
+    r"fields|errors|warnings|notices|args|params|sort|suggestions"
+)
+_PAGE_SIZE_KEY = re.compile(r"limit|perpage|pagesize|maxresults|size|count|total(count)?")
+# A list that leads by less than this is the main list only by a guess.
+_CLEAR_LEAD = 3
 
 
 def is_envelope(place: ValuesAtPath) -> bool:
@@ -170,16 +178,6 @@ def why_nothing(document: Json, is_xml: bool) -> str:
         "It has no list, and no object with an id. If the whole response is one record, use a "
         "DpathExtractor with field_path: []."
     )
-
-
-# Keys under which an API describes its records, or adds what they refer to.
-_SIDE_KEY = re.compile(
-    r"included?|includes|linked|references|meta(data)?|facets?|aggregations|filters|schema|columns|"
-    r"fields|errors|warnings|notices|args|params|sort|suggestions"
-)
-_PAGE_SIZE_KEY = re.compile(r"limit|perpage|pagesize|maxresults|size|count|total(count)?")
-# A list that leads by less than this is the main list only by a guess.
-_CLEAR_LEAD = 3
 
 
 def likeliest_first(roots: list[RecordList], document: Json) -> Choice[list[RecordList]]:

@@ -17,6 +17,10 @@ from .request import Request
 from .words import Keys, keys_of, objects_in, unused
 from .writing import Shared, are_plain, as_segments, template, to_do
 
+_CONCURRENT_FETCHES = 4
+INCLUDED = ("included",)
+_REFERENCES = ("relationships", "*", "data")
+
 
 @dataclass(frozen=True)
 class ListLevel:
@@ -157,9 +161,6 @@ def _names_are_distinct(pairs: RecordList, name: str) -> bool:
     return all(len({pair[name] for pair in group if pair}) == len(group) for group in pairs.groups)
 
 
-_CONCURRENT_FETCHES = 4
-
-
 class _SignInParent(NamedTuple):
     sign: Sign
     # From the parent to the object that has the sign, and one such parent.
@@ -275,10 +276,6 @@ def _retriever(
         },
         "paginator": paginator,
     }
-
-
-INCLUDED = ("included",)
-_REFERENCES = ("relationships", "*", "data")
 
 
 @dataclass(frozen=True)

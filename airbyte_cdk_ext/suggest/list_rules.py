@@ -39,6 +39,7 @@ _NAME_WORDS = ("name", "title", "label", "text", "id")
 _NAMES_WORD = re.compile(r"column|cols|header|field|head$|names")
 _DEEPEST_NAMES = 3
 _MOST_PLACES = 100
+_EDGE_KEYS = {"node", "cursor", "__typename"}
 
 
 class ColumnNames(NamedTuple):
@@ -193,7 +194,6 @@ def _as_names(keys: Keys, entries: list[Json]) -> Iterator[ColumnNames]:
 
 
 Rule = Callable[[ValuesAtPath], RecordList | None]
-_EDGE_KEYS = {"node", "cursor", "__typename"}
 
 
 def relay_edges(place: ValuesAtPath) -> RecordList | None:

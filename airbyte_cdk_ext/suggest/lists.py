@@ -22,6 +22,8 @@ from .list_shapes import (
 from .words import Keys, are_alike, id_keys, objects_in, words_of
 from .writing import are_plain
 
+_PAIR_NAME = re.compile(r"(.*_)?(name|key)|field|label|attribute|property")
+
 
 @dataclass(frozen=True, eq=False)
 class ListNode:
@@ -145,9 +147,6 @@ def _tree_nodes(roots: list[Json], children: Keys) -> Iterator[Json]:
         below = follow(node, children)
         nodes += below if type(below) is list else [below] if type(below) is dict and below else []
     return (node for node in nodes if node is not None)
-
-
-_PAIR_NAME = re.compile(r"(.*_)?(name|key)|field|label|attribute|property")
 
 
 def pair_keys(records: RecordList) -> tuple[str, str] | None:

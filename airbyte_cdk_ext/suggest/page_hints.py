@@ -221,7 +221,7 @@ class Hints:
             return (f"{hint.name} says that there is more", hint.says(True)) if says_more else None
         tokens = (e for e in self.tokens() if _SURELY_A_TOKEN.search(words_of(" ".join(e.keys))))
         for each in (*self.links(), *tokens) if is_first and not total else ():
-            if each.value not in (None, "", 0, "0"):
+            if each.value not in (None, "", 0, "0", -1, "-1"):
                 return f"{each.name} leads to another page", each.expression
         if is_first and length and pages and pages.value > 1:
             return f"{pages.name} counts several pages", f"{pages.expression} | int > 1"

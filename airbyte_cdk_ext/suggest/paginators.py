@@ -252,7 +252,7 @@ def _token(score: int, token: Hint, place: Parameter, hints: Hints, request: Req
     stays_text = type(value) is str and (place.is_in_body or not survives_rendering(value))
     request, option = _sending(request, place)
     strategy = _cursor(template(f"{text} | tojson" if stays_text else text))
-    stops = (f"({text} or 0) in [0, '0']", *_stops_of(hints))
+    stops = (f"({text} or 0) in [0, '0', -1, '-1']", *_stops_of(hints))
     name = f"{token.name}, sent as {place}"
     return Candidate(score, name, request, strategy, option, stops, place, token)
 

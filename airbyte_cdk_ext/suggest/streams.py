@@ -28,6 +28,20 @@ _KNOWN_LOSSES = (
     LossKind.absent_path,
     LossKind.absent_nested_list,
 )
+# In a manifest, the CDK would act on these keys.
+_RESERVED = ("$ref", "$parameters")
+_TYPE_NAMES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
+_DATE = r"[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
+_TIME = r"T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?"
+_FORMATS = (
+    (re.compile(rf"{_DATE}{_TIME}(Z|[+-]\d\d:?\d\d)"), {"format": "date-time"}),
+    (
+        re.compile(_DATE + _TIME),
+        {"format": "date-time", "airbyte_type": "timestamp_without_timezone"},
+    ),
+    (re.compile(_DATE), {"format": "date"}),
+)
+_LARGEST_INTEGER = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -170,22 +184,6 @@ def _notes_on(node: ListNode, stream: Stream) -> Iterator[str]:
             f"In {stream.name}, these fields were always null, and so have no type: "
             f"{named(map(repr, nulls))}."
         )
-
-
-# In a manifest, the CDK would act on these keys.
-_RESERVED = ("$ref", "$parameters")
-_TYPE_NAMES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
-_DATE = r"[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
-_TIME = r"T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?"
-_FORMATS = (
-    (re.compile(rf"{_DATE}{_TIME}(Z|[+-]\d\d:?\d\d)"), {"format": "date-time"}),
-    (
-        re.compile(_DATE + _TIME),
-        {"format": "date-time", "airbyte_type": "timestamp_without_timezone"},
-    ),
-    (re.compile(_DATE), {"format": "date"}),
-)
-_LARGEST_INTEGER = 2**63 - 1
 
 
 def columns_of(records: Iterable[JsonObject]) -> dict[str, list[Json]]:

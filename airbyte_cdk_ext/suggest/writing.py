@@ -20,6 +20,12 @@ _TO_ESCAPE = re.compile(r"[*?\[{\n\r]|^#")
 _LINE_BREAK = "[\t-\x0e]"
 # The CDK refuses any text with `stream_state` in it, and acts on the two keys with a dollar sign.
 _NOT_LITERAL = re.compile(r"[\n\r]|\{[{%#]|^#/|stream_state|^\$(ref|parameters)$|^$")
+_WIDTH = 100
+_LOOKS_PLAIN = re.compile(r"[$A-Za-z_][\w./-]*( [\w./-]+)*|\d+\.\d+\.\d+", re.ASCII)
+_OTHER_TYPES = ("null", "true", "false", "yes", "no", "on", "off")
+# YAML takes a longer key only after a question mark.
+_LONGEST_KEY = 1000
+T = TypeVar("T")
 
 
 def as_segments(keys: Keys) -> list[str]:
@@ -88,13 +94,6 @@ def lookup(root: str, keys: Keys) -> str:
 
 def template(expression: str) -> str:
     return f"{{{{ {expression} }}}}"
-
-
-_WIDTH = 100
-_LOOKS_PLAIN = re.compile(r"[$A-Za-z_][\w./-]*( [\w./-]+)*|\d+\.\d+\.\d+", re.ASCII)
-_OTHER_TYPES = ("null", "true", "false", "yes", "no", "on", "off")
-# YAML takes a longer key only after a question mark.
-_LONGEST_KEY = 1000
 
 
 @dataclass(frozen=True)
@@ -197,9 +196,6 @@ def inline(value: Json) -> str:
         return value
     options: Json = {"allow_unicode": value.isprintable(), "width": float("inf")}
     return str(yaml.safe_dump(value, default_style='"', **options)).rstrip("\n")
-
-
-T = TypeVar("T")
 
 
 class Certainty(Enum):

@@ -187,6 +187,7 @@ APIS = {
     "a token that stays at the end": case(token_that_stays, requests=4),
     "empty pages in the middle": case(in_steps(ORDERS[:3], *[[]] * 4, ORDERS[3:]), requests=6),
     "empty pages at the start": case(in_steps([], [], ORDERS[:3], ORDERS[3:]), requests=4),
+    "a token of -1": case(tokened("cursor", lambda o, t: {"orders": o, "next_cursor": t or -1})),
     "a token of 0": case(tokened("cursor", lambda o, t: {"orders": o, "next_cursor": t or "0"})),
     "a token in NextPageToken": case(
         tokened("pageToken", lambda o, t: Reply(o, headers={"NextPageToken": t} if t else {}))

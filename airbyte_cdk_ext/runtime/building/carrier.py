@@ -55,6 +55,10 @@ _EMPTY_DROPPED = (
     "An empty record, {}, was dropped, because this CDK would take it for the end of the sync. To "
     "keep such records, give them a field with AddFields and make the bundle again."
 )
+# The role for each value of `used_for`. A stock factory does not tell a custom component where it
+# stands, so the bundle writes that into the carrier.
+_ROLES = {None: Role.stream, "records": Role.stream, "downloads": Role.stream, "values": Role.other}
+_CUSTOM_STRATEGY = "CustomPaginationStrategy"
 
 
 def fit_for_stock(
@@ -109,12 +113,6 @@ def _fails_when_used_as_object(record: Json, extractor: RecordExtractor) -> Any:
 
     methods = {"keys": refuse_it, "__setitem__": refuse_it}
     return type(type(record).__name__, (type(record),), methods)(record)
-
-
-# The role for each value of `used_for`. A stock factory does not tell a custom component where it
-# stands, so the bundle writes that into the carrier.
-_ROLES = {None: Role.stream, "records": Role.stream, "downloads": Role.stream, "values": Role.other}
-_CUSTOM_STRATEGY = "CustomPaginationStrategy"
 
 
 @dataclass

@@ -33,6 +33,38 @@ PARAMETERS = "$parameters"
 MISSHAPEN_PARAMETERS = Problem(
     f"{PARAMETERS} is not an object.", "Give it names and values, or remove it."
 )
+CARRIER = "airbyte_cdk_ext.Extractor"
+# The keys that lead from a carrier to the extractor that it holds.
+INTO_CARRIER = ("definition", "extractor")
+# The classes of `carrier.py` that a bundle's components.py offers. Each gets CLASS_PREFIX there.
+BUNDLED_CLASSES = (
+    "Extractor",
+    "NestedComponent",
+    "OffsetIncrement",
+    "PageIncrement",
+    "CursorPagination",
+)
+SHARING_MARK = "airbyte_cdk_ext.share_responses"
+ALL_IGNORED_MARK = "airbyte_cdk_ext.fail_if_all_ignored"
+CLASS_PREFIX = "CdkExt"
+EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
+# These hold plain data, in which anything may look like a component.
+DATA_FIELDS = frozenset(
+    {
+        PARAMETERS,
+        "components_mapping",
+        "connection_specification",
+        "definitions",
+        "metadata",
+        "request_body",
+        "request_body_data",
+        "request_body_json",
+        "request_headers",
+        "schema",
+        "schemas",
+        "stream_parameters",
+    }
+)
 
 
 @cache
@@ -189,38 +221,6 @@ def _is_incomplete(node: Node) -> bool:
     )
 
 
-CARRIER = "airbyte_cdk_ext.Extractor"
-# The keys that lead from a carrier to the extractor that it holds.
-INTO_CARRIER = ("definition", "extractor")
-# The classes of `carrier.py` that a bundle's components.py offers. Each gets CLASS_PREFIX there.
-BUNDLED_CLASSES = (
-    "Extractor",
-    "NestedComponent",
-    "OffsetIncrement",
-    "PageIncrement",
-    "CursorPagination",
-)
-SHARING_MARK = "airbyte_cdk_ext.share_responses"
-ALL_IGNORED_MARK = "airbyte_cdk_ext.fail_if_all_ignored"
-CLASS_PREFIX = "CdkExt"
-EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
-# These hold plain data, in which anything may look like a component.
-DATA_FIELDS = frozenset(
-    {
-        PARAMETERS,
-        "components_mapping",
-        "connection_specification",
-        "definitions",
-        "metadata",
-        "request_body",
-        "request_body_data",
-        "request_body_json",
-        "request_headers",
-        "schema",
-        "schemas",
-        "stream_parameters",
-    }
-)
 # Takes a component and the name of one of its fields. Returns a new value for the field, or None to
 # look inside the field's value.
 Rewrite = Callable[[Mapping[str, Json], str], Json]

@@ -29,6 +29,11 @@ Documents = Iterator[Json]
 FileReader = Callable[[Any, str | None, BodyReport], Documents]
 # Of a body without the list at items_path: the bytes kept in memory, and the JSON events described.
 _BYTES_KEPT, _EVENTS_KEPT = 2**20, 100_000
+_CHUNK = 32 * 1024
+_GZIP = b"\x1f\x8b"
+# A gzipped file may be gzipped again for transport.
+_MOST_GZIP_LAYERS = 2
+_MOST_READ_AHEAD = 16 * 2**20
 
 
 class _File(NamedTuple):
@@ -198,13 +203,6 @@ _FORMATS: dict[str, Callable[[_File], Documents]] = {
     "JsonLineParser": _json_lines,
     "JsonParser": _json,
 }
-
-
-_CHUNK = 32 * 1024
-_GZIP = b"\x1f\x8b"
-# A gzipped file may be gzipped again for transport.
-_MOST_GZIP_LAYERS = 2
-_MOST_READ_AHEAD = 16 * 2**20
 
 
 class ResponseBytes(io.RawIOBase):

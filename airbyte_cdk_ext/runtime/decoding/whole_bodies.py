@@ -30,6 +30,16 @@ _WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
 _UNFINISHED_NUMBER = re.compile(r"(?<=\d)(\.|[eE][+-]?)\Z")
 _UNFINISHED_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?\Z")
 _PAST_64_BITS = re.compile(r"\d{19}")
+_ENDS_EARLY = {
+    expat.errors.codes[message]
+    for message in (
+        expat.errors.XML_ERROR_NO_ELEMENTS,
+        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+        expat.errors.XML_ERROR_PARTIAL_CHAR,
+        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
+    )
+}
+_DECLARED = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
 
 
 def _exact_parser() -> Callable[[bytes | str], Json]:
@@ -131,18 +141,6 @@ def _why_unreadable(start: bytes, error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
         return f"it is not {error.encoding.upper()}, at byte {error.start}"
     return "a number is too long"
-
-
-_ENDS_EARLY = {
-    expat.errors.codes[message]
-    for message in (
-        expat.errors.XML_ERROR_NO_ELEMENTS,
-        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
-        expat.errors.XML_ERROR_PARTIAL_CHAR,
-        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
-    )
-}
-_DECLARED = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
 
 
 def read_xml(response: requests.Response, report: BodyReport) -> Json:

@@ -40,6 +40,12 @@ _METHODS_THAT_MAY_LOG_IN = (
     "get_request_body_json",
     "refresh_and_set_access_token",
 )
+# A fetch waits when it holds this many items that have not been read yet.
+_MOST_ITEMS_HELD = 500
+# A request cannot be interrupted. Past this many seconds, its thread is left to end by itself.
+_LONGEST_WAIT_AT_THE_END = 10
+# This limit keeps a streamed page out of memory when few of its parents need a fetch.
+_MOST_PARENTS_AHEAD = 1000
 
 
 class FetchThread(NamedTuple):
@@ -101,12 +107,6 @@ def _for_one_thread_at_a_time(authenticator: object) -> object:
     names = [name for name in _METHODS_THAT_MAY_LOG_IN if name in dir(own_class)]
     methods = {name: with_lock(getattr(own_class, name)) for name in names}
     return adapter.recast(authenticator, type(own_class.__name__, (own_class,), methods))
-
-
-# A fetch waits when it holds this many items that have not been read yet.
-_MOST_ITEMS_HELD = 500
-# A request cannot be interrupted. Past this many seconds, its thread is left to end by itself.
-_LONGEST_WAIT_AT_THE_END = 10
 
 
 class _PooledFetch:
@@ -202,10 +202,6 @@ class FetchPool:
             yield from items
         if fetch.error is not None:
             raise fetch.error
-
-
-# This limit keeps a streamed page out of memory when few of its parents need a fetch.
-_MOST_PARENTS_AHEAD = 1000
 
 
 def fetching_ahead(level: Level, cleanups: Cleanups) -> Expansion:

@@ -34,6 +34,9 @@ SOURCE = PathOption(
     "parent_path", one_place=True, may_be_empty=False, may_miss=True, kept_as="_parent_path"
 )
 TARGET = PathOption("record_path", one_place=True, may_be_empty=False, kept_as="_record_path")
+ORIGINAL_RECORD = "original_record"
+DEFAULT_VALUE_FIELD = "value"
+_ALSO_IN_STOCK = {"parent_fields", "remain_original_record"}
 
 
 @dataclass
@@ -72,10 +75,6 @@ class ParentFieldPath(Component):
     ) -> None:
         value = copy_json(SOURCE.resolve(self).first(parent_record))
         write_field(child_record, TARGET.resolve(self), value)
-
-
-ORIGINAL_RECORD = "original_record"
-DEFAULT_VALUE_FIELD = "value"
 
 
 class ValueTaken(NamedTuple):
@@ -249,9 +248,6 @@ def _run_copy_onto(field: ParentFieldPath) -> ParentCopier:
 
 
 _KEEP_ORIGINAL = _write_field(compile_path(()), compile_path((ORIGINAL_RECORD,)))
-
-
-_ALSO_IN_STOCK = {"parent_fields", "remain_original_record"}
 
 
 @dataclass(frozen=True)

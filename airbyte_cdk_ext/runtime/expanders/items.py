@@ -21,6 +21,9 @@ from .inheritance import Fields, Writers
 LevelPaths = Sequence[tuple[str, Path]]
 # Some parents, and the fields that the outer levels attach to all of their records.
 ParentGroup = tuple[Iterable[Json], Fields]
+# HAL keeps a list under this key, and the signs beside this key.
+_HAL_LISTS = "_embedded"
+_MOST_KEYS_CACHED = 10_000
 
 
 class Fetch(NamedTuple):
@@ -88,11 +91,6 @@ class Expansion(ABC):
     @abstractmethod
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
         """Counts the items that these parents embed, without emitting them."""
-
-
-# HAL keeps a list under this key, and the signs beside this key.
-_HAL_LISTS = "_embedded"
-_MOST_KEYS_CACHED = 10_000
 
 
 def option_for(sign: Sign) -> str:

@@ -23,6 +23,8 @@ _NAMINGS = ("column_name", "column_names", "column_names_path")
 _NAMES = PathOption("column_names_path")
 _VALUES = PathOption("values_path")
 _TARGET = PathOption("record_path", one_place=True)
+_TABLES = PathOption("field_path")
+_ROWS = PathOption("rows_path")
 
 
 @dataclass(kw_only=True)
@@ -79,10 +81,6 @@ class TableColumns(Component):
             return
         if self.column_names is not None and not self.column_names:
             yield Problem("column_names cannot be empty.", "Name at least one column.", at)
-
-
-_TABLES = PathOption("field_path")
-_ROWS = PathOption("rows_path")
 
 
 @dataclass(kw_only=True)

@@ -28,6 +28,8 @@ from ..support import (
 )
 from .dpath_extractor import PathReader
 
+_HERE = compile_path(())
+
 
 class TableCounts(LevelCounts):
     # The number of rows that are the header, or lie above it.
@@ -100,9 +102,6 @@ def rows_up_to_header(rows: Iterator[Json], names: Sequence[str] | None) -> tupl
         if any_is_filled and (not names or set(names) <= set(map(as_name, cells))):
             return taken, row, True
     return taken, None, any_is_filled
-
-
-_HERE = compile_path(())
 
 
 @dataclass(frozen=True)

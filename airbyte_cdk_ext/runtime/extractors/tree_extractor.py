@@ -30,6 +30,11 @@ from .plan import Reader
 
 _ROOTS = PathOption("field_path")
 _CHILDREN = PathOption("children_path", one_place=True, may_be_empty=False, may_miss=True)
+# The number of records in a batch. A larger batch is faster, but holds more copies of parents'
+# values.
+_BATCH = 256
+# The values that a node without children may have at `children_path`.
+_NOTHING: tuple[Json, ...] = (None, "", [], {})
 
 
 @dataclass(kw_only=True)
@@ -78,13 +83,6 @@ class TreeExtractor(BaseExtractor):
             record_ways=(path.names,),
             regroups=True,
         )
-
-
-# The number of records in a batch. A larger batch is faster, but holds more copies of parents'
-# values.
-_BATCH = 256
-# The values that a node without children may have at `children_path`.
-_NOTHING: tuple[Json, ...] = (None, "", [], {})
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from ..conventions import Sign, SignKind, id_of, next_link_in, sign_of_more, sig
 from ..paths import Path, PathResult
 from ..support import Json, JsonObject, spell
 
+_LINK_HEADER = Sign(SignKind.link, ("Link",), says_more=True)
+
 
 class Counts(ABC):
     """What an extractor found on a page.
@@ -201,9 +203,6 @@ class CustomCounts(Counts):
                 self.dropped += 1
             else:
                 yield record
-
-
-_LINK_HEADER = Sign(SignKind.link, ("Link",), says_more=True)
 
 
 class MorePages(NamedTuple):

@@ -42,6 +42,8 @@ from .template_reads import parts_read
 # The keys that lead to the object in which a body reports errors, and that object. For JSON it is
 # the whole body. For XML it is the root element, or the SOAP body.
 BodyTop = tuple[tuple[str, ...], Json]
+# By module, so that a bundle and the installed package each keep their own.
+_ATTRIBUTE = __name__
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,6 @@ DocumentStage = Callable[[list[Json]], None]
 # Is told of each parent once its records have been given: the fields that those records inherit,
 # whether the parent's list was whole, and the depth of the expander.
 OnParent = Callable[[JsonObject, bool, int], None]
-# By module, so that a bundle and the installed package each keep their own.
-_ATTRIBUTE = __name__
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from .segments import ONLY_CHILD, Descent, SegmentMatcher, Star, XmlStar, matche
 
 Location = tuple[Json, ...]
 _EVERY_CHILD = Star("*")
+_END = object()
 
 
 class Path:
@@ -230,7 +231,6 @@ def follow(value: Json, keys: tuple[Json, ...]) -> Json:
 
 # A tree of paths, by segment. None stands for any segment that is not one certain key.
 _Tree = dict[Json, Json]
-_END = object()
 
 
 def overlaps_a_later_group(groups: Sequence[Sequence[Path]]) -> list[bool]:

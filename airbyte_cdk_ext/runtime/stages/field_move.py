@@ -14,6 +14,11 @@ from ..support import MAPPINGS, Json, JsonObject, Problem, copy_json, free_name,
 from . import RecordChange, RecordStage
 from .record_lookup import key_text
 
+_SOURCE = PathOption("source_path", may_miss=True)
+_TARGET = PathOption("record_path", one_place=True, may_end_in_star=True)
+_PAIR_NAME = PathOption("pair_name_path", one_place=True, may_be_empty=False, may_miss=True)
+_PAIR_VALUE = PathOption("pair_value_path", one_place=True, may_miss=True)
+
 
 @dataclass(frozen=True)
 class Pairs:
@@ -199,12 +204,6 @@ class KeyedMove(NamingMove):
         gives_lists = len(source.wildcards) > 1 or source.descends or len(by_key) < len(found)
         fields = {key: each if gives_lists else each[0] for key, each in by_key.items()}
         return fields, {at[0] for at, _ in found}
-
-
-_SOURCE = PathOption("source_path", may_miss=True)
-_TARGET = PathOption("record_path", one_place=True, may_end_in_star=True)
-_PAIR_NAME = PathOption("pair_name_path", one_place=True, may_be_empty=False, may_miss=True)
-_PAIR_VALUE = PathOption("pair_value_path", one_place=True, may_miss=True)
 
 
 @dataclass(kw_only=True)

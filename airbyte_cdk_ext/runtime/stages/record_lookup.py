@@ -13,6 +13,12 @@ from ..paths import Parameters, Path, writer_for
 from ..support import MAPPINGS, SEQUENCES, Json, JsonObject, as_name, copier_for
 from . import RecordChange, RecordStage
 
+_CANDIDATES = PathOption("lookup_path", one_place=True, may_miss=True)
+_VALUE = PathOption("lookup_value_path", one_place=True, may_miss=True)
+_TARGET = PathOption("record_path", one_place=True, may_be_empty=False)
+_KEYS = PathOption("lookup_key_paths", one_place=True, is_list=True, may_miss=True)
+_REFERENCES = PathOption("reference_path", may_miss=True)
+
 
 class CandidateIndex:
     def __init__(self, candidates: Json, key_paths: Sequence[Path], value_path: Path) -> None:
@@ -80,13 +86,6 @@ def _key_reader(key_paths: Sequence[Path]) -> Callable[[Json], Json]:
         return parts
 
     return read_directly
-
-
-_CANDIDATES = PathOption("lookup_path", one_place=True, may_miss=True)
-_VALUE = PathOption("lookup_value_path", one_place=True, may_miss=True)
-_TARGET = PathOption("record_path", one_place=True, may_be_empty=False)
-_KEYS = PathOption("lookup_key_paths", one_place=True, is_list=True, may_miss=True)
-_REFERENCES = PathOption("reference_path", may_miss=True)
 
 
 @dataclass(kw_only=True)
