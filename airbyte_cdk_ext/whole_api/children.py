@@ -17,6 +17,7 @@ from ..suggest.words import is_id_word, singular, unused, words_of
 from ..suggest.writing import Certainty, Choice, as_literal, quoted, template
 
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
+_NO_VALUES = (None, "", ".", "..")
 # To learn a child endpoint: the most parents to call, and the most that have records.
 _MOST_PARENTS, _MOST_WITH_RECORDS = 100, 5
 
@@ -58,7 +59,7 @@ def child_of(
     carried = list(dict.fromkeys([fields[-1], *fields, *key]))
     reads = {name: f"stream_slice.extra_fields[{quoted(name)}]" for name in carried[1:]}
     reads[carried[0]] = f"stream_slice[{quoted(carried[0])}]"
-    records = (e for e in parent.stream.records if all(e.get(n) is not None for n in carried))
+    records = (e for e in parent.stream.records if all(e.get(n) not in _NO_VALUES for n in carried))
     partitions = ({name: each[name] for name in carried} for each in records)
     samples = _samples((_filled(request, fields, reads, each) for each in partitions), learn)
     added = {name: _name_in_child(name, parent, samples) for name in carried}
@@ -112,7 +113,10 @@ def _filled(
     for position, segment in enumerate(request.address.split("/")):
         texts = PLACEHOLDER.split(segment)[::2]
         for text in texts[1:]:
-            value = template(f"{reads[next(in_manifest)]} | urlencode | replace('/', '%2F')")
+            read = reads[field := next(in_manifest)]
+            # No URL can hold these three ids, which would lead to another endpoint.
+            guard = f" if {read} not in ['', '.', '..'] else '%252E'" * (type(values[field]) is str)
+            value = template(f"{read} | urlencode | replace('/', '%2F'){guard}")
             start = segments.get(position, quote(texts[0], safe="()'%:=,"))
             segments[position] = start + value + quote(text, safe="()'%:=,")
     return replace(request, address=address, segments=segments, partition=values)

@@ -301,3 +301,9 @@ def test_a_yaml_document_may_have_long_chains_of_references(shop):
     whole["components"]["schemas"] |= {f"S{n}": each for n, each in chain.items()}
     shop.answer.document = yaml.safe_dump(whole)
     assert tables(connector_of(suggest(shop, "/openapi.json")), shop) == WHOLE
+
+
+def test_an_id_of_two_dots_leads_to_no_other_endpoint(shop):
+    shop.answer.orders.insert(0, {"id": ".."})
+    assert tables(connector_of(suggest(shop, CHILD)), shop)["orders_payments"] == 9
+    assert [path for path in shop.paths() if not path.startswith("/orders")] == []
