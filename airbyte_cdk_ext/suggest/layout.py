@@ -113,10 +113,9 @@ def layouts_of(
         key = _key_of(node.records, parent, wishes.key if is_main else (), bool(cursor.in_item))
         in_item = cursor.in_item if is_main else None
         layout = _layout(node.records, stream, singular(word), parent, names, in_item, key)
-        is_beside_main = not above and node is not nodes[0]
-        layouts[node] = (
-            _with_cursor_of_page(layout, node.records, cursor, names) if is_beside_main else layout
-        )
+        if not (parent or is_main):
+            layout = _with_cursor_of_page(layout, node.records, cursor, names)
+        layouts[node] = layout
     return layouts
 
 

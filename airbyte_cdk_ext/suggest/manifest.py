@@ -156,11 +156,13 @@ def _own_paging(records: RecordList, main: RecordList) -> dict[Json, Json]:
     if tuple(holder) == main.place.keys[: len(holder)]:
         return {}
     sign = sign_of_more(signs_beside(records.place.holders[-1], key, len(records.items)))
+    if sign is None:
+        return {}
     remark = (
         f"Give the stream of {spell(records.place.keys)} a paginator of its own: "
-        f"{spell((*holder, *sign.keys)) if sign else ''} says that this list has more items."
+        f"{spell((*holder, *sign.keys))} says that this list has more items."
     )
-    return to_do(remark) | {"paginator": {"type": "NoPagination"}} if sign else {}
+    return to_do(remark) | {"paginator": {"type": "NoPagination"}}
 
 
 def _page_options(endpoint: Endpoint) -> JsonObject:

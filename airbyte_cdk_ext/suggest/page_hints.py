@@ -28,6 +28,8 @@ _TOTAL = re.compile(
 )
 _TOTAL_PAGES = re.compile(r"(total|num|nb)?pages|(total)?pagecount|(last|total)page")
 _ABOUT_PAGES = re.compile(r"meta|pag|info|cursor|result|response")
+# What some APIs send in place of a token on their last page.
+NO_TOKEN = [0, "0", -1, "-1"]
 PAGE_NAME = re.compile(r"(current)?page(number|num|no|index)?")
 OFFSET_NAME = re.compile(r"(page)?offset|start(at|index|position)?|skip|from")
 SIZE_NAME = re.compile(r"(page)?(limit|size)|top|perpage|maxresults|take|rows|count|first")
@@ -55,6 +57,11 @@ class PagedList:
     # Where an item has its id, if it has one.
     id_keys: Keys | None = None
     is_one_record: bool = False
+
+    @property
+    def expression(self) -> str:
+        """The list, in a cursor_value. `response` is only the first element of an array."""
+        return lookup("response", self.keys) if self.keys else "response_array"
 
     @classmethod
     def of(cls, records: RecordList, every_list: list[RecordList]) -> "PagedList":
@@ -84,6 +91,11 @@ class Hint(NamedTuple):
     @property
     def is_in_body(self) -> bool:
         return "response" in self.expression.partition(".get(")[0]
+
+    def exceeds(self, count: int) -> tuple[str, str]:
+        """For a total: the words, and the condition, for its being above this count."""
+        condition = f"{self.expression} | int > {count}"
+        return f"the response counts {self.value} records in all", condition
 
     def says(self, more: bool) -> str:
         """For a flag, whose `value` is the one that means "more". An absent flag says nothing."""
@@ -147,7 +159,7 @@ class Hints:
                 flags += ((each._replace(value=m), flag == m) for n, m in names if n.fullmatch(key))
         return max(flags, key=lambda pair: pair[1], default=None)
 
-    @property
+    @cached_property
     def total(self) -> Hint | None:
         """How many records the whole list has. A plain `count` is often that of this page."""
         totals, length = [], len(self.items)
@@ -163,7 +175,7 @@ class Hints:
                 totals.append(each)
         return max(totals, key=lambda each: each.value > length, default=None)
 
-    @property
+    @cached_property
     def total_pages(self) -> Hint | None:
         counts = self.numbers(_TOTAL_PAGES)
         is_of_items = "pagecount", len(self.items)
@@ -213,15 +225,13 @@ class Hints:
         """Why more than `count` records are to be expected, and the condition that shows it."""
         total, pages, length = self.total, self.total_pages, len(self.items)
         if total and total.value > count:
-            return f"the response counts {total.value} records in all", (
-                f"{total.expression} | int > {count}"
-            )
+            return total.exceeds(count)
         if self.flag:
             hint, says_more = self.flag
             return (f"{hint.name} says that there is more", hint.says(True)) if says_more else None
         tokens = (e for e in self.tokens() if _SURELY_A_TOKEN.search(words_of(" ".join(e.keys))))
         for each in (*self.links(), *tokens) if is_first and not total else ():
-            if each.value not in (None, "", 0, "0", -1, "-1"):
+            if each.value not in (None, "", *NO_TOKEN):
                 return f"{each.name} leads to another page", each.expression
         if is_first and length and pages and pages.value > 1:
             return f"{pages.name} counts several pages", f"{pages.expression} | int > 1"

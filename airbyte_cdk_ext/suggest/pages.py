@@ -120,17 +120,18 @@ class Walk:
         # The pages that had new records.
         self.filled: list[Hints] = []
         self._was_known = False
-        self.refused: Response | None = None
         self.identities: set[str] = set()
-        # `status` and `refusal` are those of the response that ended the walk.
-        self.ending, self.status, self.refusal = Ending.last_page, 0, ""
+        self.ending = Ending.last_page
+        # The response that ended the walk with an error, and what to say of that response.
+        self.refused: Response | None = None
+        self.refusal = ""
         paginator = {"paginator": candidate.paginator()} if candidate.strategy else {}
         fields = api.body_format.retriever_fields() | paginator
         api.caller.send_pages(candidate.request, fields, list(api.paged.path.texts), self._send)
 
     @property
-    def count(self) -> int:
-        return sum(len(page.items) for page in self.pages)
+    def status(self) -> int:
+        return self.refused.status if self.refused else 0
 
     def _send(self, request: requests.PreparedRequest) -> requests.Response:
         identity, caller = calls.identity_of(request), self._api.caller
@@ -140,7 +141,7 @@ class Walk:
         if self._is_enough(self) or (size > calls.MOST_BYTES and not self._is_trial):
             raise self._end(Ending.enough)
         total = self.pages[0].total if self.pages else None
-        most = 2 if total and self.count >= total.value else _MOST_EMPTY_PAGES
+        most = 2 if total and _count_of(self.pages) >= total.value else _MOST_EMPTY_PAGES
         if sum(not page.items for page in self.pages[-most:]) == most:
             raise self._end(Ending.empty_pages)
         is_trial = self._is_trial and all(page.items for page in self.pages[1:])
@@ -149,7 +150,7 @@ class Walk:
         try:
             page = self._api.page(response)
         except Unreadable as error:
-            self.refused, self.status, self.refusal = response, response.status, str(error)
+            self.refused, self.refusal = response, str(error)
             raise self._end(Ending.refusal) from None
         self._take(page)
         links = () if self._candidate.place else filter(None, (e.value for e in page.links()))
@@ -231,7 +232,7 @@ class _Search:
                 failures.append(error)
             except OutOfTrialCalls:
                 break
-        best = max(found, key=lambda each: sum(len(p.items) for p in each.seen), default=None)
+        best = max(found, key=lambda each: _count_of(each.seen), default=None)
         if failures and (best is None or len(best.seen) == 1):
             raise failures[0]
         return best
@@ -372,32 +373,31 @@ class _Search:
                 yield pages._replace(expression=condition)
 
 
+def _count_of(pages: list[Hints]) -> int:
+    return sum(len(page.items) for page in pages)
+
+
 def _failing_if_short(pages: Pages) -> Pages:
     """For pages that a paginator has read to its end."""
-    first, last, count = pages.seen[0], pages.seen[-1], sum(len(p.items) for p in pages.seen)
+    first, last, count = pages.seen[0], pages.seen[-1], _count_of(pages.seen)
+
+    def short(why: str, fails_if: str | None = "true") -> Pages:
+        doubt = f"Check the paginator: it ended after {count} records, but {why}. A sync fails."
+        return replace(pages, are_all=False, to_do=(doubt,), fails_if=fails_if)
+
     # The smallest total, since records may have been added meanwhile.
-    totals = (page for page in pages.seen if page.total)
-    counted = min(totals, key=lambda page: page.total.value if page.total else 0, default=None)
-    more = (
-        counted.more(count, is_first=False)
-        if counted and counted.total and counted.total.value > count
-        else None
-    )
-    is_noticed = more and pages.total
-    if not more and last.items and last.flag and last.flag[1]:
-        more = f"{last.flag[0].name} says that there is more", "true"
+    totals = (page.total for page in pages.seen if page.total)
+    total = min(totals, key=lambda each: each.value, default=None)
+    if total and total.value > count:
+        why, condition = total.exceeds(count)
+        return short(why, None if pages.total else condition)
+    if last.items and last.flag and last.flag[1]:
+        return short(f"{last.flag[0].name} says that there is more")
     is_by_token = pages.paginator.value and pages.paginator.value.start is None
-    if (
-        is_by_token
-        and not (more or counted)
-        and first.total_pages
-        and first.total_pages.value > len(pages.seen)
-    ):
-        more = f"{first.total_pages.name} counts more pages", "true"
-    if not more:
-        return pages
-    doubt = f"Check the paginator: it ended after {count} records, but {more[0]}. A sync fails."
-    return replace(pages, are_all=False, to_do=(doubt,), fails_if=None if is_noticed else more[1])
+    page_count = first.total_pages if is_by_token and not total else None
+    if page_count and page_count.value > len(pages.seen):
+        return short(f"{page_count.name} counts more pages")
+    return pages
 
 
 def _goes_on(trial: Walk) -> bool:

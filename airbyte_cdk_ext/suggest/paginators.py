@@ -11,7 +11,7 @@ from ..runtime.conventions import as_count, plain_key
 from ..runtime.paths import follow
 from ..runtime.support import Json, JsonObject
 from .envelope import looks_like_graphql
-from .page_hints import OFFSET_NAME, PAGE_NAME, SIZE_NAME, Hint, Hints, is_named
+from .page_hints import NO_TOKEN, OFFSET_NAME, PAGE_NAME, SIZE_NAME, Hint, Hints, is_named
 from .request import PAGE_TOKEN, Parameter, Request
 from .words import words_of
 from .writing import Expression, lookup, quoted, survives_rendering, template
@@ -81,9 +81,10 @@ def candidates_for(hints: Hints, request: Request, declared: Sequence[str] = ())
         *_counters(hints, request, declared),
         *_last_id(hints, request, declared),
     ]
-    found.sort(key=lambda candidate: -candidate.score)
-    distinct = {str((each.paginator(), each.place)): each for each in reversed(found)}
-    return [each for each in found if each in distinct.values() and _can_be_sent(each, request)]
+    distinct: dict[str, Candidate] = {}
+    for each in sorted(found, key=lambda candidate: -candidate.score):
+        distinct.setdefault(str((each.paginator(), each.place)), each)
+    return [each for each in distinct.values() if _can_be_sent(each, request)]
 
 
 def following(link: Hint, request: Request, stops: tuple[str, ...] = ()) -> Candidate:
@@ -92,8 +93,8 @@ def following(link: Hint, request: Request, stops: tuple[str, ...] = ()) -> Cand
     strategy, stops = _cursor(base + template(value)), (f"not {link.expression}", *stops)
     option: JsonObject | None = {"type": "RequestPath"}
     if "stream_slice" in base:  # Only a requester's templates can read the parent's values.
-        rest = Expression(f"{PAGE_TOKEN} or {quoted(request.url.removeprefix(base))}")
-        request = replace(request, url_with_link=base + template(rest.text))
+        rest = f"{PAGE_TOKEN} or {quoted(request.url.removeprefix(base))}"
+        request = replace(request, url_with_link=base + template(rest))
         strategy, option = _cursor(template(value)), None
     return Candidate(100 if link.value else 50, name, request, strategy, option, stops, hint=link)
 
@@ -118,7 +119,7 @@ def counting(
 def counting_until(candidate: Candidate, first: Hints, given: Request, end: Hint) -> Candidate:
     """For an API that refuses the page after its last. `end.value` reads the last page's end."""
     assert candidate.place
-    items = lookup("response", first.paged.keys) if first.paged.keys else "response_array"
+    items = first.paged.expression
     step = f"({items} or []) | length" if candidate.is_offset else "1"
     value = f"(last_token or {candidate.start}) + {step}"
     # An absent flag or count says nothing, so the paging then goes on.
@@ -233,9 +234,10 @@ def _last_id(hints: Hints, request: Request, declared: Sequence[str]) -> Iterato
     paged = hints.paged
     if not (paged.id_keys and hints.items) or paged.path.wildcards or paged.path.under_xml:
         return
-    items = lookup("response", paged.keys) if paged.keys else "response_array"
     ids = [follow(item, paged.id_keys) for item in hints.items[-2:]]
-    last = Hint((), ids[-1], "the last record's id", lookup(f"{items}[-1]", paged.id_keys))
+    last = Hint(
+        (), ids[-1], "the last record's id", lookup(f"{paged.expression}[-1]", paged.id_keys)
+    )
     # A flag with no total beside it is the mark of this convention.
     scores = {"starting_after": 46 if hints.flag and not hints.total else 30, "after": 22}
     for name, score in (scores | {"since_id": 21, "after_id": 0}).items():
@@ -252,7 +254,7 @@ def _token(score: int, token: Hint, place: Parameter, hints: Hints, request: Req
     stays_text = type(value) is str and (place.is_in_body or not survives_rendering(value))
     request, option = _sending(request, place)
     strategy = _cursor(template(f"{text} | tojson" if stays_text else text))
-    stops = (f"({text} or 0) in [0, '0', -1, '-1']", *_stops_of(hints))
+    stops = (f"({text} or 0) in {NO_TOKEN}", *_stops_of(hints))
     name = f"{token.name}, sent as {place}"
     return Candidate(score, name, request, strategy, option, stops, place, token)
 

@@ -261,7 +261,7 @@ class Request:
             return fields | {"http_method": "POST", "request_body_json": as_literal(self.body)}
         # The CDK sends no JSON body that is empty. On a later page, the paginator fills the body.
         headers = {"Content-Type": "application/json"} | fields.get("request_headers", {})
-        body = template("""'' if next_page_token else "'{}'" """.strip())
+        body = template("'' if next_page_token else \"'{}'\"")
         return fields | {
             "http_method": "POST",
             "request_headers": headers,

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, count
+from itertools import chain
 from urllib.parse import urlsplit
 
 import inflection
 
-from ..runtime.support import Json, JsonObject
+from ..runtime.support import Json, JsonObject, free_name
 
 Keys = tuple[str, ...]
 
@@ -67,8 +67,7 @@ def words_of_url(url: str | None) -> list[str]:
 
 def unused(names: Sequence[str], taken: Collection[str]) -> str:
     """The first name that is free, or else the last with a number. `taken` is in lower case."""
-    numbered = (f"{names[-1]}_{number}" for number in count(2))
-    return next(name for name in chain(names, numbered) if name not in taken)
+    return next((name for name in names if name not in taken), None) or free_name(names[-1], taken)
 
 
 def objects_in(values: Iterable[Json]) -> list[JsonObject]:

@@ -33,6 +33,10 @@ class Parent(NamedTuple):
     def stream(self) -> Stream:
         return self.endpoint.streams[0]
 
+    @property
+    def noun(self) -> str:
+        return singular(self.stream.name.rpartition("_")[2])
+
 
 def shape_of(url: str) -> str:
     """Equal for URLs that differ only in their placeholders' names, their ending or their query."""
@@ -88,7 +92,7 @@ def child_of(
 def _field_for(placeholder: str, parent: Parent) -> str:
     stream, words = parent.stream, words_of(placeholder)
     fields = {words_of(name): name for name in stream.schema["properties"]}
-    noun = singular(stream.name.rpartition("_")[2])
+    noun = parent.noun
     own_key = [name for name in stream.primary_key.value if name not in parent.placeholders]
     # As in {order_id} and {order} for the field `id`, and {order_number} for `number`.
     choices = [fields.get(words), fields.get(words.removeprefix(f"{noun}_"))]
@@ -149,7 +153,7 @@ def _worth(sample: Endpoint) -> tuple[bool, bool, bool, int]:
 
 def _name_in_child(name: str, parent: Parent, samples: list[Endpoint]) -> str:
     """A name that the child's records do not use for another value."""
-    noun, words = singular(parent.stream.name.rpartition("_")[2]), words_of(name)
+    noun, words = parent.noun, words_of(name)
     is_named = name in parent.placeholders or words.startswith(f"{noun}_")
     usual = words if is_named else f"{noun}_{words}"
     taken = {

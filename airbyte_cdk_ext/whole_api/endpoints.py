@@ -117,10 +117,12 @@ class Connector:
         endpoint, placeholders = (
             child_of(parent, request, learn) if parent else (learn(request), [])
         )
-        known = self.existing.stream_of(endpoint.pages.request.url) if self.existing else None
-        if is_given or not known:
+        # A parent that the user has left out may be in the manifest already.
+        url = endpoint.pages.request.url
+        reference = self.existing.stream_of(url) if self.existing and not is_given else None
+        if reference is None:
             self.add(label, endpoint)
-        reference = _reference_to(endpoint.streams[0].name) if is_given or not known else known
+            reference = _reference_to(endpoint.streams[0].name)
         self._parents.setdefault(shape_of(target.url), Parent(endpoint, reference, placeholders))
 
     def _options(self, target: Target, parent: Parent | None, targets: list[Target]) -> Options:
