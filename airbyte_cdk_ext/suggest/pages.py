@@ -222,8 +222,8 @@ class _Search:
             if found and not found[0].to_do and not candidate.has_evidence:
                 break
             try:
-                self._tried.append(candidate)
                 found += filter(None, [pages := self._pages_with(candidate)])
+                self._tried.append(candidate)
                 if pages and pages.paginator.certainty is Certainty.tested and not pages.to_do:
                     return pages
             except LeadsElsewhere as error:
@@ -353,24 +353,23 @@ class _Search:
                 return replace(candidate, past_the_end={"predicate": is_that})
         return candidate
 
-    def _ends(self, candidate: Candidate, first: Hints) -> Iterator[Hint]:
-        """Conditions on which the page or offset NEXT lies past the end."""
+    def _ends(self, candidate: Candidate, first: Hints) -> Iterator[str]:
+        """Conditions on which the next page or offset lies past the end."""
+        number = f"({paginators.next_number(candidate, first)})"
         total, pages, place = first.total, first.total_pages, candidate.place
         if not (self._api.body_format.is_json and place):
             return
         if first.flag:
-            yield first.flag[0]._replace(expression=first.flag[0].says(False))
+            yield first.flag[0].says(False)
         if total and total.is_in_body:
             # A sync checks the total too, so it notices if the pages have become shorter.
             size = "" if candidate.is_offset else f" * {len(first.items)}"
-            condition = f"(NEXT - {candidate.start}){size} >= {total.expression} | int(10 ** 15)"
-            yield total._replace(expression=condition)
+            yield f"({number} - {candidate.start}){size} >= {total.expression} | int(10 ** 15)"
         for shift in (0, 1) if pages and not candidate.is_offset else ():
             assert pages
             last, after = (self._request.with_value(place, pages.value - shift + n) for n in (0, 1))
             if self._api.identities(last) and not self._api.identities(after):
-                condition = f"NEXT + {shift} > {pages.expression} | int(10 ** 15)"
-                yield pages._replace(expression=condition)
+                yield f"{number} + {shift} > {pages.expression} | int(10 ** 15)"
 
 
 def _count_of(pages: list[Hints]) -> int:

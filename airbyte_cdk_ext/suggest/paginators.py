@@ -116,14 +116,18 @@ def counting(
     )
 
 
-def counting_until(candidate: Candidate, first: Hints, given: Request, end: Hint) -> Candidate:
-    """For an API that refuses the page after its last. `end.value` reads the last page's end."""
+def next_number(candidate: Candidate, first: Hints) -> str:
+    """The expression for the page or offset that follows the one just read."""
+    step = f"({first.paged.expression} or []) | length" if candidate.is_offset else "1"
+    return f"(last_token or {candidate.start}) + {step}"
+
+
+def counting_until(candidate: Candidate, first: Hints, given: Request, end: str) -> Candidate:
+    """For an API that refuses the page after its last. `end` is true on the last page."""
     assert candidate.place
-    items = first.paged.expression
-    step = f"({items} or []) | length" if candidate.is_offset else "1"
-    value = f"(last_token or {candidate.start}) + {step}"
+    value = next_number(candidate, first)
     # An absent flag or count says nothing, so the paging then goes on.
-    goes_on = f"{items} and not ({end.expression.replace('NEXT', f'({value})')})"
+    goes_on = f"{first.paged.expression} and not ({end})"
     request, option = _sending(given, candidate.place)
     strategy = _cursor(template(f"{value} if {goes_on}"))
     return replace(candidate, request=request, strategy=strategy, option=option)

@@ -539,3 +539,19 @@ def test_status_400_ends_the_paging_only_with_the_words_that_were_seen_at_the_en
         assert connector.tables(connector.sync(server)) == TABLES
         words["error"] = "Paging is limited."
         assert "orders" in connector.sync(server, may_fail=True).errors
+
+
+def test_a_key_of_the_response_stays_as_it_is_in_the_paginators_end():
+    def wrap(orders, page):
+        return refusing(orders and {"data": orders, "HAS_NEXT": page < 3}, page)
+
+    with running(numbered("page", 1, wrap)) as server:
+        connector = suggested(server)
+        assert (connector.tables(connector.sync(server)), len(server.calls)) == (TABLES, 3)
+
+
+def test_only_the_parameters_that_were_sent_are_named_as_tried():
+    with running(lambda call: [] if call.query else {"orders": cut(0), "total": 8}) as server:
+        said = suggested(server).said
+    named = said.partition("These gave no second page: ")[2].partition(".\n")[0].split(", ")
+    assert set(named) == {name for call in server.calls for name in call.query}
