@@ -19,7 +19,7 @@ from .runtime.building.builder import Builder, build_nested
 from .runtime.building.definitions import Node, type_of
 from .runtime.component import BuildContext
 from .runtime.losses import Role
-from .runtime.support import Json
+from .runtime.values import Json
 
 __all__ = ["StreamFailed", "StreamRead", "extract", "read_stream"]
 

@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.pretty import Pretty
 
 from airbyte_cdk_ext.cli.records import show_table
-from airbyte_cdk_ext.runtime.support import counted
+from airbyte_cdk_ext.runtime.messages import counted
 from examples import api
 
 MANIFESTS = sorted(Path(__file__).parent.glob("*.yaml"))

@@ -34,7 +34,7 @@ MODULES = {
 # From the bottom up. Those on one line may not import each other.
 LAYERS = """
     models
-    runtime.support
+    runtime.values runtime.messages
     runtime.known_code runtime.conventions
     runtime.adapter
     runtime.paths runtime.losses

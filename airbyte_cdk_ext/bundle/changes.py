@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ..runtime.support import JsonObject, Place
+from ..runtime.messages import Place
+from ..runtime.values import JsonObject
 
 # On a custom component, the CDK tries to build each parameter that has a `type`. A field with this
 # value hides such a parameter.

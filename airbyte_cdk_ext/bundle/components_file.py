@@ -5,9 +5,9 @@ import zlib
 from importlib.metadata import version
 from pathlib import Path
 
-from ..runtime.building.definitions import BUNDLED_CLASSES, CLASS_PREFIX
+from ..runtime.building.definitions import CLASS_PREFIX
 from . import importer
-from .authors_code import FIRST_LINE, YOUR_CODE, AuthorsCode
+from .authors_code import BUNDLED_CLASSES, FIRST_LINE, YOUR_CODE, AuthorsCode
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _CARRIED = ("__init__.py", "models/*.py", "runtime/**/*.py")

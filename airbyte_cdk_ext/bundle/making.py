@@ -19,7 +19,8 @@ from ..manifest import files
 from ..manifest.loading import ManifestFile, parse_manifest
 from ..manifest.schema_errors import schema_problems
 from ..runtime.building.definitions import CARRIER, INTO_CARRIER, bundled, class_name_of
-from ..runtime.support import Json, Place, Problem
+from ..runtime.messages import Place, Problem
+from ..runtime.values import Json
 from .authors_code import AuthorsCode
 from .changes import MASK, Change, Wrap
 from .components_file import components_text

@@ -20,7 +20,8 @@ from ..manifest.yaml_nodes import (
     values_in,
 )
 from ..runtime.building.definitions import INTO_CARRIER, is_carrier
-from ..runtime.support import Json, JsonObject, Place
+from ..runtime.messages import Place
+from ..runtime.values import Json, JsonObject
 from .changes import MASK, Change, SetFields, Wrap
 from .yaml_text import YamlText
 

@@ -5,8 +5,9 @@ from fnmatch import fnmatchcase
 
 from ..checks.slots import mapping_at
 from ..runtime.building.definitions import entries_of
+from ..runtime.messages import Place, Problem
 from ..runtime.paths import is_template
-from ..runtime.support import Json, Place, Problem
+from ..runtime.values import Json
 from .changes import Change, InsertSegments
 
 

@@ -8,7 +8,6 @@ from ..cdk.strategies import NAMED_STRATEGIES
 from ..checks.slots import mapping_at, slot_at
 from ..runtime.building import guards
 from ..runtime.building.definitions import (
-    BUNDLED_CLASSES,
     CARRIER,
     PARAMETERS,
     bundled,
@@ -20,8 +19,9 @@ from ..runtime.building.definitions import (
     is_carrier,
     type_of,
 )
-from ..runtime.support import Json, JsonObject, Place, Problem, quote
-from .authors_code import AuthorsCode
+from ..runtime.messages import Place, Problem, quote
+from ..runtime.values import Json, JsonObject
+from .authors_code import BUNDLED_CLASSES, AuthorsCode
 from .changes import MASK, Change, SetFields, Wrap
 from .mappings import MappingChanges
 

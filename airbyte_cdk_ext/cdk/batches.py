@@ -14,7 +14,7 @@ from typing import Any
 
 from airbyte_cdk.models import AirbyteMessage, Type
 
-from ..runtime.support import JsonObject
+from ..runtime.values import JsonObject
 
 _MOST_RECORDS = 2000
 # The CDK's queue counts messages, whatever their size.

@@ -15,7 +15,7 @@ from ..pipeline.datetimes import compile_formats
 from ..runtime import adapter
 from ..runtime.known_code import may_replace
 from ..runtime.losses import Warnings
-from ..runtime.support import Json
+from ..runtime.values import Json
 
 T = TypeVar("T")
 _stock_parse = DatetimeParser().parse

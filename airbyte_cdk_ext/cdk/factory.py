@@ -16,29 +16,17 @@ from airbyte_cdk.sources.types import Config
 from .. import models
 from ..manifest.schema_errors import node_problems
 from ..runtime import adapter
-from ..runtime.adapter import StockFactory
+from ..runtime.adapter import StockFactory, is_overridden
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder, build_nested
-from ..runtime.building.definitions import (
-    CARRIER,
-    Node,
-    component_types,
-    for_the_cdks_models,
-    open_carrier,
-    type_of,
-)
-from ..runtime.component import (
-    BuildContext,
-    Segments,
-    context_for_custom_class,
-    current_context,
-    within,
-)
+from ..runtime.building.definitions import CARRIER, Node, component_types, open_carrier, type_of
+from ..runtime.component import BuildContext, current_context, within
 from ..runtime.extractors.base import BaseExtractor
 from ..runtime.extractors.dpath_extractor import DpathExtractor
 from ..runtime.losses import Role, Warnings
 from ..runtime.page import replace_stock_decoder
-from ..runtime.support import Json, is_overridden
+from ..runtime.paths import Segments
+from ..runtime.values import Json
 from . import versions
 from .cursors import never_past_the_start, with_cheaper_parts
 from .parents import ParentWatch, lineage_of
@@ -49,6 +37,7 @@ from .secrets import keeping_secrets
 from .selector import RecordSelector, WayToLoad
 from .sharing.retriever import sharing_requester, sharing_retriever
 from .strategies import decoder_for_paging, native_model, our_paginator, our_strategy
+from .wrapping import for_the_cdks_models
 
 T = TypeVar("T")
 _STOCK_PARENT_BUILDER = getattr(StockFactory, versions.PARENT_BUILDER)
@@ -88,7 +77,7 @@ class ModelToComponentFactory(StockFactory):
     def create_custom_component(self, model: Any, config: Config, **kwargs: Any) -> Any:
         context = self._context
         if model.class_name != CARRIER:
-            named = context_for_custom_class(context, model.class_name)
+            named = replace(context, custom_class=model.class_name)
             return within(named, partial(super().create_custom_component, model, config, **kwargs))
         definition = getattr(model, "definition", None)
         node = open_carrier(definition, model.parameters, context.warnings.stream)
@@ -230,7 +219,7 @@ class ModelToComponentFactory(StockFactory):
             # The Connector Builder buffers four of the streaming decoders, so the type's name
             # decides.
             return replace_stock_decoder(
-                stock, context.warnings, type_name in guards.STREAMING_DECODERS, model
+                stock, context.warnings, type_name in versions.STREAMING_DECODERS, model
             )
         if type_name in (*guards.STRATEGIES, "CustomPaginationStrategy"):
             return our_strategy(stock)

@@ -16,7 +16,8 @@ from jinja2 import UndefinedError
 from ..pipeline.expressions import Expression, Names
 from ..pipeline.literals import literal_reader
 from ..pipeline.templates import compile_template
-from ..runtime.known_code import is_unchanged, may_replace
+from ..runtime.known_code import may_replace
+from .versions import is_unchanged
 
 _stock_literal = jinja.JinjaInterpolation()._literal_eval
 _read_any = literal_reader(_stock_literal, None)

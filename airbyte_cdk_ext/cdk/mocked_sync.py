@@ -16,7 +16,8 @@ from airbyte_cdk.utils.constants import ENV_REQUEST_CACHE_PATH
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from ..manifest.schema_errors import did_you_mean
-from ..runtime.support import Json, counted, quote
+from ..runtime.messages import counted, quote
+from ..runtime.values import Json
 from .offline import as_bytes
 
 Pages = Iterable[Any] | Callable[[requests.PreparedRequest], Any]

@@ -9,8 +9,9 @@ from airbyte_cdk.sources.utils.transform import TransformConfig, TypeTransformer
 
 from ..pipeline.fields import Transformation
 from ..pipeline.normalize import Mismatch, Normalizer, compile_schema
-from ..runtime.known_code import is_unchanged, may_replace
-from ..runtime.support import Json, copy_json
+from ..runtime.known_code import may_replace
+from ..runtime.values import Json, copy_json
+from .versions import is_unchanged
 
 
 class Normalizers:

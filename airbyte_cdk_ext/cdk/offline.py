@@ -13,9 +13,12 @@ from airbyte_cdk.sources.streams.http import HttpClient
 from airbyte_cdk.sources.types import Config, StreamSlice
 
 from ..manifest.schema_errors import did_you_mean
+from ..models import OnLoss
 from ..runtime import adapter
 from ..runtime.building.builder import build_nested
-from ..runtime.support import DefinitionError, Json, JsonObject, Problem, quote
+from ..runtime.losses import Loss, Warnings
+from ..runtime.messages import DefinitionError, Problem, quote
+from ..runtime.values import Json, JsonObject
 from .factory import ModelToComponentFactory
 
 
@@ -75,3 +78,21 @@ class _RoutedClient(HttpClient):
 
     def _send_with_retry(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> Any:
         return self.send(request)
+
+
+class KeptWarnings(Warnings):
+    """Collects the warnings and the losses for a command, which prints them itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kept: list[str] = []
+        # Each with what a sync would do about it.
+        self.losses: dict[Loss, OnLoss] = {}
+
+    def emit(self, message: str) -> None:
+        self.kept.append(message)
+
+    def keeps(self, loss: Loss, action: OnLoss) -> bool:
+        if all((each.kind, each.place) != (loss.kind, loss.place) for each in self.losses):
+            self.losses[loss] = action
+        return True

@@ -17,7 +17,8 @@ from ..runtime.decoding.decoders import is_streaming
 from ..runtime.expanders.inheritance import SOURCE, TARGET, ParentFieldPath
 from ..runtime.extractors.base import traits_of
 from ..runtime.extractors.dpath_extractor import DpathExtractor
-from ..runtime.support import Json, JsonObject, spell
+from ..runtime.messages import spell
+from ..runtime.values import Json, JsonObject
 from .batches import Courier
 from .stream_facts import Keys, StreamFacts
 

@@ -11,7 +11,7 @@ from airbyte_cdk.sources.types import Config
 
 from ..runtime.component import Cleanups
 from ..runtime.losses import Warnings
-from ..runtime.support import Json
+from ..runtime.values import Json
 from .batches import Batch, Courier
 from .parents import Lineage
 from .response_filters import IgnoredResponses

@@ -8,7 +8,8 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
     ManifestReferenceResolver,
 )
 
-from ..runtime.support import Json, Place, Problem
+from ..runtime.messages import Place, Problem
+from ..runtime.values import Json
 
 # Each copy is resolved, checked and built on its own, in about half a millisecond.
 MAX_REPEATED_BRANCHES = 5000

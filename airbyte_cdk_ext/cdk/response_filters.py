@@ -6,8 +6,8 @@ from typing import Any
 from airbyte_cdk.models import AirbyteMessage, AirbyteStreamStatus, FailureType
 
 from ..runtime import adapter
-from ..runtime.building.definitions import ALL_IGNORED_MARK
-from ..runtime.support import ExtractionError, about
+from ..runtime.messages import ExtractionError, about
+from .wrapping import ALL_IGNORED_MARK
 
 UNREAD_PAGES = "The API has more pages, which are not read."
 _ALL_IGNORED = (

@@ -17,7 +17,8 @@ from airbyte_cdk.sources.types import Config
 from airbyte_cdk.utils.airbyte_secrets_utils import add_to_secrets, filter_secrets, get_secrets
 
 from ..runtime import adapter
-from ..runtime.support import ExtractionError, Json
+from ..runtime.messages import ExtractionError
+from ..runtime.values import Json
 
 _MASK = "****"
 # In base64, a shorter text would match ordinary words.

@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
 import requests
@@ -13,17 +15,18 @@ from ..pipeline.fields import transformed
 from ..runtime import adapter
 from ..runtime.component import BuildContext
 from ..runtime.extractors.base import (
+    counted_records,
     is_ours,
     makes_an_object,
     not_an_object,
-    open_records,
     truthy,
+    with_count_for_stock,
     without_nulls,
 )
 from ..runtime.known_code import may_replace
 from ..runtime.losses import Warnings
-from ..runtime.page import page_of
-from ..runtime.support import MAPPINGS, Json
+from ..runtime.page import OnParent, page_of
+from ..runtime.values import MAPPINGS, Json
 from .batches import Courier
 from .normalization import Normalizers
 from .parents import PageMarks, ParentWatch
@@ -165,3 +168,21 @@ class RecordSelector(extractors.RecordSelector):
     @property
     def _source(self) -> RecordExtractor:
         return self._download_extractor or self.extractor
+
+
+@contextmanager
+def open_records(
+    extractor: RecordExtractor,
+    response: requests.Response,
+    warnings: Warnings,
+    on_parent: OnParent | None,
+) -> Iterator[Iterator[Json]]:
+    """Like `counted_records`. Leaving the block stops the fetches that are running ahead.
+
+    The CDK keeps a stream's error until the sync ends, and the error keeps the generators alive.
+    """
+    if not is_ours(extractor):
+        yield counted_records(extractor, response, warnings)
+        return
+    with closing(extractor.current_plan().batches(response, on_parent)) as batches:
+        yield with_count_for_stock(chain.from_iterable(batches), response)

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,14 @@ from ..manifest.loading import load_manifest
 from ..manifest.schema import merged_with
 from ..manifest.schema_errors import schema_problems
 from ..runtime import adapter
-from ..runtime.building.definitions import MISSHAPEN_PARAMETERS, PARAMETERS, Transformer
+from ..runtime.building.definitions import PARAMETERS, Transformer
 from ..runtime.known_code import may_replace
-from ..runtime.support import MAX_NESTING, DefinitionError, Json, JsonObject, Problem, refuse
+from ..runtime.messages import MAX_NESTING, DefinitionError, Problem
+from ..runtime.values import Json, JsonObject
 from . import versions
 from .batches import Courier
 from .factory import extended
-from .finding import our_nodes_in
+from .finding import MISSHAPEN_PARAMETERS, our_nodes_in
 from .messages import DirectMessages
 from .reading import SourceRead
 from .references import mappings_in, multiplying_problems
@@ -90,19 +91,19 @@ class ConcurrentDeclarativeSource(versions.StockSource):
             versions.StockSource._pre_process_manifest, ManifestComponentTransformer=Transformer
         )
         try:
-            refuse(multiplying_problems(manifest))
+            _refuse(multiplying_problems(manifest))
             return stock(self, manifest)
         except RecursionError:
             raise DefinitionError(_TOO_DEEP_TO_RESOLVE) from None
         except TypeError:
-            refuse(_misshapen_parameters(manifest))
+            _refuse(_misshapen_parameters(manifest))
             raise
 
     def _validate_source(self) -> None:
         manifest, schema = self._source_config, merged_with(self._declarative_component_schema)
         self._declarative_component_schema = schema
         # Nesting is checked first, since checking against the schema recurses.
-        refuse(problem for node in our_nodes_in(manifest) for problem in node.nesting_problems())
+        _refuse(problem for node in our_nodes_in(manifest) for problem in node.nesting_problems())
         try:
             super()._validate_source()
         except ValidationError as error:
@@ -131,3 +132,8 @@ class YamlDeclarativeSource(
             if Path(folder, path_to_yaml_file).is_file():
                 return load_manifest(str(Path(folder, path_to_yaml_file))).manifest
         return super()._read_and_parse_yaml_file(path_to_yaml_file)
+
+
+def _refuse(problems: Iterable[Problem]) -> None:
+    if found := tuple(problems):
+        raise DefinitionError(*found)

@@ -27,8 +27,9 @@ from ..pipeline.expressions import Names
 from ..pipeline.fields import Transformation
 from ..pipeline.pointers import Pointer, compile_pointer, delete_leaves
 from ..runtime import adapter
-from ..runtime.known_code import is_unchanged, may_replace
+from ..runtime.known_code import may_replace
 from .interpolation import bind_condition, bind_string
+from .versions import is_unchanged
 
 
 class StepArguments(NamedTuple):

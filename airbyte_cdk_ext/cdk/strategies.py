@@ -13,7 +13,7 @@ from ..runtime.building import guards
 from ..runtime.building.definitions import bundled
 from ..runtime.cursor_paging import PageTurn, begin_slice
 from ..runtime.losses import PreviousPage
-from ..runtime.support import Json
+from ..runtime.values import Json
 from . import versions
 
 # The classes that a manifest for a stock source names, each with the type that it stands for.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
 
-from ..runtime.support import Json
+from ..runtime.values import Json
 
 Keys = tuple[str, ...]
 

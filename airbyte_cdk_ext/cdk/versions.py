@@ -41,6 +41,9 @@ UNTRUSTED: dict[str, Any] = (
     if "custom_components_trusted" in inspect.signature(adapter.StockFactory).parameters
     else {}
 )
+STREAMING_DECODERS = frozenset(
+    {"CsvDecoder", "GzipDecoder", "IterableDecoder", "JsonItemsDecoder", "JsonlDecoder"}
+)
 
 
 def with_signature_of(stock: Callable[..., Any]) -> Callable[[T], T]:
@@ -51,6 +54,23 @@ def with_signature_of(stock: Callable[..., Any]) -> Callable[[T], T]:
         return override
 
     return decorate
+
+
+def is_unchanged(component: object, cls: type) -> bool:
+    """Whether it is of exactly this class, and nothing has replaced a method of either."""
+    return type(component) is cls and all(
+        name not in vars(component) and _module_of(member) == cls.__module__
+        for name, member in vars(cls).items()
+        if callable(member) and not name.startswith("__")
+    )
+
+
+def _module_of(method: object) -> object:
+    """The module in which the method was defined.
+
+    Unlike `__module__`, `functools.wraps` does not change this.
+    """
+    return getattr(getattr(method, "__func__", method), "__globals__", {}).get("__name__")
 
 
 def installed_schema() -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from airbyte_cdk.sources.types import Config
 
+from ..cdk.versions import STREAMING_DECODERS
 from ..manifest.schema_errors import node_problems
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder
@@ -15,7 +16,7 @@ from ..runtime.building.definitions import Node, class_name_of, completed, type_
 from ..runtime.counting_paging import UNION_GUARD
 from ..runtime.decoding.decoders import STREAMING_GUARD
 from ..runtime.extractors.base import BaseExtractor
-from ..runtime.support import Place, Problem
+from ..runtime.messages import Place, Problem
 from .idle_fields import options_that_need_another, options_without_a_path, unknown_fields
 from .recovery import Recovery
 from .slots import Slot
@@ -85,7 +86,7 @@ def _combined_in(root: Node) -> list[Node]:
 
 
 def _streaming_problems(root: Node, slot: Slot) -> list[Problem]:
-    if type_of(slot.decoder) not in guards.STREAMING_DECODERS:
+    if type_of(slot.decoder) not in STREAMING_DECODERS:
         return []
     return [STREAMING_GUARD.under(*node.place) for node in _combined_in(root)[:1]]
 

@@ -7,7 +7,7 @@ import yaml
 
 from ..manifest.loading import ManifestFile
 from ..manifest.yaml_nodes import node_to_point_at, typed_place_of
-from ..runtime.support import Problem
+from ..runtime.messages import Problem
 
 
 @dataclass(frozen=True, order=True)

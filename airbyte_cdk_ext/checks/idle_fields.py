@@ -7,11 +7,12 @@ from functools import cache
 from operator import attrgetter
 
 from ..cdk.finding import components_in, has_field
+from ..cdk.versions import STREAMING_DECODERS
 from ..manifest.schema import our_definitions, our_schema
 from ..manifest.schema_errors import unknown_field
 from ..runtime.building.definitions import PARAMETERS, Node, class_name_of, extractor_types, type_of
-from ..runtime.building.guards import STREAMING_DECODERS
-from ..runtime.support import Json, Place, Problem, closest
+from ..runtime.messages import Place, Problem, closest
+from ..runtime.values import Json
 from .slots import mapping_at
 
 _NEIGHBOURS = frozenset(

@@ -11,7 +11,8 @@ from ..manifest.loading import ManifestFile
 from ..manifest.schema import merged_with
 from ..manifest.schema_errors import schema_problems
 from ..manifest.yaml_nodes import typed_place_of
-from ..runtime.support import Json, JsonObject, Place, Problem
+from ..runtime.messages import Place, Problem
+from ..runtime.values import Json, JsonObject
 from .component import component_problems
 from .findings import Finding, Unresolvable, placed
 from .idle_fields import misplaced_fields

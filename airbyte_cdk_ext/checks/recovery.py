@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from ..manifest.schema import our_definitions
 from ..runtime.building.definitions import PARAMETERS, Node, child_types, component_types, type_of
-from ..runtime.paths import placeholder_for
-from ..runtime.support import Place, Problem, closest, copy_json
+from ..runtime.messages import Place, Problem, closest
+from ..runtime.paths.segments import placeholder_for
+from ..runtime.values import copy_json
 
 _ANY_EXTRACTOR = {"type": "CustomRecordExtractor", "class_name": "?"}
 

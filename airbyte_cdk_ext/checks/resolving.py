@@ -11,11 +11,13 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
     ManifestReferenceResolver,
 )
 
+from ..cdk.finding import MISSHAPEN_PARAMETERS
 from ..cdk.references import multiplying_problems
 from ..manifest.loading import ManifestFile
 from ..manifest.yaml_nodes import is_reference, target_of, values_in
-from ..runtime.building.definitions import MISSHAPEN_PARAMETERS, PARAMETERS, Transformer
-from ..runtime.support import JsonObject, Problem, closest, quote
+from ..runtime.building.definitions import PARAMETERS, Transformer
+from ..runtime.messages import Problem, closest, quote
+from ..runtime.values import JsonObject
 from .findings import Finding, Unresolvable, placed
 
 

@@ -10,7 +10,8 @@ from jinja2 import TemplateError
 from ..cdk.strategies import strategy_named_by
 from ..runtime.building.definitions import INTO_CARRIER, PARAMETERS, Node, class_name_of, type_of
 from ..runtime.building.guards import COUNTING_STRATEGIES, UNKNOWN, StrategyFacts
-from ..runtime.support import Json, Place
+from ..runtime.messages import Place
+from ..runtime.values import Json
 
 
 @dataclass(frozen=True)

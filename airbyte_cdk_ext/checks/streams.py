@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from ..runtime.building.definitions import entries_of, type_of
-from ..runtime.support import Json, Place
+from ..runtime.messages import Place
+from ..runtime.values import Json
 from .slots import mapping_at
 
 

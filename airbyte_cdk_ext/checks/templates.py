@@ -7,8 +7,10 @@ from airbyte_cdk.sources.types import Config
 
 from ..manifest.schema import our_definitions
 from ..runtime.building.definitions import PARAMETERS, Node
-from ..runtime.paths import LacksConfig, as_templates, placeholder_for, render
-from ..runtime.support import DefinitionError, Json, Place, Problem
+from ..runtime.messages import DefinitionError, Place, Problem
+from ..runtime.paths import as_templates, render
+from ..runtime.paths.segments import LacksConfig, placeholder_for
+from ..runtime.values import Json
 
 
 def settle_templates(root: Node, config: Config | None) -> list[Problem]:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from requests.structures import CaseInsensitiveDict
 
 from ..manifest import files
-from ..runtime.support import JsonObject
+from ..runtime.values import JsonObject
 
 _HEADER = re.compile(r"([!#$%&'*+.^`|~\w-]+):[ \t]*([\t\x20-\x7e\xa0-\xff]*)", re.ASCII)
 

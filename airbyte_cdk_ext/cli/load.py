@@ -23,7 +23,8 @@ from ..load.staging import Stream
 from ..load.table import Table
 from ..manifest import files
 from ..manifest.loading import ManifestFile
-from ..runtime.support import Json, about, counted
+from ..runtime.messages import about, counted
+from ..runtime.values import Json
 from . import protocol, protocol_errors, protocol_inputs
 from .custom_code import load_components
 from .terminal import progress_line, say, say_table

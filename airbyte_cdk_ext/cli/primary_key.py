@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ..cdk.stream_facts import key_paths
+from ..runtime.messages import counted, spell
 from ..runtime.paths import follow
-from ..runtime.support import Json, counted, spell
+from ..runtime.values import Json
 
 
 def problems(primary_key: Json, records: Sequence[Json]) -> Iterator[str]:

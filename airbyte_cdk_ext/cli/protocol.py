@@ -19,7 +19,8 @@ from ..cdk.sources import ConcurrentDeclarativeSource
 from ..manifest import files
 from ..manifest.loading import ManifestFile, load_manifest
 from ..manifest.schema_errors import did_you_mean
-from ..runtime.support import JsonObject, quote
+from ..runtime.messages import quote
+from ..runtime.values import JsonObject
 from . import protocol_errors, protocol_inputs
 from .custom_code import load_components
 from .protocol_inputs import SavedStates

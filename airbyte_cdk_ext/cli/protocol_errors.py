@@ -18,7 +18,7 @@ from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from ..checks.manifest import check_manifest
 from ..manifest.loading import ManifestFile
-from ..runtime.support import DefinitionError, Problem, shortened
+from ..runtime.messages import DefinitionError, Problem, shortened
 from .terminal import say
 
 _MANIFEST_FAULTS = (DefinitionError, CircularReferenceException, UndefinedReferenceException)

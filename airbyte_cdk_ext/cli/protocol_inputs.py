@@ -11,8 +11,9 @@ from airbyte_cdk import models
 
 from ..manifest import files
 from ..manifest.schema_errors import did_you_mean
+from ..runtime.messages import quote, spell
 from ..runtime.paths import follow
-from ..runtime.support import Json, JsonObject, quote, spell
+from ..runtime.values import Json, JsonObject
 
 _CATALOG = (
     '{"streams": [{"stream": {"name": "...", "json_schema": {}, "supported_sync_modes": '

@@ -12,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from ..manifest import files
-from ..runtime.support import Json, counted
+from ..runtime.messages import counted
+from ..runtime.values import Json
 from ..suggest.streams import columns_of, schema_of
 from .terminal import inert
 

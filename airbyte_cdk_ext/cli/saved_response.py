@@ -9,7 +9,7 @@ from requests.structures import CaseInsensitiveDict
 
 from ..manifest import files
 from ..runtime.decoding.faults import encoding_of
-from ..runtime.support import Json
+from ..runtime.values import Json
 from ..suggest.responses import TRANSPORT_HEADERS, Response, refusal_of
 
 _NOT_TEXT = ("GzipDecoder", "ZipfileDecoder", "CustomDecoder")

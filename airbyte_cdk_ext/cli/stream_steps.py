@@ -12,7 +12,8 @@ from ..cdk.factory import ModelToComponentFactory
 from ..cdk.mocked_sync import collecting_warnings
 from ..checks.slots import mapping_at
 from ..runtime.building.definitions import type_of
-from ..runtime.support import Json, counted
+from ..runtime.messages import counted
+from ..runtime.values import Json
 
 _ANY_OBJECT = {"type": "object"}
 

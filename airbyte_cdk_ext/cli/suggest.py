@@ -12,7 +12,7 @@ import requests
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from ..manifest import files
-from ..runtime.support import counted
+from ..runtime.messages import counted
 from ..suggest.calls import Caller
 from ..suggest.layout import Wishes
 from ..suggest.request import NO_URL, Login, Request, origin_of

@@ -9,7 +9,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..manifest import files
-from ..runtime.support import JsonObject, counted, spell
+from ..runtime.messages import counted, spell
+from ..runtime.values import JsonObject
 from ..suggest.request import Login
 from ..whole_api.existing import Existing
 

@@ -10,13 +10,13 @@ from ..runtime.extractors.base import BaseExtractor
 from ..runtime.extractors.collected_extractor import CollectedExtractor
 from ..runtime.extractors.combined_extractor import CombinedExtractor
 from ..runtime.extractors.table_extractor import TableExtractor
-from ..runtime.extractors.tree_extractor import TreeExtractor
+from ..runtime.extractors.tree_extractor import CHILDREN_PATH, TreeExtractor
+from ..runtime.messages import counted, quote, spell
 from ..runtime.page import BranchCounts, Counts, LevelCounts, Page
 from ..runtime.paths import PathResult
-from ..runtime.support import Json, counted, quote, spell
+from ..runtime.values import Json, objects_in
 from ..suggest.list_shapes import ResponseFacts
 from ..suggest.lists import lists_in, outermost_lists, with_nested_lists
-from ..suggest.words import objects_in
 from ..suggest.writing import are_plain
 
 _SUGGESTIONS = 5
@@ -43,7 +43,7 @@ def describe(
             return
     if isinstance(extractor, TreeExtractor) and isinstance(counts, LevelCounts):
         nodes = counted(counts.nodes or 0, "node")
-        yield f"  children_path {extractor.resolved_children_path()}: {nodes} in all"
+        yield f"  children_path {CHILDREN_PATH.resolve(extractor)}: {nodes} in all"
     if isinstance(extractor, BaseExtractor):
         yield from (f"  then {each}" for each in extractor.record_stages())
 

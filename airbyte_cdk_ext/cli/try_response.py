@@ -20,7 +20,8 @@ from ..manifest.schema_errors import did_you_mean
 from ..runtime.building.builder import Builder
 from ..runtime.building.definitions import PARAMETERS, Node, in_carrier, is_carrier, type_of
 from ..runtime.extractors.base import traits_of
-from ..runtime.support import DefinitionError, JsonObject, Place, quote
+from ..runtime.messages import DefinitionError, Place, quote
+from ..runtime.values import JsonObject
 from .custom_code import load_components
 from .stream_steps import StreamSteps
 from .terminal import say

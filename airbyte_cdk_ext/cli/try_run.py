@@ -7,7 +7,7 @@ from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
 from ..cdk.factory import ModelToComponentFactory
-from ..cdk.offline import build_decoder
+from ..cdk.offline import KeptWarnings, build_decoder
 from ..checks.slots import Slot
 from ..manifest import files
 from ..manifest.schema_errors import node_problems
@@ -17,10 +17,11 @@ from ..runtime.building.definitions import Node
 from ..runtime.component import BuildContext
 from ..runtime.counting_paging import check_page_items
 from ..runtime.extractors.base import counted_records, makes_an_object, not_an_object, without_nulls
-from ..runtime.losses import KeptWarnings, LossKind, Role
+from ..runtime.losses import LossKind, Role
+from ..runtime.messages import counted
 from ..runtime.page import Counts, Page, page_of
 from ..runtime.paths import Path, PathResult
-from ..runtime.support import Json, JsonObject, counted
+from ..runtime.values import Json, JsonObject
 from ..suggest.responses import Response, Unreadable, decode
 from . import primary_key, saved_response, trace
 from . import records as output

@@ -10,7 +10,7 @@ from ..checks.manifest import check_manifest
 from ..manifest import files
 from ..manifest.bare import as_manifest
 from ..manifest.loading import load_manifest
-from ..runtime.support import counted
+from ..runtime.messages import counted
 from .terminal import say
 
 

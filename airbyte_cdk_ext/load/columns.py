@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 
-from ..runtime.support import Json
+from ..runtime.values import Json
 
 # A DOUBLE holds every integer up to this one.
 LARGEST_EXACT = 2**53

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from ..manifest.files import FileError
-from ..runtime.support import quote
+from ..runtime.messages import quote
 
 FORMAT_VERSION = 1
 # The file is attached under a name of ours, so that the file's own name means nothing in SQL.

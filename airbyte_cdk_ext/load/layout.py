@@ -6,7 +6,7 @@ from functools import cache
 
 import duckdb
 
-from ..runtime.support import Json, free_name
+from ..runtime.values import Json, free_name
 from . import columns
 from .columns import Kind
 from .database import Database, name_in_sql, table_in_sql, text_in_sql

@@ -15,7 +15,8 @@ from airbyte_cdk import models
 from ..cdk.batches import Batch
 from ..cdk.parents import Lineage
 from ..manifest.files import FileError
-from ..runtime.support import Json, JsonObject, about, quote
+from ..runtime.messages import about, quote
+from ..runtime.values import Json, JsonObject
 from .database import TOMBSTONES, Database, SavedStream, first_line_of
 from .staging import CannotLoad, Stream
 from .table import Table

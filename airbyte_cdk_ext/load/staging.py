@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import pydantic_core
 
-from ..runtime.support import Json, JsonObject, counted, spell
+from ..runtime.messages import counted, spell
+from ..runtime.values import Json, JsonObject
 from .columns import Kind, kinds_of
 from .database import Database
 

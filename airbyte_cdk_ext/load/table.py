@@ -7,7 +7,7 @@ rows of one commit, with the table's types.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..runtime.support import counted
+from ..runtime.messages import counted
 from .database import TOMBSTONES, Database, SavedStream, table_in_sql
 from .layout import Layout
 from .staging import Staging, Stream

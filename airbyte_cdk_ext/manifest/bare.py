@@ -6,7 +6,7 @@ from typing import cast
 
 import yaml
 
-from ..runtime.support import Json
+from ..runtime.values import Json
 from .loading import ManifestFile
 from .yaml_nodes import typed_place_of
 

@@ -12,7 +12,7 @@ from airbyte_cdk.models import FailureType
 from airbyte_cdk.utils.traced_exception import AirbyteTracedException
 
 from ..runtime.decoding.faults import encoding_of
-from ..runtime.support import Json, JsonObject
+from ..runtime.values import Json, JsonObject
 
 MEGABYTE = 2**20
 MAX_MANIFEST_BYTES = 20 * MEGABYTE

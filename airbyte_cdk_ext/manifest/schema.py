@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from ..runtime.building.definitions import extractor_types
-from ..runtime.support import Json, JsonObject
+from ..runtime.values import Json, JsonObject
 
 FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PACKAGE = Path(__file__).resolve().parents[1]

@@ -9,7 +9,8 @@ from typing import Any
 from jsonschema import Draft7Validator, ValidationError
 
 from ..runtime.building.definitions import Node
-from ..runtime.support import Json, Problem, closest, kind_of, quote, shortened, spell
+from ..runtime.messages import Problem, closest, kind_of, quote, shortened, spell
+from ..runtime.values import Json
 from .schema import our_schema
 
 _KINDS = {

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import yaml
 
-from ..runtime.support import Place
+from ..runtime.messages import Place
 
 Entry = tuple[yaml.Node, yaml.Node]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..runtime.support import Json
+from ..runtime.values import Json
 from . import Unsure
 from .pointers import Pointer, setter_for
 

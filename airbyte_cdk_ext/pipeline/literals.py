@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Callable
 
-from ..runtime.support import Json
+from ..runtime.values import Json
 from . import Unsure
 
 # A name at the start rules out a literal, unless it is a constant, a string's prefix or `set()`.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from jsonschema import Draft7Validator
 
-from ..runtime.support import Json, JsonObject, copy_json
+from ..runtime.values import Json, JsonObject, copy_json
 from . import Unsure
 
 _NULL = type(None)

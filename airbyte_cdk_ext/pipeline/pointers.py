@@ -10,7 +10,7 @@ from functools import lru_cache
 import dpath
 
 from ..runtime.paths import follow
-from ..runtime.support import IMMUTABLE, Json
+from ..runtime.values import IMMUTABLE, Json
 from . import Unsure
 
 _LEAVES = IMMUTABLE | {bytes}

@@ -18,19 +18,20 @@ import requests
 from airbyte_cdk.sources.declarative import decoders
 from airbyte_cdk.sources.declarative.auth.token_provider import SessionTokenProvider
 from airbyte_cdk.sources.declarative.extractors import record_selector
-from airbyte_cdk.sources.declarative.parsers import model_to_component_factory
-from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer import (
-    ManifestComponentTransformer,
+from airbyte_cdk.sources.declarative.parsers import (
+    manifest_component_transformer,
+    model_to_component_factory,
 )
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
 from airbyte_cdk.sources.message import MessageRepository
 from airbyte_cdk.sources.types import Config
 
 from .known_code import may_decode_for, may_replace
-from .support import Json
+from .values import Json, JsonObject
 
 T = TypeVar("T")
 Cursors = strategies.CursorPaginationStrategy
+StockTransformer = manifest_component_transformer.ManifestComponentTransformer
 StockFactory = model_to_component_factory.ModelToComponentFactory
 
 # What stock's CombinedExtractor yields for a dropped record, and its selector counts and removes.
@@ -84,6 +85,20 @@ def given(**arguments: object) -> dict[str, Json]:
     return {name: value for name, value in arguments.items() if value is not None}
 
 
+def is_overridden(component: object, method: str, original: object) -> bool:
+    """Whether a subclass, or an attribute on the instance, has replaced the original method."""
+    return getattr(getattr(component, method), "__func__", None) is not original
+
+
+def is_xml(decoder: object) -> bool:
+    return isinstance(unwrapped(decoder), decoders.XmlDecoder)
+
+
+def unwrapped(decoder: T) -> T | decoders.Decoder:
+    """The decoder without the wrapper that the CDK puts around a paginator's decoder."""
+    return decoder.decoder if isinstance(decoder, decoders.PaginationDecoderDecorator) else decoder
+
+
 def is_buffered(response: requests.Response) -> bool:
     """Whether the body has been read into `content`, which leaves `raw` empty."""
     return response._content is not False  # type: ignore[comparison-overlap]
@@ -107,8 +122,9 @@ def has_default_parser(decoder: decoders.JsonDecoder) -> bool:
     )
 
 
-def parser_for(decoder: decoders.CompositeRawDecoder, response: requests.Response) -> Any:
-    return decoder._select_parser(response)
+def parser_for(decoder: Any, response: requests.Response) -> Any:
+    is_zip = isinstance(decoder, decoders.ZipfileDecoder)
+    return decoder.parser if is_zip else decoder._select_parser(response)
 
 
 def csv_delimiter(parser: Any) -> str:
@@ -138,9 +154,7 @@ def cursor_templates(strategy: Cursors) -> tuple[object, object]:
 def stock_cursor_strategy(
     strategy: Cursors, wrap: Callable[[Any], object], decoder: object
 ) -> Cursors:
-    """A stock copy of the strategy that has this decoder, and whose cursor_value is wrapped by
-    `wrap`.
-    """
+    """A stock copy of the strategy, with this decoder and with its cursor_value wrapped."""
     return recast(strategy, Cursors, _cursor_value=wrap(strategy._cursor_value), decoder=decoder)
 
 
@@ -157,20 +171,16 @@ def fetcher_arguments(type_name: str) -> dict[str, Json]:
 
 def session_of(retriever: object) -> requests.Session | None:
     """None for a retriever that does not use the CDK's HTTP client."""
-    with suppress(AttributeError):
-        session = attrgetter("requester._http_client._session")(retriever)
-        return session if isinstance(session, requests.Session) else None
-    return None
+    client = getattr(getattr(retriever, "requester", None), "_http_client", None)
+    session = getattr(client, "_session", None)
+    return session if isinstance(session, requests.Session) else None
 
 
 def with_session(retriever: T, session: requests.Session) -> T:
     """A copy of the retriever that uses this session, and the session's authenticator."""
-    requester = attrgetter("requester")(retriever)
+    requester, login = attrgetter("requester")(retriever), given(_authenticator=session.auth)
     client = copy_with(requester._http_client, _session=session)
-    authenticator = {"_authenticator": session.auth} if session.auth else {}
-    return copy_with(
-        retriever, requester=copy_with(requester, _http_client=client, **authenticator)
-    )
+    return copy_with(retriever, requester=copy_with(requester, _http_client=client, **login))
 
 
 def keep_more_connections(session: Any) -> None:
@@ -201,27 +211,21 @@ def parameter_propagator() -> Callable[..., dict[str, Json]]:
     The CDK deep-copies everything below each node, though it changes only the node and its lists.
     The time then grows with a manifest's size times its depth.
     """
-    stock = ManifestComponentTransformer.propagate_types_and_parameters
+    stock = StockTransformer.propagate_types_and_parameters
     if not may_replace("parameters"):
         return stock
     return with_globals(stock, copy=SimpleNamespace(deepcopy=_copy_fields))
 
 
-def _copy_fields(definition: Mapping[str, Json]) -> dict[str, Json]:
-    fields: dict[str, Json] = {
-        name: list(v) if type(v) is list else v for name, v in definition.items()
-    }
+def _copy_fields(definition: Mapping[str, Json]) -> JsonObject:
+    fields: JsonObject = {k: list(v) if type(v) is list else v for k, v in definition.items()}
     if isinstance(fields.get("$parameters"), Mapping):
         fields["$parameters"] = _copy_fields(fields["$parameters"])
     return fields
 
 
 def builders_repository() -> MessageRepository | None:
-    """Where the Connector Builder collects a read's logs, if its factory is building us now.
-
-    That factory does not pass its repository to a custom component, so we look for the factory
-    among our callers.
-    """
+    """Where the Connector Builder collects logs. The Builder passes that to no custom class."""
     factory = next((names["self"] for names in _factory_calls()), None)
     is_builders = getattr(factory, "_emit_connector_builder_messages", False)
     return factory.get_message_repository() if factory and is_builders else None
@@ -236,19 +240,15 @@ def retriever_being_built() -> Any:
 def has_paginator(retriever_model: Any) -> bool | None:
     """None for a custom retriever, which may page in any way, and for no retriever at all."""
     fields = {"SimpleRetriever": "paginator", "AsyncRetriever": "download_paginator"}
-    field = fields.get(type(retriever_model).__name__)
-    if field is None:
-        return None
-    return type(getattr(retriever_model, field)).__name__ not in ("NoneType", "NoPagination")
+    if field := fields.get(type(retriever_model).__name__):
+        return type(getattr(retriever_model, field)).__name__ not in ("NoneType", "NoPagination")
+    return None
 
 
 def _factory_calls() -> Iterator[Mapping[str, Any]]:
     """The local variables of each method of the CDK's factory among our callers, nearest first."""
-    frame = inspect.currentframe()
-    while frame:
-        if isinstance(frame.f_locals.get("self"), StockFactory):
-            yield frame.f_locals
-        frame = frame.f_back
+    callers = (frame.f_locals for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    return (names for names in callers if isinstance(names.get("self"), StockFactory))
 
 
 def is_test_read(config: Config) -> bool:

@@ -1,33 +1,27 @@
 """The base of our components: their context, their path options, and when a plan is made anew."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from functools import cached_property
 from itertools import chain
 from operator import is_
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.decoders.decoder_parser import Parser
 from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
 
+from .adapter import is_xml
 from .losses import Role, Warnings
-from .paths import (
-    Parameters,
-    Path,
-    Segment,
-    as_templates,
-    compile_path,
-    is_template,
-    render_or_placeholder,
-)
-from .paths.segments import render, string_for_a_path, texts_of
-from .support import OWNED, DefinitionError, Ownership, Problem, as_member, is_xml, refuse
+from .messages import DefinitionError, Problem, quote
+from .paths import Parameters, Path, Segments, as_templates, is_template, path_of
+from .paths.segments import render, render_or_placeholder, string_for_a_path
+from .values import OWNED, Json, Ownership
 
 T = TypeVar("T")
 P = TypeVar("P")
@@ -35,11 +29,7 @@ _SOURCES_NAMED = 8
 
 
 class Cleanups:
-    """The functions that stop background work when a read ends.
-
-    After a failure, the CDK's threads may never run again, so they cannot be relied on to stop that
-    work.
-    """
+    """What stops background work when a read ends. The CDK's threads may never run again."""
 
     def __init__(self) -> None:
         self._pending: set[Callable[[], None]] = set()
@@ -72,30 +62,25 @@ class Cleanups:
 @dataclass(frozen=True)
 class BuildContext:
     warnings: Warnings = field(default_factory=Warnings)
-    cleanups: Cleanups = field(default_factory=Cleanups, kw_only=True)
-    # The stream of the catalog that the component works for. For a substream's parent, that is the
-    # substream.
-    catalog_stream: str | None = field(default=None, kw_only=True)
-    is_in_a_parent: bool = field(default=False, kw_only=True)
     role: Role = Role.other
-    # The role that a RecordSelector gives its extractor, when the selector is built in this
-    # context.
+    cleanups: Cleanups = field(default_factory=Cleanups)
+    # The catalog's stream that the component works for. For a parent, that is the substream.
+    catalog_stream: str | None = None
+    is_in_a_parent: bool = False
+    # The role that a RecordSelector which is built in this context gives its extractor.
     selector_role: Role = Role.stream
     # The stream's decoder, for an expander that a user's extractor calls directly.
     decoder: Decoder | None = field(default=None, compare=False)
     # None when the retriever is not known, as for an extractor that is built on its own.
-    has_paginator: bool | None = field(default=None, kw_only=True)
-    # The templates of a CursorPagination. The parts of a page that they read are copied before any
-    # transformation can change them.
+    has_paginator: bool | None = None
+    # The templates of a CursorPagination. What they read is copied before a step can change it.
     paginator_templates: tuple[str, ...] = ()
     # The keys that lead to the records of each stream that reads the same URL.
-    lists_read: set[tuple[str, ...]] = field(default_factory=set, kw_only=True, compare=False)
-    # Lets `try` see what each path finds. The function takes a field's name and its path, and
-    # returns the path to use in its place.
+    lists_read: set[tuple[str, ...]] = field(default_factory=set, compare=False)
+    # For `try`: takes a field's name and its path, and gives a path that notes what it finds.
     trace_path: Callable[[str, Path], Path] | None = None
-    # The name of the class that the CDK is now building as a custom component. The CDK chooses the
-    # arguments of such a class, so we cannot pass the context as one.
-    custom_class: str = ""
+    # The `class_name` of the custom component that the CDK is building now.
+    custom_class: str | None = None
 
 
 # The CDK does not pass our arguments on to nested components, so a variable holds the context.
@@ -110,17 +95,6 @@ def within(context: BuildContext, build: Callable[[], T]) -> T:
         current_context.reset(token)
 
 
-def context_for_custom_class(context: BuildContext, class_name: str | None) -> BuildContext:
-    return replace(context, custom_class=(class_name or "").rpartition(".")[2])
-
-
-Segments = Sequence[Segment]
-
-
-class HasPaths(Protocol):
-    def template_inputs(self) -> tuple[Config, Parameters]: ...
-
-
 @dataclass(frozen=True)
 class PathOption:
     name: str
@@ -131,33 +105,28 @@ class PathOption:
     may_end_in_star: bool = False
     # The field holds several paths.
     is_list: bool = False
-    # A sync does not warn when this path finds nothing, since optional fields are common. `try`
-    # does.
+    # Only `try` warns when this path finds nothing, since optional fields are common.
     may_miss: bool = False
     # The private attribute in which stock keeps the path as templates. Some connectors change it.
     kept_as: str | None = None
 
-    def check_shape(self, component: HasPaths) -> None:
+    def check_shape(self, component: "Component") -> None:
         value = getattr(component, self.name)
         if self.is_list and not all(isinstance(each, list | tuple) for each in value or ()):
-            cause = f"{self.name} is a list of paths, and each of them a list."
-            raise DefinitionError(Problem(cause, "Write it as [[a, b], [c]].", (self.name,)))
+            cause = "is a list of paths, and each of them a list."
+            raise DefinitionError(self._problem(cause, "Write it as [[a, b], [c]]."))
         if isinstance(value, str):
             raise DefinitionError(string_for_a_path(value, self.name))
 
-    def segments(self, component: HasPaths) -> list[Segments]:
-        """The segments of each path in the field.
-
-        An unset field for one path gives the empty path.
-        """
+    def segments(self, component: "Component") -> list[Segments]:
+        """Of each path in the field. An unset field for one path gives the empty path."""
         value = getattr(component, self.kept_as or self.name) or ()
         return list(value) if self.is_list else [value]
 
-    def problems(self, component: HasPaths) -> Iterator[Problem]:
-        if not self.one_place or getattr(component, self.name) is None:
-            return
-        for segments in self.segments(component):
-            path = self.compile(segments, *component.template_inputs(), is_lenient=True)
+    def problems(self, component: "Component") -> Iterator[Problem]:
+        is_checked = self.one_place and getattr(component, self.name) is not None
+        for segments in self.segments(component) if is_checked else ():
+            path = path_of(segments, *component.template_inputs(), render_or_placeholder)
             if not path and not self.may_be_empty:
                 yield self._problem("cannot be empty.", "Name at least one key.")
             place = path.part(0, -1) if self.may_end_in_star and path.ends_in_star else path
@@ -165,35 +134,12 @@ class PathOption:
                 cause = f"must name one place, but {path} has a wildcard."
                 yield self._problem(cause, "Replace * or ** with a key or an index.")
 
-    def as_written(self, component: HasPaths) -> Path:
-        """The path, for checks and messages.
+    def as_written(self, owner: "Component") -> Path:
+        """For checks and messages. A template that cannot be rendered yet becomes a placeholder."""
+        return path_of(self.segments(owner)[0], *owner.template_inputs(), render_or_placeholder)
 
-        A template that cannot be rendered yet becomes a placeholder.
-        """
-        return self.compile(
-            self.segments(component)[0], *component.template_inputs(), is_lenient=True
-        )
-
-    def resolve(self, component: HasPaths) -> Path:
-        return self.compile(self.segments(component)[0], *component.template_inputs())
-
-    def compile(
-        self,
-        segments: Segments,
-        config: Config,
-        parameters: Parameters,
-        *,
-        is_lenient: bool = False,
-        under_xml: bool = False,
-    ) -> Path:
-        texts = texts_of(segments)
-        labels: tuple[str, ...] = ()
-        if any(map(is_template, texts)):
-            text_of = render_or_placeholder if is_lenient else render
-            rendered = [text_of(each, config) for each in as_templates(segments, parameters)]
-            pairs = zip(texts, rendered, strict=True)
-            texts, labels = tuple(rendered), tuple(a if "config" in a else b for a, b in pairs)
-        return compile_path(texts, self.one_place and not is_lenient, labels, under_xml)
+    def resolve(self, owner: "Component") -> Path:
+        return path_of(self.segments(owner)[0], *owner.template_inputs(), render, self.one_place)
 
     def _problem(self, cause: str, remedy: str) -> Problem:
         return Problem(f"{self.name} {cause}", remedy, (self.name,))
@@ -201,51 +147,46 @@ class PathOption:
 
 @dataclass
 class Component:
-    """The base of every component.
-
-    It checks the options when the component is built. It also provides a BuildContext, even to a
-    subclass that has its own constructor.
-    """
+    """Checks its options when it is built. It has a BuildContext even with a user's constructor."""
 
     # The component's fields that hold paths, and its fields that hold a member of an enum.
     PATHS: ClassVar[tuple[PathOption, ...]] = ()
-    ENUMS: ClassVar[tuple[tuple[str, type[Enum]], ...]] = ()
+    ENUMS: ClassVar[dict[str, type[Enum]]] = {}
 
     build_context: BuildContext | None = field(
         default=None, kw_only=True, repr=False, compare=False
     )
 
     def __new__(cls, *arguments: object, **fields: object) -> Any:
-        self = super().__new__(cls)
-        # Only the class that the manifest names gets the context. Components which that class
-        # builds in its constructor do not.
-        context = current_context.get()
-        is_named = context is not None and context.custom_class == cls.__name__
+        self, context = super().__new__(cls), current_context.get()
+        # Only the class that the manifest names gets the context, and not those that it builds.
+        is_named = context and f".{context.custom_class}".endswith(f".{cls.__name__}")
         vars(self).update(_custom_context=context if is_named else None, _path_parameters=None)
+        # Its one item is replaced whenever an attribute changes, and a plan is then out of date.
         vars(self)["_last_assignment"] = [None]
         return self
 
     def __setattr__(self, name: str, value: object) -> None:
+        if name in self.ENUMS and value is not None:
+            value = as_member(self.ENUMS[name], value, name)
         super().__setattr__(name, value)
         if name != "_made":
-            self.last_assignment[0] = object()
+            vars(self)["_last_assignment"][0] = object()
 
     def __delattr__(self, name: str) -> None:
         super().__delattr__(name)
-        self.last_assignment[0] = object()
+        vars(self)["_last_assignment"][0] = object()
 
     def __post_init__(self, parameters: Parameters) -> None:  # type: ignore[override]
         self._path_parameters = parameters
-        for name, enum in self.ENUMS:
-            if (value := vars(self).get(name)) is not None:
-                setattr(self, name, as_member(enum, value, name))
         for option in self.PATHS:
             option.check_shape(self)
             if option.kept_as:
                 templates = as_templates(getattr(self, option.name) or (), parameters)
                 setattr(self, option.kept_as, templates)
-        of_paths = [problem for option in self.PATHS for problem in option.problems(self)]
-        refuse([*of_paths, *self.definition_problems()])
+        problems = [problem for option in self.PATHS for problem in option.problems(self)]
+        if problems := [*problems, *self.definition_problems()]:
+            raise DefinitionError(*problems)
 
     def definition_problems(self) -> Iterable[Problem]:
         """The problems that come from a combination of options."""
@@ -256,14 +197,6 @@ class Component:
         return {} if config is None else config, self._path_parameters
 
     @property
-    def last_assignment(self) -> list[object]:
-        """A list whose one item is replaced whenever an attribute changes.
-
-        A plan compares that item to see whether the plan is out of date.
-        """
-        return cast(list[object], vars(self)["_last_assignment"])
-
-    @property
     def stream_context(self) -> BuildContext:
         return self.build_context or vars(self)["_custom_context"] or self._own_context
 
@@ -272,13 +205,17 @@ class Component:
         return BuildContext(Warnings(getattr(self, "message_repository", None)))
 
 
-class _Rendering(NamedTuple):
-    template: InterpolatedString
-    config: Config
-    text: str
+def as_member(enum: type[Enum], value: object, field: str) -> Enum:
+    """Takes our enum's member, stock's member of the same name, or its value as a string."""
+    name, choices = value.value if isinstance(value, Enum) else value, [e.value for e in enum]
+    if name in choices:
+        return enum(name)
+    remedy = f"Use one of: {', '.join(choices)}."
+    raise DefinitionError(Problem(f"{field} cannot be {quote(name)}.", remedy, (field,)))
 
-    def has_changed(self) -> bool:
-        return render_or_placeholder(self.template, self.config) != self.text
+
+# A template in a path, the config that it reads, and the text that it gave.
+_Rendering = tuple[InterpolatedString, Config, str]
 
 
 @dataclass(frozen=True)
@@ -298,29 +235,24 @@ class Surroundings:
     def path(self, component: Component, option: PathOption, config: Config | None = None) -> Path:
         return self.paths(component, option, config)[0]
 
-    def paths(
-        self, component: Component, option: PathOption, config: Config | None = None
-    ) -> list[Path]:
+    def paths(self, owner: Component, option: PathOption, config: Json = None) -> list[Path]:
         """The option's paths. `config` is used if the component has no config of its own."""
-        own, parameters = component.template_inputs()
-        config, paths = own if own or config is None else config, []
-        for segments in option.segments(component):
-            templates = (t for t in as_templates(segments, parameters) if is_template(t.string))
-            self.renderings.extend(
-                _Rendering(each, config, render_or_placeholder(each, config)) for each in templates
-            )
-            paths.append(
-                option.compile(segments, config, parameters, under_xml=is_xml(self.decoder))
-            )
-        trace = component.stream_context.trace_path if option.may_miss else None
+        own, parameters = owner.template_inputs()
+        config = own if own or config is None else config
+
+        def noting(template: InterpolatedString, config: Config) -> str:
+            if is_template(template.string):
+                self.renderings.append((template, config, render_or_placeholder(template, config)))
+            return render(template, config)
+
+        options = config, parameters, noting, option.one_place, is_xml(self.decoder)
+        paths = [path_of(segments, *options) for segments in option.segments(owner)]
+        trace = owner.stream_context.trace_path if option.may_miss else None
         return [trace(option.name, path) for path in paths] if trace else paths
 
 
 class PlanCache(Generic[P]):
-    """The base of a component that has a plan.
-
-    Connectors assign options after building, so the plan is made again after each such change.
-    """
+    """The base of a component with a plan, which is made again when a connector assigns options."""
 
     # The plan is in a slot, so that neither `vars` nor a copy of the component includes it.
     __slots__ = ("_made",)
@@ -332,17 +264,13 @@ class PlanCache(Generic[P]):
     def make_plan(self, around: Surroundings) -> P: ...
 
     def current_plan(self) -> P:
-        try:
-            plan, views, values, renderings = self._made
+        if made := getattr(self, "_made", None):
+            plan, views, values, renderings = made
             is_same = all(map(is_, chain.from_iterable(views), values))
-            if is_same and not (renderings and any(map(_Rendering.has_changed, renderings))):
-                return plan
-        except AttributeError:
-            pass
-        around = Surroundings()
-        plan = self.make_plan(around)
-        # The values are compared by position. The new object at the end marks the last position, so
-        # that a list which grows or shrinks moves it and is noticed.
+            if is_same and all(render_or_placeholder(t, c) == text for t, c, text in renderings):
+                return cast(P, plan)
+        plan = self.make_plan(around := Surroundings())
+        # The values are compared by position. A list that grows or shrinks moves the last object.
         views = [*_views_of(self), [object()]]
         self._made = plan, views, list(chain.from_iterable(views)), around.renderings
         return plan
@@ -362,7 +290,7 @@ def _views_of(root: object) -> Iterator[Iterable[object]]:
             yield value
             pending += value
         elif isinstance(value, Component):
-            yield value.last_assignment
+            yield vars(value)["_last_assignment"]
             names = {each.name: each.name for each in fields(value) if each.init}
             names |= {option.name: option.kept_as for option in value.PATHS if option.kept_as}
             pending += (getattr(value, name, None) for name in names.values())
@@ -384,8 +312,7 @@ class ExtractorTraits(NamedTuple):
     # The fields at the top of a record that an expander's parent_fields write.
     copied_fields: tuple[str, ...] = ()
     expands: bool = False
-    # The extractor gives more or fewer records than the page has items, as for a tree or a
-    # collection.
+    # It gives more or fewer records than the page has items, as for a tree or a collection.
     regroups: bool = False
     combines: bool = False
     has_union: bool = False
@@ -394,6 +321,10 @@ class ExtractorTraits(NamedTuple):
     # A user's own code, or a fetch, gets the document or the response.
     runs_other_code: bool = False
     depth: int = 1
+
+    @classmethod
+    def of_path(cls, path: Path, decoder: object) -> "ExtractorTraits":
+        return cls((("field_path", path),), (decoder,), flattening(path), (path.names,))
 
     @property
     def label(self) -> str:
@@ -414,9 +345,6 @@ class ExtractorTraits(NamedTuple):
 
 
 def flattening(path: Path) -> tuple[Path, ...]:
-    """The path, if it joins several lists into one when used as a `field_path`.
-
-    Otherwise nothing.
-    """
+    """The path, if it joins several lists into one as a `field_path`. Otherwise nothing."""
     # One `*` gives a record for each element; any other wildcard gives each match's items.
     return (path,) if len(path.wildcards) > (1 if path.has_star else 0) else ()

@@ -1,6 +1,6 @@
 """What APIs commonly mean by a key: that a list goes on, or that a request failed.
 
-A sync, `try` and `suggest` all read these tables. A new convention is one more row.
+A sync, `try` and `suggest` all read these tables. A new convention is one more place in a row.
 """
 
 import re
@@ -9,7 +9,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from .support import Json, JsonObject, quote
+from .messages import quote
+from .values import Json, JsonObject
 
 # An XML attribute starts with "@".
 _ID_KEYS = ("id", "@id")
@@ -23,22 +24,12 @@ _PARAMETER = r"""\s*;\s*([^\s=;,]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?"
 _HEADER_ENTRY = re.compile(rf"<([^>]*)>((?:{_PARAMETER})*)")
 # Where an error has its own words, the likeliest first.
 _MESSAGE_KEYS = (
-    "message",
-    "errormessage",
-    "errordescription",
-    "faultstring",
-    "reason",
-    "info",
-    "msg",
-    "text",
-    "#text",
-    "title",
-    "description",
-    "error",
-    "errors",
+    *("message", "errormessage", "errordescription", "faultstring", "reason", "info", "msg"),
+    *("text", "#text", "title", "description", "error", "errors"),
 )
 # Often a stack trace, so it is quoted only when there are no other words.
 _LAST_RESORT = ("detail", "details")
+_FAILURES = ("error", "fail", "failed", "failure")
 _SPELLINGS_OF_ERRORS = ("errors", "Errors", "ERRORS")
 _LONGEST_MESSAGE = 200
 
@@ -48,6 +39,10 @@ def plain_key(key: object) -> str:
     """`has_more`, `hasMore`, `Has-More` and XML's `@ns:HasMore` all become `hasmore`."""
     name = str(key).rpartition(":")[2].removeprefix("@")
     return name.lower().replace("_", "").replace("-", "")
+
+
+def by_plain_key(holder: JsonObject) -> JsonObject:
+    return {plain_key(key): value for key, value in holder.items()}
 
 
 def as_flag(value: Json) -> bool | None:
@@ -76,9 +71,7 @@ def id_of(item: Json) -> Json:
 @lru_cache(maxsize=8192)
 def is_nearly(wanted: str, key: object) -> bool:
     """Whether two keys differ only by letter case, separators, a plural or one slip."""
-    first, second = sorted(
-        (re.sub(r"[\W_]", "", plain_key(each)) for each in (wanted, key)), key=len
-    )
+    first, second = sorted((re.sub(r"[\W_]", "", plain_key(k)) for k in (wanted, key)), key=len)
     if second in (first, f"{first}s", f"{first}es", f"{first.removesuffix('y')}ies"):
         return bool(first)
     # Many records have `links`, one slip from `lines`. And `address1` is no slip for `address2`.
@@ -112,8 +105,9 @@ class SignKind(Enum):
 
 class Convention(NamedTuple):
     kind: SignKind
-    # From the object that holds the list. Each is a `plain_key`.
-    keys: tuple[str, ...]
+    # With spaces between them. Each leads from the object that holds the list, through keys that
+    # have dots between them and are spelled as `plain_key` spells them.
+    places: str
     # Of a flag: the value that says "there is more".
     more: bool = True
     # The object must have one of these keys too.
@@ -121,43 +115,22 @@ class Convention(NamedTuple):
 
 
 CONVENTIONS = (
-    Convention(SignKind.flag, ("hasmore",)),
-    Convention(SignKind.flag, ("moreitemsincollection",)),
-    Convention(SignKind.flag, ("truncated",)),
-    Convention(SignKind.flag, ("istruncated",)),
-    Convention(SignKind.flag, ("pageinfo", "hasnextpage")),
-    Convention(SignKind.flag, ("islast",), more=False),
-    Convention(SignKind.flag, ("endofstream",), more=False),
-    Convention(SignKind.flag, ("done",), more=False, needs_one_of=("totalsize", "nextrecordsurl")),
-    # Both `next` and `__next`, and both `links` and `_links`. A link may be an object with an
-    # `href` or a `link`, or a list of such objects.
-    Convention(SignKind.link, ("next",)),
-    Convention(SignKind.link, ("nexturl",)),
-    Convention(SignKind.link, ("nextpage",)),
-    Convention(SignKind.link, ("nextlink",)),
-    Convention(SignKind.link, ("nextrecordsurl",)),
-    Convention(SignKind.link, ("paging", "next")),
-    Convention(SignKind.link, ("pages", "next")),
-    Convention(SignKind.link, ("links", "next")),
+    Convention(SignKind.flag, "hasmore moreitemsincollection pageinfo.hasnextpage"),
+    Convention(SignKind.flag, "truncated istruncated"),
+    Convention(SignKind.flag, "islast endofstream", more=False),
+    Convention(SignKind.flag, "done", more=False, needs_one_of=("totalsize", "nextrecordsurl")),
+    # A Relay connection that is read from its end. This counts for an embedded list only.
+    _PREVIOUS_PAGE := Convention(SignKind.flag, "pageinfo.haspreviouspage"),
+    Convention(SignKind.link, "next nexturl nextpage nextlink nextrecordsurl"),
+    # Here a link may be an object with an `href` or a `link`, or a list of such objects.
+    Convention(SignKind.link, "paging.next pages.next links.next"),
     # Lists of entries such as {"rel": "next", "href": "..."}.
-    Convention(SignKind.link, ("links",)),
-    Convention(SignKind.link, ("link",)),
-    Convention(SignKind.link, ("paging", "links")),
-    Convention(SignKind.token, ("nextpagetoken",)),
-    Convention(SignKind.token, ("nexttoken",)),
-    Convention(SignKind.token, ("nextcursor",)),
-    Convention(SignKind.token, ("cursor",)),
-    Convention(SignKind.token, ("paging", "next", "after")),
-    Convention(SignKind.token, ("lastevaluatedkey",)),
-    Convention(SignKind.count, ("totalcount",)),
-    Convention(SignKind.count, ("totalitems",)),
-    Convention(SignKind.count, ("totalrows",)),
-    Convention(SignKind.count, ("totalsize",)),
-    Convention(SignKind.count, ("total",), needs_one_of=("maxresults", "limit")),
+    Convention(SignKind.link, "links link paging.links"),
+    Convention(SignKind.token, "nextpagetoken nexttoken nextcursor cursor paging.next.after"),
+    Convention(SignKind.token, "lastevaluatedkey"),
+    Convention(SignKind.count, "totalcount totalitems totalrows totalsize"),
+    Convention(SignKind.count, "total", needs_one_of=("maxresults", "limit")),
 )
-# A Relay connection that is read from its end. This counts for an embedded list only.
-_PREVIOUS_PAGE = Convention(SignKind.flag, ("pageinfo", "haspreviouspage"))
-_FIRST_KEYS = frozenset(each.keys[0] for each in CONVENTIONS)
 
 
 class Sign(NamedTuple):
@@ -199,24 +172,37 @@ def next_link_in(header: str) -> str | None:
 @lru_cache(maxsize=8192)
 def may_be_a_sign(key: object) -> bool:
     """A quick test, so that an object without any such key costs almost nothing."""
-    return plain_key(key) in _FIRST_KEYS or _ANNOTATION.fullmatch(str(key)) is not None
+    return bool(_conventions_at(key) or _ANNOTATION.fullmatch(str(key)))
 
 
-def signs_in(
-    holder: JsonObject, list_key: Json, length: int, is_embedded: bool = False
-) -> list[Sign]:
+@lru_cache(maxsize=8192)
+def _conventions_at(key: object) -> list[tuple[Convention, list[str]]]:
+    """Each convention that has a place which starts with this key, and the place's keys."""
+    places = ((each, place.split(".")) for each in CONVENTIONS for place in each.places.split())
+    return [(each, keys) for each, keys in places if keys[0] == plain_key(key)]
+
+
+def signs_in(holder: Json, list_key: Json, length: int, is_embedded: bool = False) -> list[Sign]:
     """Every sign in the object that holds a list of this length, whatever the sign says."""
-    signs = list(_annotations(holder, (list_key, ""), length))
+    signs = list(annotations_in(holder, (list_key, ""), length))
     for key in filter(may_be_a_sign, holder):
-        for convention in _conventions_of(plain_key(key), is_embedded):
-            if sign := _read(convention, holder, key, length):
+        for each, keys in _conventions_at(key):
+            applies = each.kind is not SignKind.token if is_embedded else each is not _PREVIOUS_PAGE
+            if applies and (sign := _read(each, keys, holder, key, length)):
                 signs.append(sign)
     return signs
 
 
-def signs_named_after(parent: JsonObject, list_key: Json, length: int) -> list[Sign]:
-    """Those whose key starts with the list's. A parent's other flags may be about anything."""
-    return list(_annotations(parent, (list_key,), length))
+def annotations_in(holder: JsonObject, prefixes: tuple[Json, ...], length: int) -> Iterator[Sign]:
+    """The signs whose key starts with one of these names of a list."""
+    for key in filter(may_be_a_sign, holder):
+        match, value = _ANNOTATION.fullmatch(str(key)), holder[key]
+        if match is None or (match[1] or "") not in prefixes:
+            continue
+        if match[2] == "nextLink":
+            yield Sign(SignKind.link, (key,), isinstance(value, str) and bool(value))
+        elif (count := as_count(value)) is not None:
+            yield Sign(SignKind.count, (key,), count > length)
 
 
 def signs_beside(holder: JsonObject, list_key: Json, length: int) -> list[Sign]:
@@ -241,44 +227,32 @@ def sign_of_more(signs: Iterable[Sign]) -> Sign | None:
     return next((sign for sign in in_order if sign.says_more), None)
 
 
-@lru_cache(maxsize=256)
-def _conventions_of(first_key: str, is_embedded: bool) -> list[Convention]:
-    conventions = [each for each in (*CONVENTIONS, _PREVIOUS_PAGE) if each.keys[0] == first_key]
-    if is_embedded:
-        return [each for each in conventions if each.kind is not SignKind.token]
-    return [each for each in conventions if each is not _PREVIOUS_PAGE]
-
-
-def _read(convention: Convention, holder: JsonObject, key: Json, length: int) -> Sign | None:
-    if convention.needs_one_of and set(map(plain_key, holder)).isdisjoint(convention.needs_one_of):
+def _read(rule: Convention, way: list[str], holder: Json, key: Json, length: int) -> Sign | None:
+    if rule.needs_one_of and set(map(plain_key, holder)).isdisjoint(rule.needs_one_of):
         return None
     keys: tuple[Json, ...] = (key,)
     value = holder[key]
-    for wanted in convention.keys[1:]:
+    for wanted in way[1:]:
         names = value if type(value) is dict else ()
-        name = next((name for name in names if plain_key(name) == wanted), None)
-        if name is None:
+        if (name := next((name for name in names if plain_key(name) == wanted), None)) is None:
             return None
         keys, value = (*keys, name), value[name]
-    if convention.kind is SignKind.flag:
-        flag = as_flag(value)
-        is_about_the_start = convention is _PREVIOUS_PAGE and not flag
-        if flag is None or is_about_the_start:
-            return None
-        return Sign(SignKind.flag, keys, flag is convention.more)
-    if convention.kind is SignKind.count:
-        return _count_sign(keys, value, length)
-    if convention.kind is SignKind.token:
-        return _token_sign(keys, value)
-    is_a_list_of_links = convention.keys[-1] in ("links", "link")
-    return _entry_for_next(keys, value) if is_a_list_of_links else _link_sign(keys, value)
+    if rule.kind is SignKind.link:
+        return (_entry_for_next if way[-1] in ("links", "link") else _link_sign)(keys, value)
+    says_more = _says_more(rule, way[-1], value, length)
+    return None if says_more is None else Sign(rule.kind, keys, says_more)
 
 
-def _token_sign(keys: tuple[Json, ...], value: Json) -> Sign | None:
+def _says_more(rule: Convention, key: str, value: Json, length: int) -> bool | None:
+    """None for a value that is no sign of this kind."""
+    if rule.kind is SignKind.count:
+        return None if (count := as_count(value)) is None else count > length
+    if rule.kind is SignKind.flag:
+        is_about_the_start = rule is _PREVIOUS_PAGE and not as_flag(value)
+        return None if as_flag(value) is None or is_about_the_start else as_flag(value) is rule.more
     if not value or value == "0":
-        return Sign(SignKind.token, keys, says_more=False)
-    kind = dict if plain_key(keys[-1]) == "lastevaluatedkey" else str
-    return Sign(SignKind.token, keys, says_more=True) if type(value) is kind else None
+        return False
+    return True if type(value) is (dict if key == "lastevaluatedkey" else str) else None
 
 
 def _link_sign(keys: tuple[Json, ...], value: Json) -> Sign | None:
@@ -291,59 +265,24 @@ def _link_sign(keys: tuple[Json, ...], value: Json) -> Sign | None:
     return Sign(SignKind.link, keys, bool(value)) if is_a_sign else None
 
 
-def _count_sign(keys: tuple[Json, ...], value: Json, length: int) -> Sign | None:
-    count = as_count(value)
-    return None if count is None else Sign(SignKind.count, keys, count > length)
-
-
-def _annotations(holder: JsonObject, prefixes: tuple[Json, ...], length: int) -> Iterator[Sign]:
-    for key in filter(may_be_a_sign, holder):
-        match, value = _ANNOTATION.fullmatch(str(key)), holder[key]
-        if match is None or (match[1] or "") not in prefixes:
-            continue
-        if match[2] == "nextLink":
-            yield Sign(SignKind.link, (key,), isinstance(value, str) and bool(value))
-        elif sign := _count_sign((key,), value, length):
-            yield sign
-
-
 def _entry_for_next(keys: tuple[Json, ...], links: Json) -> Sign | None:
     for index, entry in enumerate(links if type(links) is list else ()):
-        fields = (
-            {plain_key(name): each for name, each in entry.items()} if type(entry) is dict else {}
-        )
+        fields = by_plain_key(entry) if type(entry) is dict else {}
         if (fields.get("rel") or fields.get("relation")) == "next":
             for name in (name for name in entry if is_link(entry[name])):
                 return Sign(SignKind.link, (*keys, index, name), says_more=True)
     return None
 
 
-def _holds_an_error(value: Json) -> bool:
-    return value is True or (isinstance(value, str | list | dict) and is_set(value))
-
-
-def _is_filled(value: Json) -> bool:
-    return value not in (None, "", 0, "0")
-
-
-def _is_false(value: Json) -> bool:
-    return as_flag(value) is False
-
-
-def _is_a_failure(value: Json) -> bool:
-    return isinstance(value, str) and value.lower() in ("error", "fail", "failed", "failure")
-
-
 # By `plain_key`: whether the value at that key, at the top of a body, reports an error.
 ERROR_KEYS: dict[str, Callable[[Json], bool]] = {
-    "errors": _holds_an_error,
-    "error": _holds_an_error,
-    "fault": _holds_an_error,
-    "errormessage": _is_filled,
-    "errorcode": _is_filled,
-    "ok": _is_false,
-    "success": _is_false,
-    "status": _is_a_failure,
+    **dict.fromkeys(
+        ("errors", "error", "fault"),
+        lambda value: value is True or (isinstance(value, str | list | dict) and is_set(value)),
+    ),
+    **dict.fromkeys(("errormessage", "errorcode"), lambda value: value not in (None, "", 0, "0")),
+    **dict.fromkeys(("ok", "success"), lambda value: as_flag(value) is False),
+    "status": lambda value: isinstance(value, str) and value.lower() in _FAILURES,
 }
 
 
@@ -391,9 +330,7 @@ def errors_in(top: JsonObject, keys_read: frozenset[str] = frozenset()) -> Repor
 def is_refusal(top: JsonObject, is_soap: bool) -> bool:
     """Whether the body says that it holds no data: `ok` or `success` is false, or a SOAP fault."""
     names = ("ok", "success", "fault") if is_soap else ("ok", "success")
-    return any(
-        plain_key(key) in names and ERROR_KEYS[plain_key(key)](value) for key, value in top.items()
-    )
+    return any(ERROR_KEYS[key](value) for key, value in by_plain_key(top).items() if key in names)
 
 
 def _message_of(error: Json, top: JsonObject) -> str | None:
@@ -412,8 +349,8 @@ def _words_in(value: Json, keys: tuple[str, ...]) -> str | None:
         if type(value) is list:
             pending += value[:1]
         elif type(value) is dict:
-            by_plain_key = {plain_key(key): each for key, each in value.items()}
-            if type(message := by_plain_key.get("message")) is dict and "value" in message:
-                by_plain_key["message"] = message["value"]  # OData 2 has the language beside it.
-            pending += (by_plain_key[key] for key in reversed(keys) if key in by_plain_key)
+            fields = by_plain_key(value)
+            if type(message := fields.get("message")) is dict and "value" in message:
+                fields["message"] = message["value"]  # OData 2 has the language beside it.
+            pending += (fields[key] for key in reversed(keys) if key in fields)
     return None

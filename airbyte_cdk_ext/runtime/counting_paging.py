@@ -4,19 +4,18 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.decoders.noop_decoder import NoopDecoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
-from airbyte_cdk.sources.declarative.requesters.paginators.strategies.pagination_strategy import (
-    PaginationStrategy,
-)
+from airbyte_cdk.sources.declarative.requesters.paginators.strategies import pagination_strategy
 from airbyte_cdk.sources.types import Record, StreamSlice
 
 from . import adapter
+from .adapter import is_overridden
 from .conventions import SignKind, id_of
 from .cursor_paging import (
     SIGNS_WITHOUT_TOKENS,
@@ -26,8 +25,9 @@ from .cursor_paging import (
     paginators_decoder,
 )
 from .losses import Loss, LossKind, PreviousPage
+from .messages import DefinitionError, Problem, counted
 from .page import Counts, Page, page_of
-from .support import DefinitionError, Json, Problem, counted, is_overridden
+from .values import Json
 
 SET_PAGE_ITEMS_PATH = "Set page_items_path on the extractor to the list that the API pages."
 # The key of one warning that both building and reading can give: it is unclear which list is paged.
@@ -39,12 +39,8 @@ UNION_GUARD = Problem(
 )
 
 
-class _CountingStrategy(PaginationStrategy):
-    """A mixin that comes before a stock strategy.
-
-    The stock strategy gets the right page size, and computes the token. The page's signs then say
-    whether a short page is really the last, and whether a full page is.
-    """
+class _CountingStrategy(pagination_strategy.PaginationStrategy):
+    """Gives a stock strategy the right page size. The signs then say which page is the last."""
 
     # Whether the token moves by the count, so that a wrong count skips records.
     _IS_AN_OFFSET: ClassVar[bool] = False
@@ -52,8 +48,7 @@ class _CountingStrategy(PaginationStrategy):
     @property
     def initial_token(self) -> Any:
         begin_slice(self)
-        stock: Any = super()
-        return stock.initial_token
+        return cast(Any, super()).initial_token
 
     def next_page_token(
         self,
@@ -64,13 +59,6 @@ class _CountingStrategy(PaginationStrategy):
         page_size_override: int | None = None,
         stream_slice: StreamSlice | None = None,
     ) -> Any:
-        def stock_token(size: int) -> Json:
-            stock: Any = super(_CountingStrategy, self)
-            newer = adapter.given(page_size_override=page_size_override)
-            return stock.next_page_token(
-                response, size, last_record, last_page_token_value, **newer
-            )
-
         turn = PageTurn(self, response, last_page_token_value)
         page = turn.page
         turn.report_if_empty(was_promised_by_a_token=False)
@@ -78,14 +66,16 @@ class _CountingStrategy(PaginationStrategy):
         page_size = asked if isinstance(asked, int) else None
         # A user's subclass may go on where we would stop, and stop where we would go on.
         is_ours = not is_overridden(self, "next_page_token", _CountingStrategy.next_page_token)
-        if is_ours and _is_a_repeat(turn, last_record):
-            return self._after_repeat(turn, page_size)
+        if is_ours and turn.previous and _is_a_repeat(turn, turn.previous, last_record):
+            return self._after_repeat(turn, turn.previous, page_size)
         size, overshot = last_page_size, False
         if page.counts:
             size, overshot = self._size_of(turn, page.counts, page_size)
             adapter.leave_stock_count(response, size)
         turn.count_items(None if page.rules.total_path else size)
-        token = stock_token(size)
+        stock: Any = super()
+        newer = adapter.given(page_size_override=page_size_override)
+        token = stock.next_page_token(response, size, last_record, last_page_token_value, **newer)
         if is_ours and page.counts:
             token = self._as_signs_say(turn, token, last_page_token_value, size)
         if token is None:
@@ -93,9 +83,8 @@ class _CountingStrategy(PaginationStrategy):
         # A null is an item that failed, so two pages of nulls may be two pages.
         may_repeat = is_ours and not _has_only_nulls(page)
         is_repeated_by = partial(has_same_body, response) if may_repeat else None
-        return turn.go_on(
-            PreviousPage(response, token, size, last_record, is_repeated_by, overshot)
-        )
+        previous = PreviousPage(response, token, size, last_record, is_repeated_by, overshot)
+        return turn.go_on(previous)
 
     def _as_signs_say(self, turn: PageTurn, token: Json, last_token: Json, size: int) -> Json:
         if token is None and not size:
@@ -120,12 +109,9 @@ class _CountingStrategy(PaginationStrategy):
         if page.page_items is not None:
             check_page_items(page, counts)
             # An API may leave the list out of the empty page that follows its last.
-            is_known = page.has_found(page.page_items.path)
-            return (
-                0 if is_known and page.page_items.missed and not counts.innermost else size
-            ), False
-        outer = counts.outer_levels()
-        most = max(outer, default=0)
+            is_left_out = page.has_found(page.page_items.path) and page.page_items.missed
+            return 0 if is_left_out and not counts.innermost else size, False
+        most = max(outer := counts.outer_levels(), default=0)
         _warn_if_unclear(page, counts, outer, size, page_size)
         if most and page_size and page_size != most and _pages_the_parents(turn, size == page_size):
             return page.envelope.length, False
@@ -143,10 +129,8 @@ class _CountingStrategy(PaginationStrategy):
             )
         return size, bool(page_size and size > page_size and most > 1)
 
-    def _after_repeat(self, turn: PageTurn, page_size: int | None) -> Json:
+    def _after_repeat(self, turn: PageTurn, previous: PreviousPage, page_size: int | None) -> Json:
         """Some servers answer every page past the end with the last one."""
-        previous = turn.previous
-        assert previous is not None
         counts, is_first = page_of(previous.response).counts, turn.state.pages_read == 1
         seen = "The API has more pages, which are not read: it sent the same page twice, and"
         if sign := turn.sign_on_previous_page(SIGNS_WITHOUT_TOKENS):
@@ -159,8 +143,7 @@ class _CountingStrategy(PaginationStrategy):
         else:
             return turn.end()
         remedy = "Check the paginator's page_token_option, and the number of the API's first page."
-        turn.page.report(Loss(LossKind.repeated_page, "repeated page", seen, remedy))
-        return turn.state.end_paging()
+        return turn.end_at_a_repeat(seen, remedy)
 
     @abstractmethod
     def _token_after(self, last_token: Json, size: int) -> Json: ...
@@ -194,9 +177,8 @@ class OffsetIncrement(_CountingStrategy, strategies.OffsetIncrement):
 
 def decoder_for_page_size(strategy: strategies.OffsetIncrement) -> Decoder:
     """Older CDKs decode each page for the page_size, whether or not it reads the response."""
-    if "response" not in str(strategy.page_size):
-        return NoopDecoder()
-    return paginators_decoder(strategy.decoder)
+    reads_it = "response" in str(strategy.page_size)
+    return paginators_decoder(strategy.decoder) if reads_it else NoopDecoder()
 
 
 @dataclass
@@ -208,17 +190,14 @@ class PageIncrement(_CountingStrategy, strategies.PageIncrement):
         return self.get_page_size()
 
 
-def _is_a_repeat(turn: PageTurn, last_record: Record | None) -> bool:
+def _is_a_repeat(turn: PageTurn, previous: PreviousPage, last_record: Record | None) -> bool:
     """The same body, or the same items in a body that differs by a time or a page's number."""
-    previous, page = turn.previous, turn.page
-    if previous is None or _has_only_nulls(page):
+    if _has_only_nulls(page := turn.page):
         return False
     if turn.repeats_the_body:
         return True
-    ends_alike = last_record is not None and last_record.data == getattr(
-        previous.last_record, "data", None
-    )
-    before = page_of(previous.response)
+    before, last_before = page_of(previous.response), getattr(previous.last_record, "data", None)
+    ends_alike = last_record is not None and last_record.data == last_before
     if not (ends_alike and page.counts and before.counts):
         return False
     # Records that have no id may be equal by chance.
@@ -234,17 +213,13 @@ def _has_reached_the_total(turn: PageTurn, size: int) -> bool:
 
 
 def _length_of_other_list(turn: PageTurn) -> int:
-    """Once the list at page_items_path is empty, a list beside it may still go on.
-
-    That counts if the stream reads that list, or if a flag says that there is more. It is 0 for a
-    list that every page repeats.
-    """
+    """A list beside an empty page_items_path goes on, if it has new items that are wanted."""
     page = turn.page
     before = page_of(turn.previous.response) if turn.previous else None
     if page.page_items is None or not (page.counts and before and before.counts):
         return 0
     paged = [name for name in page.page_items.path.names if name != "*"]
-    ways = ([name for name in way if name != "*"] for way in page.rules.own_ways)
+    ways = ([name for name in way if name != "*"] for way in page.rules.traits.record_ways)
     if not any(way[: len(paged)] == paged[: len(way)] for way in ways):
         now, earlier = page.own_lists, before.own_lists
     elif turn.says_more():

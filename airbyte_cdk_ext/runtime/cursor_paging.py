@@ -1,7 +1,7 @@
 """What every paginator of ours does between two pages, and paging by a token or a link."""
 
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,22 +17,27 @@ from airbyte_cdk.sources.types import Config, Record, StreamSlice
 from jinja2 import TemplateError
 
 from . import adapter
+from .adapter import is_overridden, unwrapped
 from .conventions import SignKind, links_in_header
 from .decoding.decoders import is_plain_json
 from .decoding.faults import BodyReport, Digest
 from .decoding.whole_bodies import read_json
 from .known_code import may_replace
 from .losses import Loss, LossKind, PreviousPage, Role, Warnings, open_slices
-from .page import Page, page_of, reads_more_than, reads_of, replace_stock_decoder, report_last_page
-from .paths import rendered_text
+from .messages import ExtractionError
+from .page import Page, page_of, replace_stock_decoder
+from .page.findings import report_last_page
+from .page.template_reads import reads_more_than, reads_of
+from .paths.segments import rendered_text
 from .stages.json_text import JsonText
-from .support import MAPPINGS, ExtractionError, Json, is_overridden, unwrapped
+from .values import MAPPINGS, Json
 
 # A token is a sign only where there is no paginator.
 SIGNS_WITHOUT_TOKENS = (SignKind.flag, SignKind.link, SignKind.count)
 _LONGEST_POLL = 3600
 _WHOLE_ARRAY = "response_array"
 _CHECK_THE_TOKEN = "Check the paginator's cursor_value and page_token_option."
+_MAY_BE_UNREAD = "The API may have more pages, which are not read"
 
 
 def begin_slice(paginator: object) -> None:
@@ -60,16 +65,13 @@ class PageTurn:
             return self.page.body.is_repeat
         if adapter.is_buffered(self.response):
             return has_same_body(self.previous.response, self.response)
-        return self.page.body.digest is not None and (
-            self.page.body.digest == digest_of(self.previous.response)
-        )
+        digest = self.page.body.digest
+        return digest is not None and digest == digest_of(self.previous.response)
 
     def count_items(self, count: int | None = None) -> None:
         """Without a count, the items are counted only if a total is to be checked."""
-        page = self.page
-        if count is None and page.counts and page.rules.total_path:
-            count = page.items()
-        self.state.note_items(count or 0)
+        is_needed = count is None and self.page.counts and self.page.rules.total_path
+        self.state.note_items(self.page.items() if is_needed else count or 0)
 
     def says_more(self) -> bool:
         """Call it after `count_items`."""
@@ -118,6 +120,10 @@ class PageTurn:
         finally:
             self.state.end_paging()
 
+    def end_at_a_repeat(self, seen: str, remedy: str) -> None:
+        self.page.report(Loss(LossKind.repeated_page, "repeated page", seen, remedy))
+        self.state.end_paging()
+
 
 def has_same_body(first: requests.Response, second: requests.Response) -> bool:
     """True for streamed bodies too, which only the decoder can tell apart."""
@@ -150,36 +156,32 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         page_size_override: int | None = None,
         stream_slice: StreamSlice | None = None,
     ) -> Json:
-        def token_by(stock: Any) -> Json:
-            given = adapter.given(page_size_override=page_size_override, stream_slice=stream_slice)
-            return stock.next_page_token(
-                _with_every_relation(response),
-                last_page_size,
-                last_record,
-                last_page_token_value,
-                **given,
-            )
-
         turn = PageTurn(self, response, last_page_token_value)
         turn.report_if_empty(was_promised_by_a_token=True)
-        if turn.page.body.is_repeat:
-            return self._after_repeat(turn)
+        if turn.previous and turn.page.body.is_repeat:
+            return self._after_repeat(turn, turn.previous)
         stock: Any = super()
         if is_known := adapter.has_cursor_templates(self):
             wrap = partial(_TokenAsSent, response=response, last_token=last_page_token_value)
             stock = adapter.stock_cursor_strategy(self, wrap, self._decoder_for(response))
-        token = token_by(stock)
+        page = _with_every_relation(response), last_page_size, last_record, last_page_token_value
+        newer = adapter.given(page_size_override=page_size_override, stream_slice=stream_slice)
+        token = stock.next_page_token(*page, **newer)
         if turn.previous and token == turn.previous.token and turn.repeats_the_body:
-            return self._after_repeat(turn)
+            return self._after_repeat(turn, turn.previous)
         turn.count_items()
         is_ours = not is_overridden(self, "next_page_token", CursorPagination.next_page_token)
         if token is None:
-            # A stop_condition may end a list on purpose, before the API's end.
-            has_flag = is_ours and is_known and _has_flag_of_more(turn.page)
-            is_lost = has_flag and not _or_none(token_by, adapter.without_stop_condition(stock))
-            return turn.end([SignKind.flag] if is_lost else ())
+            is_checked = is_ours and is_known and turn.page.counts
+            if not (is_checked and turn.page.envelope.sign_of_more(0, [SignKind.flag])):
+                return turn.end()
+            # A stop_condition may end a list on purpose. A cursor_value often fails on such a page.
+            with suppress(TemplateError, ValueError, TypeError, LookupError):
+                token = adapter.without_stop_condition(stock).next_page_token(*page, **newer)
+            return turn.end(() if token else [SignKind.flag])
         if self._has_come_round(turn, token, last_page_size):
-            return _report_repeat(turn, "a token and its page have come round again")
+            seen = f"{_MAY_BE_UNREAD}: a token and its page have come round again."
+            return turn.end_at_a_repeat(seen, _CHECK_THE_TOKEN)
         is_repeated_by = partial(self._gives_same_token, response) if is_ours else None
         return turn.go_on(PreviousPage(response, token, last_page_size, None, is_repeated_by))
 
@@ -187,12 +189,10 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         if not has_same_body(first, second):
             return False
         reads = reads_of(texts_of(self.cursor_value, self.stop_condition), "headers")
-        names = [str(read.keys[0]) if read.keys else None for read in reads]
-        if None in names:
+        if not all(read.keys for read in reads):
             return first.headers == second.headers
-        return all(
-            first.headers.get(name or "") == second.headers.get(name or "") for name in names
-        )
+        names = (str(read.keys[0]) for read in reads)
+        return all(first.headers.get(name) == second.headers.get(name) for name in names)
 
     def _has_come_round(self, turn: PageTurn, token: Json, records: int) -> bool:
         digest, seen = digest_of(turn.response), turn.state.pages_seen
@@ -202,31 +202,22 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         return is_seen and not self._is_polling(turn.response, turn.page, records)
 
     def _decoder_for(self, response: requests.Response) -> "Decoder | _Decoded":
-        templates = texts_of(*adapter.cursor_templates(self))
-        page = page_of(response)
-        stages = page.rules.document_stages
+        templates, page = texts_of(*adapter.cursor_templates(self)), page_of(response)
         if self.decoder.is_stream_response():
             return self.decoder
-        if texts := next((stage for stage in stages if isinstance(stage, JsonText)), None):
-            return _Decoded(texts.for_templates(next(self.decoder.decode(response), {}), templates))
+        for stage in (each for each in page.rules.document_stages if isinstance(each, JsonText)):
+            return _Decoded(stage.for_templates(next(self.decoder.decode(response), {}), templates))
         if may_replace("CursorPagination"):
             if not any("response" in text for text in templates):
                 return _Decoded({})
-            is_for_these = page.rules.context.paginator_templates == templates
-            if (
-                is_for_these
-                and page.kept_for_paginator is not None
-                and is_plain_json(unwrapped(self.decoder))
-            ):
-                return _Decoded(page.kept_for_paginator)
+            kept, is_json = page.kept_for_paginator, is_plain_json(unwrapped(self.decoder))
+            if kept is not None and is_json and page.rules.context.paginator_templates == templates:
+                return _Decoded(kept)
         return _Decoded(next(self.decoder.decode(response), {}))
 
-    def _after_repeat(self, turn: PageTurn) -> Json:
+    def _after_repeat(self, turn: PageTurn, previous: PreviousPage) -> Json:
         """The page repeats the one before, token and all. Paging ends, unless a job is polled."""
-        previous = turn.previous
-        assert previous is not None
-        page = page_of(previous.response)
-        if self._is_polling(turn.response, page, previous.size):
+        if self._is_polling(turn.response, page := page_of(previous.response), previous.size):
             if turn.state.seconds_of_repeats(monotonic()) < _LONGEST_POLL:
                 return previous.token
             raise ExtractionError(
@@ -234,42 +225,21 @@ class CursorPagination(strategies.CursorPaginationStrategy):
                 "while saying that it is not done. Check its job, and the stop_condition.",
                 FailureType.transient_error,
             )
-        if _has_items(page, previous.size):
-            if turn.state.pages_read == 1:
-                return _report_repeat(
-                    turn, "it sent the first page again, so the token had no effect"
-                )
-            if sign := turn.sign_on_previous_page([SignKind.flag]):
-                return _report_repeat(
-                    turn, f"it repeats a page and its token, yet says more at {sign}"
-                )
-        return turn.end()
+        if not _has_items(page, previous.size):
+            return turn.end()
+        if turn.state.pages_read == 1:
+            how = "it sent the first page again, so the token had no effect"
+        elif sign := turn.sign_on_previous_page([SignKind.flag]):
+            how = f"it repeats a page and its token, yet says more at {sign}"
+        else:
+            return turn.end()
+        return turn.end_at_a_repeat(f"{_MAY_BE_UNREAD}: {how}.", _CHECK_THE_TOKEN)
 
     def _is_polling(self, response: requests.Response, page: Page, records: int) -> bool:
-        return not _has_items(page, records) and self._says_it_is_not_done(response)
-
-    def _says_it_is_not_done(self, response: requests.Response) -> bool:
-        if response.status_code == 202:
-            return True
+        """Whether a page without items says that the API is not done."""
         value, *stop = texts_of(self.cursor_value, self.stop_condition)
-        return any(reads_more_than(condition, value) for condition in stop)
-
-
-def _report_repeat(turn: PageTurn, how: str) -> None:
-    seen = f"The API may have more pages, which are not read: {how}."
-    turn.page.report(Loss(LossKind.repeated_page, "repeated page", seen, _CHECK_THE_TOKEN))
-    turn.state.end_paging()
-
-
-def _has_flag_of_more(page: Page) -> bool:
-    return bool(page.counts and page.envelope.sign_of_more(0, [SignKind.flag]))
-
-
-def _or_none(token_by: Callable[[Any], Json], strategy: object) -> Json:
-    """A cursor_value often cannot be rendered on a page where the stop_condition holds."""
-    with suppress(TemplateError, ValueError, TypeError, LookupError):
-        return token_by(strategy)
-    return None
+        is_busy = response.status_code == 202 or any(reads_more_than(e, value) for e in stop)
+        return is_busy and not _has_items(page, records)
 
 
 class _LinkedResponse(requests.Response):
@@ -285,10 +255,7 @@ def _with_every_relation(response: requests.Response) -> requests.Response:
 
 
 def _has_items(page: Page, records: int) -> bool:
-    """Whether the page had items, including those that a filter dropped.
-
-    A lone object does not count, since it is most likely the status of a job.
-    """
+    """Those that a filter dropped count. A lone object does not: it is likely a job's status."""
     if page.counts is None or page.counts.collected == 0:
         return page.counts is None and records > 0
     is_status = any(each.selected_a_lone_object for each in page.counts.levels)
@@ -345,10 +312,7 @@ class _TokenAsSent(NamedTuple):
 
 
 def _holds_text(values: list[Json], text: str) -> bool:
-    """Whether any string in the values contains the text.
-
-    A template may cut its token out of a URL.
-    """
+    """Whether any string in the values contains the text, as a URL may contain a token."""
     for value in values:
         if isinstance(value, str) and text in value:
             return True

@@ -6,8 +6,9 @@ broken body, but never a changed record.
 
 import inspect
 import os
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
 from types import CodeType, ModuleType
@@ -111,13 +112,9 @@ def may_replace(name: str) -> bool:
 
 
 def may_decode_for(component: object, name: str, also_known: tuple[str, ...] = ()) -> bool:
-    """Whether we may decode in place of this decoder or parser.
-
-    We replace those to notice broken bodies, so AIRBYTE_CDK_EXT_STOCK_STEPS does not apply.
-    """
-    return vars(component).keys() <= {*REPLACED[name].settings.split(), *also_known} and is_known(
-        name
-    )
+    """We replace decoders to notice broken bodies, so STOCK_STEPS does not apply to them."""
+    known_settings = {*REPLACED[name].settings.split(), *also_known}
+    return vars(component).keys() <= known_settings and is_known(name)
 
 
 def is_known(name: str) -> bool:
@@ -139,16 +136,12 @@ def checksum_of(name: str) -> int:
 
 
 @cache
-def _owners(name: str) -> list[tuple[ModuleType | type, str]]:
+def _owners(name: str) -> Iterable[tuple[ModuleType | type, str]]:
     """Each place's module or class, with the `.method` or `~attribute` that follows it."""
     owners = []
-    for place in REPLACED[name].places.split():
-        path, _, inside = place.partition(":")
-        module, class_name = import_module(f"airbyte_cdk.sources.{path}"), inside
-        for sign in ".~":
-            class_name = class_name.partition(sign)[0]
-        owner = getattr(module, class_name) if class_name else module
-        owners.append((owner, inside.removeprefix(class_name)))
+    for path, class_name, choice in re.findall(r"([\w.]+):?(\w*)(\S*)", REPLACED[name].places):
+        module = import_module(f"airbyte_cdk.sources.{path}")
+        owners.append((getattr(module, class_name) if class_name else module, choice))
     return owners
 
 
@@ -162,20 +155,3 @@ def _code_in(owner: ModuleType | type, choice: str) -> Iterator[ModuleType | Cod
             uses_it = choice[1:] in function.__code__.co_names and name != "__init__"
             if choice in ("", f".{name}") or (choice[0] == "~" and uses_it):
                 yield function.__code__
-
-
-def is_unchanged(component: object, cls: type) -> bool:
-    """Whether it is of exactly this class, and nothing has replaced a method of either."""
-    return type(component) is cls and all(
-        name not in vars(component) and _module_of(member) == cls.__module__
-        for name, member in vars(cls).items()
-        if callable(member) and not name.startswith("__")
-    )
-
-
-def _module_of(method: object) -> object:
-    """The module in which the method was defined.
-
-    Unlike `__module__`, `functools.wraps` does not change this.
-    """
-    return getattr(getattr(method, "__func__", method), "__globals__", {}).get("__name__")

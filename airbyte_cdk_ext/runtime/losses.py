@@ -10,7 +10,8 @@ slice from its first page to its last, so a context variable holds the slices th
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextvars import ContextVar
+from contextlib import suppress
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -24,7 +25,8 @@ from airbyte_cdk.utils.airbyte_secrets_utils import filter_secrets
 from ..models import OnLoss
 from . import adapter
 from .conventions import Sign
-from .support import ExtractionError, Json, JsonObject, about, iterate_with
+from .messages import ExtractionError, about
+from .values import Json, JsonObject
 
 T = TypeVar("T")
 FAIL, WARN, IGNORE = OnLoss.fail, OnLoss.warn, OnLoss.ignore
@@ -107,8 +109,7 @@ class SliceState:
 
     def run(self, start: Callable[[], Iterable[T]]) -> Iterator[T]:
         """Yields the items of `start()`. The pages that are read for them belong to this slice."""
-        slices: dict[Hashable, SliceState] = {self.role: self}
-        return iterate_with(_open_slices, slices, start)
+        return iterate_with(_open_slices, {self.role: self}, start)
 
     def mark_incomplete(self, reason: str) -> None:
         self.gap = self.gap or reason
@@ -138,9 +139,8 @@ class SliceState:
     def go_on(self, page: PreviousPage, *keys: Hashable) -> None:
         """Another page follows. Its extractor and its paginator find this state under the keys."""
         self.previous, self.pages_read, self.repeats_since = page, self.pages_read + 1, None
-        if _open_slices.get(None) is None:
-            _open_slices.set({})
-        _open_slices.get().update(dict.fromkeys(keys, self))
+        _open_slices.set(slices := open_slices())
+        slices.update(dict.fromkeys(keys, self))
 
     def end_paging(self) -> None:
         """Paging has ended, or starts again from the first page."""
@@ -158,6 +158,21 @@ _open_slices: ContextVar[dict[Hashable, SliceState]] = ContextVar(__name__)
 
 def open_slices() -> dict[Hashable, SliceState]:
     return _open_slices.get({})
+
+
+def iterate_with(
+    variable: ContextVar[Any], value: object, start: Callable[[], Iterable[T]]
+) -> Iterator[T]:
+    """Yields the items of `start()`. The variable has the value only while an item is being made.
+
+    A fetch runs in the middle of a page of its stream, so a plain `set` would reach both.
+    """
+    run = copy_context().run
+    run(variable.set, value)
+    items = run(lambda: iter(start()))
+    with suppress(StopIteration):
+        while True:
+            yield run(next, items)
 
 
 class LossKind(Enum):
@@ -250,23 +265,20 @@ class Loss(NamedTuple):
         return ExtractionError(message, rule.failure)
 
 
+@dataclass(eq=False)
 class Warnings:
     """Where one stream's warnings go. Safe to share between threads."""
 
-    def __init__(
-        self,
-        repository: MessageRepository | None = None,
-        stream: str | None = None,
-        *,
-        shows_records_first: bool = False,
-        is_told_of_the_end: bool = False,
-    ) -> None:
-        self.stream = stream
-        self.repository = None if isinstance(repository, NoopMessageRepository) else repository
-        # For the Connector Builder: a failure waits until the page's records have been given.
-        self.shows_records_first = shows_records_first
-        # Whether a source will say when the stream ends. If not, the end of a slice stands for it.
-        self.is_told_of_the_end = is_told_of_the_end
+    repository: MessageRepository | None = None
+    stream: str | None = None
+    # For the Connector Builder: a failure waits until the page's records have been given.
+    shows_records_first: bool = False
+    # Whether a source will say when the stream ends. If not, the end of a slice stands for it.
+    is_told_of_the_end: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.repository, NoopMessageRepository):
+            self.repository = None
         # The paths that some page of the stream has had.
         self.paths_found: set[Hashable] = set()
         self._given: dict[Hashable, object] = {}
@@ -297,7 +309,7 @@ class Warnings:
                 yield message
 
     def give_what_waits(self) -> None:
-        for message in self.never_found() if self._waiting else ():
+        for message in self.never_found() if self._waiting and not self.is_told_of_the_end else ():
             self.emit(message)
 
     def keeps(self, loss: Loss, action: OnLoss) -> bool:
@@ -316,30 +328,12 @@ class Warnings:
         return self
 
 
-class KeptWarnings(Warnings):
-    """Collects the warnings and the losses for a command, which prints them itself."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.kept: list[str] = []
-        # Each with what a sync would do about it.
-        self.losses: dict[Loss, OnLoss] = {}
-
-    def emit(self, message: str) -> None:
-        self.kept.append(message)
-
-    def keeps(self, loss: Loss, action: OnLoss) -> bool:
-        if all((each.kind, each.place) != (loss.kind, loss.place) for each in self.losses):
-            self.losses[loss] = action
-        return True
-
-
 @dataclass(frozen=True)
 class LossPolicy:
-    warnings: Warnings = field(default_factory=Warnings)
-    role: Role = Role.other
+    warnings: Warnings
     # What the author has set, by the name of the option.
-    choices: Mapping[str, OnLoss | None] = field(default_factory=dict)
+    choices: Mapping[str, OnLoss | None]
+    role: Role = Role.other
 
     def report(self, loss: Loss, state: SliceState, is_before_records: bool = False) -> None:
         rule = RULES[loss.kind]

@@ -13,7 +13,7 @@ import urllib3
 
 from ..cdk.offline import page_through
 from ..manifest.files import MAX_DATA_BYTES, MEGABYTE
-from ..runtime.support import JsonObject
+from ..runtime.values import JsonObject
 from .request import Request, origin_of
 from .responses import TRANSPORT_HEADERS, CannotSuggest, Response, refusal_of
 from .writing import plain

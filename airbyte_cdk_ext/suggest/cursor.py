@@ -8,8 +8,9 @@ from datetime import datetime, timedelta, timezone
 from airbyte_cdk.sources.declarative.datetime.datetime_parser import DatetimeParser
 
 from ..cdk.cursors import EARLIEST_START, in_microseconds
+from ..runtime.messages import quote
 from ..runtime.paths import follow
-from ..runtime.support import Json, quote
+from ..runtime.values import Json
 from .calls import OutOfTrialCalls
 from .envelope import named
 from .layout import CursorPlaces

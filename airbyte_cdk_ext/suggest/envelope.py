@@ -14,19 +14,10 @@ from ..runtime.conventions import (
     signs_in,
     top_of_xml,
 )
-from ..runtime.support import Json, JsonObject, kind_of, spell
+from ..runtime.messages import kind_of, spell
+from ..runtime.values import Json, JsonObject, objects_in
 from .list_shapes import OneRecord, RecordList, ValuesAtPath
-from .words import (
-    Keys,
-    has_id,
-    id_keys,
-    is_generic,
-    is_scalar,
-    objects_in,
-    singular,
-    words_of,
-    words_of_url,
-)
+from .words import Keys, has_id, id_keys, is_generic, is_scalar, singular, words_of, words_of_url
 from .writing import Certainty, Choice
 
 # As `plain_key` spells them.

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from ..runtime.conventions import Sign, SignKind
 from ..runtime.expanders.items import SignFinder, option_for
+from ..runtime.messages import spell
 from ..runtime.paths import compile_path, follow
-from ..runtime.support import Json, JsonObject, spell
+from ..runtime.values import Json, JsonObject, objects_in
 from .layout import Layout
 from .list_shapes import LabelledLists, RecordList, SiblingLists, Table, Tree, WrappedItems
 from .lists import ListNode, pair_keys
 from .page_hints import Hint, link_at
 from .paginators import following
 from .request import Request
-from .words import Keys, keys_of, objects_in, unused
+from .words import Keys, keys_of, unused
 from .writing import Shared, are_plain, as_segments, template, to_do
 
 _CONCURRENT_FETCHES = 4

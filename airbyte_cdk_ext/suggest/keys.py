@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..runtime.paths import follow
-from ..runtime.support import Json
+from ..runtime.values import Json
 from .list_shapes import KeyedRecords, LabelledLists, RecordList, Table
 from .words import Keys, id_keys, is_date, is_id_word, keys_of, words_of, words_of_url
 from .writing import are_plain

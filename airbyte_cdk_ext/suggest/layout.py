@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..runtime.support import spell
+from ..runtime.messages import spell
 from .keys import OwnKey, is_key, key_of_child, key_of_main
 from .list_shapes import KeyedRecords, LabelledLists, RecordList, SiblingLists, Table, Tree
 from .lists import ListNode

@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from ..runtime.paths import follow
-from ..runtime.support import Json, JsonObject
+from ..runtime.values import Json, JsonObject, objects_in
 from .envelope import is_envelope
 from .list_shapes import (
     KeyedLists,
@@ -29,7 +29,6 @@ from .words import (
     is_id_or_date,
     is_scalar,
     keys_of,
-    objects_in,
     singular,
     words_of,
 )

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
+from ..runtime.adapter import is_xml
 from ..runtime.decoding.decoders import is_streaming
-from ..runtime.support import Json, JsonObject, is_xml
-from .words import Keys, keys_of, objects_in
+from ..runtime.values import Json, JsonObject, objects_in
+from .words import Keys, keys_of
 from .writing import as_segments
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..runtime.conventions import plain_key
+from ..runtime.messages import spell
 from ..runtime.paths import follow
-from ..runtime.support import Json, spell
+from ..runtime.values import Json, objects_in
 from .list_rules import LAST_RESORTS, RULES, Rule
 from .list_shapes import (
     LabelledLists,
@@ -19,7 +20,7 @@ from .list_shapes import (
     Tree,
     ValuesAtPath,
 )
-from .words import Keys, are_alike, id_keys, objects_in, words_of
+from .words import Keys, are_alike, id_keys, words_of
 from .writing import are_plain
 
 _PAIR_NAME = re.compile(r"(.*_)?(name|key)|field|label|attribute|property")

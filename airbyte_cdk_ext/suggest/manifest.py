@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from ..cdk.response_filters import UNREAD_PAGES
 from ..runtime.conventions import plain_key, sign_of_more, signs_beside
-from ..runtime.support import Json, JsonObject, spell
+from ..runtime.messages import spell
+from ..runtime.values import Json, JsonObject
 from .cursor import Incremental
 from .envelope import looks_like_graphql, top_of
 from .list_shapes import RecordList, Table

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ..runtime import conventions
 from ..runtime.conventions import Sign, SignKind, as_count, as_flag, is_link, plain_key
+from ..runtime.messages import spell
 from ..runtime.paths import Path, compile_path, follow
-from ..runtime.support import Json, spell
+from ..runtime.values import Json
 from .envelope import values_outside
 from .keys import is_key
 from .list_shapes import OneRecord, RecordList, Tree

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ..runtime.conventions import as_count, plain_key
 from ..runtime.paths import follow
-from ..runtime.support import Json, JsonObject
+from ..runtime.values import Json, JsonObject
 from .envelope import looks_like_graphql
 from .page_hints import NO_TOKEN, OFFSET_NAME, PAGE_NAME, SIZE_NAME, Hint, Hints, is_named
 from .request import PAGE_TOKEN, Parameter, Request

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, unquote_plus, urlencode, urljoin, urlsplit
 
 from ..cdk.secrets import hide
-from ..runtime.support import Json, JsonObject
+from ..runtime.values import Json, JsonObject
 from .responses import CannotSuggest
 from .words import Keys, unused, words_of
 from .writing import Expression, Shared, as_literal, survives_rendering, template

@@ -12,16 +12,18 @@ import requests
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
 from ..cdk.factory import ModelToComponentFactory
-from ..cdk.offline import build_decoder, decoder_definition, response_of
+from ..cdk.offline import KeptWarnings, build_decoder, decoder_definition, response_of
 from ..manifest.schema_errors import node_problems
+from ..runtime.adapter import is_xml
 from ..runtime.building.builder import Builder
 from ..runtime.building.definitions import Node
 from ..runtime.component import BuildContext
 from ..runtime.decoding.decoders import documents_of, is_plain_json, is_streaming
 from ..runtime.decoding.faults import BodyReport
 from ..runtime.decoding.whole_bodies import read_json
-from ..runtime.losses import KeptWarnings, Role
-from ..runtime.support import ExtractionError, Json, JsonObject, is_xml
+from ..runtime.losses import Role
+from ..runtime.messages import ExtractionError
+from ..runtime.values import Json, JsonObject
 from .writing import plain
 
 _DECODERS_BY_EXTENSION = {

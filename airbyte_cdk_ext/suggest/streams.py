@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from ..runtime.losses import KeptWarnings, LossKind
-from ..runtime.support import DefinitionError, ExtractionError, Json, JsonObject, counted, spell
+from ..cdk.offline import KeptWarnings
+from ..runtime.losses import LossKind
+from ..runtime.messages import DefinitionError, ExtractionError, counted, spell
+from ..runtime.values import Json, JsonObject, objects_in
 from .envelope import named
 from .extractors import ListLevel, extractor_for, joins_among, truncation_fields
 from .keys import is_key
@@ -15,7 +17,7 @@ from .list_shapes import RecordList
 from .lists import ListNode, are_links, holds_children, pair_keys
 from .request import Request
 from .responses import BodyFormat, Response
-from .words import is_id_word, objects_in
+from .words import is_id_word
 from .writing import Certainty, Choice, plain
 
 MOST_STREAMS = 50

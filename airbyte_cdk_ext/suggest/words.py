@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import inflection
 
-from ..runtime.support import Json, JsonObject, free_name
+from ..runtime.values import Json, JsonObject, free_name, objects_in
 
 Keys = tuple[str, ...]
 
@@ -68,10 +68,6 @@ def words_of_url(url: str | None) -> list[str]:
 def unused(names: Sequence[str], taken: Collection[str]) -> str:
     """The first name that is free, or else the last with a number. `taken` is in lower case."""
     return next((name for name in names if name not in taken), None) or free_name(names[-1], taken)
-
-
-def objects_in(values: Iterable[Json]) -> list[JsonObject]:
-    return [value for value in values if type(value) is dict]
 
 
 def keys_of(values: Iterable[Json]) -> list[str]:

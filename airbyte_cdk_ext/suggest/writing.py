@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import yaml
 
 from ..runtime.paths.segments import stock_meaning
-from ..runtime.support import Json
+from ..runtime.values import Json
 from .words import Keys, unused
 
 # A wildcard, the start of a template or of a reference, or a line break, which Jinja would change.

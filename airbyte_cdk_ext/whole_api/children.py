@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
-from ..runtime.support import Json, JsonObject
-from ..runtime.support import quote as in_quotes
+from ..runtime.messages import quote as in_quotes
+from ..runtime.values import Json, JsonObject
 from ..suggest.keys import is_key
 from ..suggest.manifest import Endpoint
 from ..suggest.request import Request

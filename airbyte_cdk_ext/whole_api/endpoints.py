@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import requests
 
-from ..runtime.support import Json
+from ..runtime.values import Json
 from ..suggest.calls import Caller
 from ..suggest.list_shapes import OneRecord
 from ..suggest.manifest import Endpoint, manifest_of, stream_definitions

@@ -12,8 +12,8 @@ from airbyte_cdk.sources.declarative.parsers.manifest_reference_resolver import 
 from ..manifest import files
 from ..manifest.loading import ManifestFile, parse_manifest
 from ..runtime.paths import follow
-from ..runtime.support import Json, JsonObject
-from ..suggest.words import Keys, objects_in
+from ..runtime.values import Json, JsonObject, objects_in
+from ..suggest.words import Keys
 from ..suggest.writing import inline, yaml_lines
 
 _SPECIFICATION = ("spec", "connection_specification")

@@ -10,7 +10,7 @@ import requests
 
 from ..cdk.secrets import hide
 from ..runtime.conventions import as_count
-from ..runtime.support import JsonObject
+from ..runtime.values import JsonObject
 from ..suggest.calls import Caller
 from ..suggest.request import Login, Request
 from ..suggest.responses import CannotSuggest

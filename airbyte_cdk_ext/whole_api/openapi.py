@@ -15,12 +15,12 @@ import referencing
 
 from ..manifest import files
 from ..manifest.loading import parse_manifest
-from ..runtime.support import Json, JsonObject, counted
-from ..runtime.support import quote as in_quotes
+from ..runtime.messages import counted
+from ..runtime.messages import quote as in_quotes
+from ..runtime.values import Json, JsonObject, objects_in
 from ..suggest.page_hints import OFFSET_NAME, PAGE_NAME, SIZE_NAME, is_named
 from ..suggest.request import origin_of
 from ..suggest.responses import CannotSuggest
-from ..suggest.words import objects_in
 
 MOST_BYTES = files.MAX_MANIFEST_BYTES
 MOST_OPERATIONS = 50

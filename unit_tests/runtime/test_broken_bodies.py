@@ -15,7 +15,7 @@ from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.mocked_sync import Reply
 from airbyte_cdk_ext.cdk.offline import build_decoder
-from airbyte_cdk_ext.runtime.support import ExtractionError
+from airbyte_cdk_ext.runtime.messages import ExtractionError
 from unit_tests.helpers import (
     at,
     build,

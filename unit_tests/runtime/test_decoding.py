@@ -4,7 +4,7 @@ import pytest
 
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk.offline import as_bytes
-from airbyte_cdk_ext.runtime.support import ExtractionError
+from airbyte_cdk_ext.runtime.messages import ExtractionError
 from unit_tests.helpers import at, build, failure_of, ids, read, run, simple
 
 WHOLE = (

@@ -13,8 +13,8 @@ from airbyte_cdk_ext.cdk import versions
 from airbyte_cdk_ext.cdk.offline import as_bytes, response_of
 from airbyte_cdk_ext.runtime import adapter
 from airbyte_cdk_ext.runtime.decoding.decoders import JsonDecoder
+from airbyte_cdk_ext.runtime.messages import ExtractionError
 from airbyte_cdk_ext.runtime.page.page import page_of
-from airbyte_cdk_ext.runtime.support import ExtractionError
 from unit_tests.helpers import (
     STREAMING,
     at,

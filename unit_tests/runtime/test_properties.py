@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 import airbyte_cdk_ext as ext
 from airbyte_cdk_ext.cdk.offline import response_of
+from airbyte_cdk_ext.runtime.messages import ExtractionError
 from airbyte_cdk_ext.runtime.page import page
 from airbyte_cdk_ext.runtime.page.page import page_of
 from airbyte_cdk_ext.runtime.paths import compile_path
-from airbyte_cdk_ext.runtime.support import BORROWED, ExtractionError
+from airbyte_cdk_ext.runtime.values import BORROWED
 from unit_tests import strategies
 from unit_tests.helpers import at, build, containers_in, on_the_newest_cdk, run
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from airbyte_cdk.sources.declarative.extractors import record_filter
 from airbyte_cdk.sources.types import Record, StreamSlice
 
-from ...runtime.support import Json, JsonObject
+from ...runtime.values import Json, JsonObject
 from ..parents import is_a_copy
 from ..selector import RecordSelector
 from .cursors import SliceWithCursor

@@ -11,7 +11,7 @@ from airbyte_cdk.sources.streams.concurrent.cursor import ConcurrentCursor
 from airbyte_cdk.sources.types import StreamSlice
 
 from ...runtime import adapter
-from ...runtime.support import Json
+from ...runtime.values import Json
 from .definitions import identity_of
 
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ...runtime.building.definitions import SHARING_MARK
-from ...runtime.support import Json
+from ...runtime.values import Json
+from ..wrapping import SHARING_MARK
 
 
 def has_sharing_mark(requester: Any) -> bool:

@@ -8,8 +8,8 @@ from airbyte_cdk.sources.streams.http import HttpClient
 from airbyte_cdk.sources.types import StreamSlice
 
 from ...runtime import adapter
-from ...runtime.losses import Role, SliceState
-from ...runtime.support import Json, iterate_with
+from ...runtime.losses import Role, SliceState, iterate_with
+from ...runtime.values import Json
 from .. import versions
 from ..stream_facts import StreamFacts
 from .childless import ChildlessParents

@@ -18,7 +18,7 @@ from typing import NamedTuple, Protocol
 import requests
 from airbyte_cdk.models import FailureType
 
-from ...runtime.support import ExtractionError
+from ...runtime.messages import ExtractionError
 from .store import ResponseStore, StoredFile
 
 # For how many seconds after its first response an incremental stream may join an unfinished series.

@@ -24,12 +24,13 @@ from airbyte_cdk.sources.types import Config
 
 from ... import models
 from .. import adapter
-from ..component import BuildContext, context_for_custom_class, within
+from ..component import BuildContext, within
 from ..extractors.base import BaseExtractor
 from ..losses import Role
+from ..messages import DefinitionError, Place, Problem, quote
 from ..page import replace_stock_decoder
-from ..paths import string_for_a_path
-from ..support import DefinitionError, Json, JsonObject, Place, Problem, quote
+from ..paths.segments import string_for_a_path
+from ..values import Json, JsonObject
 from . import guards
 from .definitions import (
     Node,
@@ -50,9 +51,8 @@ Model = pydantic.BaseModel
 
 def _log_fetch(response: requests.Response) -> Json:
     description = "Fetches the whole of a list that a parent embedded only in part."
-    return format_http_message(
-        response, "Truncated list request", description, _FETCHER_NAME, is_auxiliary=True
-    )
+    title = "Truncated list request"
+    return format_http_message(response, title, description, _FETCHER_NAME, is_auxiliary=True)
 
 
 def model_problems(root: Node) -> list[Problem]:
@@ -62,11 +62,7 @@ def model_problems(root: Node) -> list[Problem]:
 
 
 def _own_problems(node: Node) -> Iterator[Problem]:
-    """The problems of the node itself.
-
-    Each child reports its own, because pydantic's errors for a choice of models do not say clearly
-    where the fault is.
-    """
+    """Each child reports its own, since pydantic does not say which of several models failed."""
     model = getattr(models, node.type_name or "", None)
     if model is None or not issubclass(model, pydantic.BaseModel):
         return
@@ -76,11 +72,14 @@ def _own_problems(node: Node) -> Iterator[Problem]:
         if child.type_name not in allowed:
             yield _wrong_type(child, allowed)
     children = [child.place[depth:] for child in node.children]
-    for error in _errors(model, node.definition):
-        field = error["loc"][0]
-        if field not in mentioned and not any(error["loc"][: len(at)] == at for at in children):
-            mentioned.add(field)
-            yield _problem(error, node.definition.get(field)).under(*node.place)
+    try:
+        model.model_validate(node.definition)
+    except pydantic.ValidationError as errors:
+        for error in errors.errors():
+            field = str(error["loc"][0])
+            if field not in mentioned and not any(error["loc"][: len(at)] == at for at in children):
+                mentioned.add(field)
+                yield _problem(error, node.definition.get(field)).under(*node.place)
 
 
 def _problem(error: Any, value: Any) -> Problem:
@@ -98,19 +97,8 @@ def _wrong_type(node: Node, allowed: list[str]) -> Problem:
     return Problem(cause if node.type_name else "This has no type.", remedy, node.place)
 
 
-def _errors(model: type[pydantic.BaseModel], definition: Json) -> list[Any]:
-    try:
-        model.model_validate(definition)
-    except pydantic.ValidationError as error:
-        return error.errors()
-    return []
-
-
 class Unbuilt(RecordExtractor):
-    """A placeholder for a retriever or a custom extractor.
-
-    With it, our components around it can be checked without loading any user's code.
-    """
+    """Stands for a retriever or a custom extractor, so that checks load no user's code."""
 
     def extract_records(self, response: requests.Response) -> Iterable[Json]:
         return ()
@@ -131,8 +119,7 @@ class Builder:
     build_other: Callable[[JsonObject, Decoder | None], object] = lambda *_: Unbuilt()
     # Says what is wrong with a definition that its model refuses.
     explain: Callable[[Node], list[Problem]] = model_problems
-    # For each type that a factory's subclass builds itself: the method, which takes a model and the
-    # decoder.
+    # For each type that a factory's subclass builds itself: the method that does so.
     overrides: Mapping[str, Callable[[Model, Decoder | None], object]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list, init=False)
 
@@ -149,20 +136,14 @@ class Builder:
         return component
 
     def build_model(self, model: Model) -> Any:
-        """Builds a model without looking at `overrides`.
-
-        An overriding method calls this through `super()`, and must not be called again for the same
-        model.
-        """
+        """It ignores `overrides`, since an overriding method calls this through `super()`."""
         return self._unless_faulty(self._construct(model, (), self.context))
 
     def attempt(self, root: Node) -> Any:
         """The component, or None. What is wrong is left in `problems`."""
         self.problems = root.nesting_problems()
-        if self.problems:
-            return None
-        if not root.has_our_type and root.type_name != "CustomRecordExtractor":
-            self.problems = self.explain(root)
+        if self.problems or not (root.has_our_type or root.type_name == "CustomRecordExtractor"):
+            self.problems = self.problems or self.explain(root)
             return None
         root = completed(root)
         try:
@@ -197,14 +178,11 @@ class Builder:
         self.problems += [problem.under(*place) for problem in guards.fetching_problems(definition)]
         if is_fetcher(definition):
             context = replace(context, role=Role.fetch, selector_role=Role.fetch)
-        context = context_for_custom_class(context, class_name_of(definition))
+        context = replace(context, custom_class=class_name_of(definition))
         return within(context, partial(self.build_other, definition, self.decoder))
 
     def _construct(self, model: Model, place: Place, context: BuildContext) -> Any:
-        """Builds the children first, and notes all their faults.
-
-        If any child is faulty, the component itself is not built.
-        """
+        """Builds the children first. If any is faulty, the component itself is not built."""
         cls = component_class(type(model).__name__)
         arguments = {
             name: self._value_of(value, (*place, name), self._inner_context)
@@ -213,8 +191,7 @@ class Builder:
         }
         if any(value is _FAILED for value in arguments.values()):
             return _FAILED
-        shared = self._shared_arguments(model, arguments, context)
-        accepted = _accepted(cls)
+        shared, accepted = self._shared_arguments(model, arguments, context), _accepted(cls)
         try:
             return cls(**arguments, **{k: v for k, v in shared.items() if k in accepted})
         except DefinitionError as error:
@@ -225,21 +202,16 @@ class Builder:
     def _inner_context(self) -> BuildContext:
         return replace(self.context, role=Role.other)
 
-    def _shared_arguments(
-        self, model: Model, arguments: Mapping[str, object], context: BuildContext
-    ) -> dict[str, object]:
-        retriever = arguments.get("truncated_list_retriever")
-        paginator = getattr(retriever, "paginator", None)
-        is_capped = retriever is not None and (
-            isinstance(paginator, PaginatorTestReadDecorator) or isinstance(retriever, Unbuilt)
-        )
+    def _shared_arguments(self, model: Model, own: JsonObject, context: BuildContext) -> JsonObject:
+        retriever = own.get("truncated_list_retriever")
+        is_capped = isinstance(getattr(retriever, "paginator", None), PaginatorTestReadDecorator)
         return {
             "config": self.config,
             "parameters": vars(model)["parameters"] or {},
             "build_context": context,
             "message_repository": context.warnings.repository,
-            "suppress_incomplete_fetch_warning": is_capped,
-            **({} if self.decoder is None else {"decoder": self.decoder}),
+            "suppress_incomplete_fetch_warning": is_capped or isinstance(retriever, Unbuilt),
+            **adapter.given(decoder=self.decoder),
         }
 
 
@@ -262,19 +234,11 @@ def is_fetcher(definition: Mapping[str, Any]) -> bool:
 
 
 def build_nested(
-    factory: adapter.StockFactory,
-    config: Config,
-    definition: Mapping[str, Json],
-    decoder: Decoder | None,
+    factory: adapter.StockFactory, config: Config, definition: JsonObject, decoder: Decoder | None
 ) -> Any:
     arguments: dict[str, Any] = {"decoder": decoder}
     if is_fetcher(definition):
-        arguments = {
-            "name": _FETCHER_NAME,
-            "primary_key": None,
-            "transformations": [],
-            "log_formatter": _log_fetch,
-            **adapter.fetcher_arguments(definition["type"]),
-        }
+        arguments = {"name": _FETCHER_NAME, "primary_key": None, "transformations": []}
+        arguments |= {"log_formatter": _log_fetch, **adapter.fetcher_arguments(definition["type"])}
     model_type = getattr(cdk_models, definition["type"])
     return factory.create_component(model_type, definition, config, **arguments)

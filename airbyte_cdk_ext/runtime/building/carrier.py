@@ -18,20 +18,14 @@ from airbyte_cdk.sources.message import NoopMessageRepository
 from airbyte_cdk.sources.types import Config
 
 from .. import adapter, counting_paging, cursor_paging
+from ..adapter import unwrapped
 from ..component import BuildContext, current_context
 from ..cursor_paging import paginators_decoder
 from ..extractors.base import counted_records, makes_an_object, not_an_object, truthy, without_nulls
 from ..losses import Role, Warnings
+from ..messages import DefinitionError, Problem, quote
 from ..page import page_of, replace_stock_decoder
-from ..support import (
-    DefinitionError,
-    Json,
-    JsonObject,
-    Problem,
-    quote,
-    unwrapped,
-    with_numbers_changed,
-)
+from ..values import Json, JsonObject, copy_json
 from . import guards
 from .builder import Builder, build_nested
 from .definitions import (
@@ -64,10 +58,8 @@ _CUSTOM_STRATEGY = "CustomPaginationStrategy"
 def fit_for_stock(
     extractor: RecordExtractor, response: requests.Response, warnings: Warnings, keeps_empty: bool
 ) -> Iterator[Any]:
-    passed = 0
-    for record in without_nulls(
-        counted_records(extractor, response, warnings), extractor, warnings
-    ):
+    passed, records = 0, counted_records(extractor, response, warnings)
+    for record in without_nulls(records, extractor, warnings):
         if record == {} and not keeps_empty:
             warnings.once("empty record", _EMPTY_DROPPED)
             continue
@@ -81,18 +73,18 @@ def fit_for_stock(
 
 def with_64_bit_numbers(record: Json) -> Any:
     """The Builder cannot send a longer integer, so it gets the float that stock would show."""
-    return with_numbers_changed(
-        record, int, lambda n: n if -(2**63) <= n < 2**64 else float(str(n))
-    )
+
+    def shortened(value: Json) -> Json:
+        return float(str(value)) if type(value) is int and not -(2**63) <= value < 2**64 else value
+
+    return copy_json(record, shortened, shared=frozenset())
 
 
 def allow_falsy_records(component: object) -> object:
     """A stock retriever whose items may be bare numbers or nulls. Anything else is unchanged."""
-    selector = getattr(component, "record_selector", None)
-    if type(selector) is not RecordSelector:
+    if type(selector := getattr(component, "record_selector", None)) is not RecordSelector:
         return component
-    selector = adapter.recast(selector, _TruthySelector)
-    return adapter.copy_with(component, record_selector=selector)
+    return adapter.copy_with(component, record_selector=adapter.recast(selector, _TruthySelector))
 
 
 class _TruthySelector(RecordSelector):
@@ -101,10 +93,7 @@ class _TruthySelector(RecordSelector):
 
 
 def _fails_when_used_as_object(record: Json, extractor: RecordExtractor) -> Any:
-    """A value that looks unchanged to a filter, which may still drop it.
-
-    If the value is later used as an object, it raises our clear error.
-    """
+    """The value as a filter would see it. Used as an object later, it raises our clear error."""
     if type(record) not in (str, int, float, list):
         return record
 
@@ -155,21 +144,14 @@ class Extractor(RecordExtractor):
         return map(with_64_bit_numbers, records) if adapter.is_test_read(self.config) else records
 
     def _build(self) -> tuple[decoders.Decoder | None, RecordExtractor]:
-        """The extractor, and the decoder that it was built for.
-
-        A connector may assign another decoder later.
-        """
-        return self.decoder, _build(
-            self._node, self.config, self._context, self.decoder, self._decoder_model
-        )
+        """The extractor, after its decoder. A connector may assign another decoder later."""
+        built = _build(self._node, self.config, self._context, self.decoder, self._decoder_model)
+        return self.decoder, built
 
 
 @dataclass
 class NestedComponent:
-    """Builds the component at `definition.extractor`, and returns that component itself.
-
-    This lets a user's class hold one of our components.
-    """
+    """Builds and returns the component at `definition.extractor`, for a user's class to hold."""
 
     config: Config
     parameters: InitVar[Mapping[str, Json]]
@@ -200,8 +182,7 @@ def _build(
 ) -> Any:
     """`model` is the CDK's model of the decoder."""
     if (decoder := unwrapped(decoder)) is not None:
-        # A stock factory makes this exact class for its four streaming decoders, and for no other.
-        # The Builder buffers them.
+        # A stock factory makes this class only for four decoders, which the Builder buffers.
         parser = decoder.parser if type(decoder) is decoders.CompositeRawDecoder else None
         streams = parser is not None and not isinstance(parser, decoders.JsonParser)
         decoder = replace_stock_decoder(decoder, context.warnings, streams, model)
@@ -219,8 +200,7 @@ def _for_stock(holder: Mapping[str, Json], field: str) -> Json:
     """A field of a nested definition, as a stock factory must be given it to build ours."""
     value, class_name = holder[field], class_name_of(holder)
     if takes_extractor(holder, field) and is_carrier(value):
-        # A fetch may use the same selector as a stream. But fetched items are not records yet, so
-        # the options for records are left out.
+        # A fetch may share a stream's selector, but fetched items take no options for records.
         definition = {"extractor": value.get("definition", {}).get("extractor")}
         return {**value, "class_name": f"{__name__}.Extractor", "definition": definition}
     if takes_extractor(holder, field) and type_of(value) in extractor_types():
@@ -296,10 +276,7 @@ def _given_extractor(strategy: OffsetIncrement | PageIncrement) -> RecordExtract
 
 
 def _extractor_to_count_with(strategy: OffsetIncrement) -> RecordExtractor | None:
-    """The extractor that older CDKs run a second time to count a page.
-
-    We need it only under a user's extractor, whose pages we do not count.
-    """
+    """Older CDKs run the extractor again to count a page. We need that only for a user's own."""
     model = strategy.extractor_model
     is_users = isinstance(model, cdk_models.CustomRecordExtractor) and not _node_under(strategy)
     if adapter.STOCK_READS_COUNT or not is_users:

@@ -10,71 +10,30 @@ from functools import cache, cached_property
 from typing import Any, get_args
 
 import pydantic
-from airbyte_cdk.sources.declarative.parsers.manifest_component_transformer import (
-    ManifestComponentTransformer,
-)
 
 from ... import models
 from .. import adapter
-from ..support import (
-    IMMUTABLE,
-    MAPPINGS,
-    MAX_NESTING,
-    TOO_DEEP,
-    DefinitionError,
-    Json,
-    JsonObject,
-    Place,
-    Problem,
-    copy_json,
-)
+from ..messages import MAX_NESTING, TOO_DEEP, DefinitionError, Place, Problem
+from ..values import IMMUTABLE, MAPPINGS, Json, JsonObject, copy_json
 
 PARAMETERS = "$parameters"
-MISSHAPEN_PARAMETERS = Problem(
-    f"{PARAMETERS} is not an object.", "Give it names and values, or remove it."
-)
 CARRIER = "airbyte_cdk_ext.Extractor"
 # The keys that lead from a carrier to the extractor that it holds.
 INTO_CARRIER = ("definition", "extractor")
-# The classes of `carrier.py` that a bundle's components.py offers. Each gets CLASS_PREFIX there.
-BUNDLED_CLASSES = (
-    "Extractor",
-    "NestedComponent",
-    "OffsetIncrement",
-    "PageIncrement",
-    "CursorPagination",
-)
-SHARING_MARK = "airbyte_cdk_ext.share_responses"
-ALL_IGNORED_MARK = "airbyte_cdk_ext.fail_if_all_ignored"
 CLASS_PREFIX = "CdkExt"
 EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
 # These hold plain data, in which anything may look like a component.
-DATA_FIELDS = frozenset(
-    {
-        PARAMETERS,
-        "components_mapping",
-        "connection_specification",
-        "definitions",
-        "metadata",
-        "request_body",
-        "request_body_data",
-        "request_body_json",
-        "request_headers",
-        "schema",
-        "schemas",
-        "stream_parameters",
-    }
-)
+DATA_FIELDS = {
+    *(PARAMETERS, "stream_parameters", "components_mapping", "definitions", "metadata"),
+    *("request_body", "request_body_data", "request_body_json", "request_headers"),
+    *("schema", "schemas", "connection_specification"),
+}
 
 
 @cache
 def component_types() -> frozenset[str]:
-    """The names of our component types.
-
-    Models that stand for the CDK's components have no `parameters`, and so are left out.
-    """
-    has_parameters = (n for n, m in vars(models).items() if "parameters" in _fields_of(m))
-    return frozenset(has_parameters)
+    """The names of our types. A model that stands for one of the CDK's has no `parameters`."""
+    return frozenset(name for name, m in vars(models).items() if "parameters" in _fields_of(m))
 
 
 @cache
@@ -125,10 +84,7 @@ class Node:
                 yield Node((*self.place, field, *place), child, name, self.depth + nests)
 
     def walk(self) -> Iterator["Node"]:
-        """This node and all the nodes inside it.
-
-        The walk does not go below a node that is nested too deeply.
-        """
+        """This node and all inside it, but nothing below a node that is nested too deeply."""
         pending = [self]
         while pending:
             node = pending.pop()
@@ -153,11 +109,7 @@ def type_of(definition: Mapping[str, Json], default: str | None = None) -> str |
 
 
 def class_name_of(definition: Mapping[str, Json]) -> str | None:
-    """The `class_name` of a custom component.
-
-    On any other component, a `class_name` can only have come from `$parameters`, so the result is
-    None.
-    """
+    """None unless the component is custom. On any other, `$parameters` has put one there."""
     name = definition.get("class_name")
     is_custom = isinstance(name, str) and str(definition.get("type", "Custom")).startswith("Custom")
     return name if is_custom else None
@@ -165,19 +117,12 @@ def class_name_of(definition: Mapping[str, Json]) -> str | None:
 
 @cache
 def _default_types() -> dict[str, str]:
-    return {
-        f"{name}.{field}": types[0]
-        for name in component_types()
-        for field, types in child_types(name).items()
-        if len(types) == 1
-    }
+    slots = ((name, *each) for name in component_types() for each in child_types(name).items())
+    return {f"{name}.{field}": types[0] for name, field, types in slots if len(types) == 1}
 
 
-class Transformer(ManifestComponentTransformer):
-    """The CDK's transformer, which here knows the default types of our fields too.
-
-    Without a type, a node would get no parameters.
-    """
+class Transformer(adapter.StockTransformer):
+    """It knows the default types of our fields too. Without a type, a node gets no parameters."""
 
     def __init__(self) -> None:
         self._propagate = adapter.parameter_propagator()
@@ -192,18 +137,14 @@ class Transformer(ManifestComponentTransformer):
         default = _default_types().get(parent_field_identifier)
         if default and "type" not in declarative_component:
             declarative_component = {**declarative_component, "type": default}
-        done = self._propagate(
-            self, parent_field_identifier, declarative_component, *args, **kwargs
-        )
+        given = parent_field_identifier, declarative_component, *args
+        done = self._propagate(self, *given, **kwargs)
         # One deep copy, of the whole, so that no two places share a parameter's value.
         return done if parent_field_identifier else copy_json(done)
 
 
 def completed(root: Node) -> Node:
-    """The node with its default types and its parameters filled in.
-
-    A source may have done that already.
-    """
+    """The node with its default types and its parameters filled in, if no source has done so."""
     if not any(map(_is_incomplete, root.walk())):
         return root
     typed = {"type": root.type_name, **root.definition}
@@ -211,18 +152,14 @@ def completed(root: Node) -> Node:
 
 
 def _is_incomplete(node: Node) -> bool:
-    parameters = node.definition.get(PARAMETERS)
-    if not parameters or not isinstance(parameters, Mapping):
-        return "type" not in node.definition
-    return (
-        "type" not in node.definition
-        or not parameters.keys() <= node.definition.keys()
-        or any(PARAMETERS not in child.definition for child in node.children)
-    )
+    parameters, is_untyped = node.definition.get(PARAMETERS), "type" not in node.definition
+    if is_untyped or not parameters or not isinstance(parameters, Mapping):
+        return is_untyped
+    has_landed = parameters.keys() <= node.definition.keys()
+    return not (has_landed and all(PARAMETERS in child.definition for child in node.children))
 
 
-# Takes a component and the name of one of its fields. Returns a new value for the field, or None to
-# look inside the field's value.
+# Takes a component and a field's name. Gives the field's new value, or None to look inside it.
 Rewrite = Callable[[Mapping[str, Json], str], Json]
 
 
@@ -233,29 +170,6 @@ def bundled(name: str) -> str:
 
 def is_carrier(definition: Mapping[str, Json]) -> bool:
     return class_name_of(definition) in (CARRIER, bundled("Extractor"))
-
-
-def for_the_cdks_models(definition: Json) -> Json:
-    """A copy with each outermost extractor of ours in a carrier, and each requester marked."""
-    return _with_mark(rewritten(definition, _wrapped_field))
-
-
-def _wrapped_field(holder: Mapping[str, Json], field: str) -> Json:
-    if class_name_of(holder):
-        return holder[field]  # The factory wraps these one by one, as the CDK builds them.
-    if takes_extractor(holder, field) and type_of(holder[field]) in extractor_types():
-        return carrier(holder[field], CARRIER)
-    return for_the_cdks_models(holder[field]) if str(field).endswith("requester") else None
-
-
-def _with_mark(definition: Json) -> Json:
-    """The CDK's model drops a field that it does not know, but keeps parameters."""
-    if not isinstance(definition, MAPPINGS) or type_of(definition) != "HttpRequester":
-        return definition
-    ours = (SHARING_MARK, ALL_IGNORED_MARK)
-    marks = {mark: True for mark in ours if definition.get(mark.partition(".")[2]) is True}
-    parameters = {**(definition.get(PARAMETERS) or {}), **marks} if marks else None
-    return {**definition, PARAMETERS: parameters} if parameters else definition
 
 
 def rewritten(definition: Json, rewrite: Rewrite) -> Json:
@@ -277,11 +191,8 @@ def carrier(component: Any, class_name: str, **options: Any) -> dict[str, Any]:
 
 
 def takes_extractor(holder: Mapping[str, Json], field: Json) -> bool:
-    return (
-        str(field).endswith("extractor")
-        and type_of(holder) in EXTRACTOR_HOLDERS
-        and isinstance(holder[field], Mapping)
-    )
+    is_a_slot = str(field).endswith("extractor") and type_of(holder) in EXTRACTOR_HOLDERS
+    return is_a_slot and isinstance(holder[field], Mapping)
 
 
 def in_carrier(definition: Json, parameters: Json) -> Node | None:

@@ -7,34 +7,21 @@ from typing import Any
 
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
-from airbyte_cdk.sources.declarative.requesters.paginators.strategies.pagination_strategy import (
-    PaginationStrategy,
-)
 
 from .. import counting_paging
 from ..component import ExtractorTraits
 from ..counting_paging import SET_PAGE_ITEMS_PATH, UNCLEAR_LEVEL, UNION_GUARD
 from ..cursor_paging import texts_of
-from ..extractors.base import traits_of
+from ..extractors.base import LOSS_OPTIONS, traits_of
 from ..losses import Warnings
-from ..page import reads_of
-from ..support import DefinitionError, Problem
+from ..messages import DefinitionError, Problem
+from ..page.template_reads import reads_of
 from .definitions import Node, extractor_types
 
-STREAMING_DECODERS = frozenset(
-    {"CsvDecoder", "GzipDecoder", "IterableDecoder", "JsonItemsDecoder", "JsonlDecoder"}
-)
 COUNTING_STRATEGIES = ("OffsetIncrement", "PageIncrement")
 STRATEGIES = (*COUNTING_STRATEGIES, "CursorPagination")
 UNKNOWN = object()
-_OUTERMOST_OPTIONS = (
-    "page_items_path",
-    "page_total_path",
-    "on_missing_path",
-    "on_reported_errors",
-    "on_unread_pages",
-    "json_text_paths",
-)
+_OUTERMOST_OPTIONS = ("page_items_path", "page_total_path", *LOSS_OPTIONS, "json_text_paths")
 
 
 @dataclass(frozen=True)
@@ -56,7 +43,7 @@ class StrategyFacts:
         return None
 
 
-def _page_size_of(strategy: PaginationStrategy) -> object:
+def _page_size_of(strategy: Any) -> object:
     # The CDK raises a plain Exception for a size that only a response can tell.
     with suppress(Exception):
         return strategy.get_page_size()
@@ -65,9 +52,7 @@ def _page_size_of(strategy: PaginationStrategy) -> object:
 
 def check_paging(extractor: RecordExtractor, strategy: object, warnings: Warnings) -> None:
     paging = StrategyFacts.of(strategy)
-    if paging is None:
-        return
-    for problem in paging_problems(extractor, paging):
+    for problem in paging_problems(extractor, paging) if paging else ():
         if not problem.is_warning:
             raise DefinitionError(problem, stream=warnings.stream)
         is_about_counts = problem.remedy == SET_PAGE_ITEMS_PATH
@@ -101,27 +86,18 @@ def _counting_problems(traits: ExtractorTraits, paging: StrategyFacts) -> Iterat
 
 
 def _cursor_problems(traits: ExtractorTraits, paging: StrategyFacts) -> Iterator[Problem]:
-    if not (traits.expands or traits.regroups):
-        return
-    texts = texts_of(*paging.templates)
-    if names := [name for name in ("last_record", "last_page_size") if reads_of(texts, name)]:
-        what = (
-            "above a record_expander describes the expanded children"
-            if traits.expands
-            else "above a tree or a collection describes the records made from it"
-        )
-        cause = (
-            f"CursorPagination reads {' and '.join(names)}, which {what}, not what the API pages."
-        )
+    texts = texts_of(*paging.templates) if traits.expands or traits.regroups else ()
+    if names := " and ".join(n for n in ("last_record", "last_page_size") if reads_of(texts, n)):
+        what = "above a tree or a collection describes the records made from it"
+        what = "above a record_expander describes the expanded children" if traits.expands else what
+        cause = f"CursorPagination reads {names}, which {what}, not what the API pages."
         remedy = "Read the parents from response instead, as in response['data'][-1]['id']."
         yield Problem(cause, remedy, is_warning=True)
 
 
 def fetching_problems(definition: Mapping[str, Any]) -> Iterator[Problem]:
-    if definition["type"] == "CustomRecordExtractor":
-        return
     for option in ("partition_router", "pagination_reset"):
-        if definition.get(option):
+        if definition.get(option) and definition["type"] != "CustomRecordExtractor":
             cause = f"truncated_list_retriever fetches one parent's list, and takes no {option}."
             yield Problem(cause, "Remove it.", (option,))
 

@@ -3,13 +3,17 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
 from ..losses import Loss, LossKind
-from ..support import ExtractionError, Json, counted, numbered
+from ..messages import ExtractionError, counted
+from ..values import Json, numbered
 from .faults import BodyReport, cut_short, malformed
 
 # The comma is first, so that the comma wins a tie.
@@ -20,29 +24,27 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _LINES_SAMPLED = 20
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+\s*")
 _UNDER_A_TITLE = "If a title stands above the header, use a TableExtractor with header_contains."
-
+_NO_NAME = "The header of the CSV leaves a column without a name."
+_UNNAMED_COLUMN = Loss(LossKind.unnamed_column, "no name", _NO_NAME, _UNDER_A_TITLE)
 Row = list[str]
 
 
-class CsvOptions(NamedTuple):
-    # None when the manifest sets none.
-    delimiter: str | None
-    # The cell values that stand for null. They do not apply to the header.
-    nulls: tuple[str, ...]
-
-
+@dataclass
 class CsvFile:
     """One CSV file of a response. It can be read only once, and is never held whole in memory."""
 
-    def __init__(self, text: io.TextIOWrapper, options: CsvOptions, report: BodyReport) -> None:
-        self._text, self._delimiter, self.nulls = text, options.delimiter, options.nulls
-        self._report, self._has_ended = report, False
-        self._last_whole_line = 0
+    _text: io.TextIOWrapper
+    _report: BodyReport
+    # None when the manifest sets none.
+    _delimiter: str | None
+    # The cell values that stand for null. They do not apply to the header.
+    nulls: tuple[str, ...]
+    _has_ended, _last_whole_line = False, 0
 
-    def rows(self, has_header: bool) -> Iterator[Row]:
-        """The rows that have a filled cell. With `has_header`, they start at the header."""
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
         try:
-            yield from self._rows(has_header)
+            yield
         except EOFError:
             raise cut_short("its gzip data ends early") from None
         except UnicodeError as error:
@@ -58,21 +60,19 @@ class CsvFile:
                 raise self._open_quote() from None
             raise malformed(f"its CSV fails after line {self._last_whole_line} ({error})") from None
 
-    def records(self) -> Iterator[dict[str | None, Json]]:
+    def records(self) -> Iterator[dict[Json, Json]]:
         rows, nulls = self.rows(has_header=True), self.nulls
         header = next(rows, [])
         names, width = numbered(header), len(without_empty_end(header))
         for row in rows:
-            if len(row) == width:
-                record: dict[str | None, Json] = dict(zip(names, row))  # noqa: B905
-            else:
-                record = self._uneven_record(names, width, row)
+            is_even = len(row) == width
+            record = dict(zip(names, row)) if is_even else self._uneven(names, width, row)  # noqa: B905
             yield {k: None if v in nulls else v for k, v in record.items()} if nulls else record
 
-    def _uneven_record(self, names: Row, width: int, row: Row) -> dict[str | None, Json]:
+    def _uneven(self, names: Row, width: int, row: Row) -> dict[Json, Json]:
         """`width` is the number of names, less the empty ones that separators at the end make."""
         cells = row[: max(width, len(without_empty_end(row)))]
-        record: dict[str | None, Json] = dict.fromkeys(names[:width])
+        record: dict[Json, Json] = dict.fromkeys(names[:width])
         record.update(zip(names, cells, strict=False))
         if len(cells) > len(names):
             seen = (
@@ -83,38 +83,35 @@ class CsvFile:
             record[None] = row[len(names) :]  # As in stock.
         return record
 
-    def _rows(self, has_header: bool) -> Iterator[Row]:
+    def rows(self, has_header: bool) -> Iterator[Row]:
+        """The rows that have a filled cell. With `has_header`, they start at the header."""
+        with self._explaining_faults():
+            reader, has_begun = self._reader(has_header), False
+            for row in reader:
+                # Python's reader gives a row after the end of the text only when a quote is open.
+                if self._has_ended:
+                    raise self._open_quote()
+                self._last_whole_line = reader.line_num
+                if has_begun and row and row[0].strip():
+                    yield row
+                elif _filled(row):
+                    # An unnamed first column is a row's index.
+                    if has_header and not has_begun and not all(without_empty_end(row)[1:]):
+                        self._report.report(_UNNAMED_COLUMN)
+                    has_begun = True
+                    yield row
+                elif row and has_begun:
+                    self._report.empty_rows += 1
+
+    def _reader(self, has_header: bool) -> Json:
         sample = list(islice(self._text, _LINES_SAMPLED))
         if named := _SEPARATOR_LINE.fullmatch(sample[0] if sample else ""):
             sample[0] = "\n"
         layout = _layout_of(sample, self._delimiter or (named[1] if named else None))
-        lines = chain(sample, self._text, self._end())
+        lines = chain(sample, self._text, iter(partial(setattr, self, "_has_ended", True), None))
         reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=layout.is_spaced)
-        has_begun = False
-        for row in islice(reader, layout.header_at if has_header else 0, None):
-            # Python's reader gives a row after the end of the text only when a quote is open.
-            if self._has_ended:
-                raise self._open_quote()
-            self._last_whole_line = reader.line_num
-            if has_begun and row and row[0].strip():
-                yield row
-            elif _filled(row):
-                if has_header and not has_begun:
-                    self._check_header(row)
-                has_begun = True
-                yield row
-            elif row and has_begun:
-                self._report.empty_rows += 1
-
-    def _check_header(self, header: Row) -> None:
-        # An unnamed first column is a row's index.
-        if not all(without_empty_end(header)[1:]):
-            seen = "The header of the CSV leaves a column without a name."
-            self._report.report(Loss(LossKind.unnamed_column, "no name", seen, _UNDER_A_TITLE))
-
-    def _end(self) -> Iterator[str]:
-        self._has_ended = True
-        yield from ()
+        deque(islice(reader, layout.header_at if has_header else 0), maxlen=0)
+        return reader
 
     def _open_quote(self) -> ExtractionError:
         line = self._last_whole_line + 1
@@ -145,12 +142,13 @@ def _layout_of(sample: list[str], separator: str | None) -> _Layout:
     present = (each for each in _SEPARATORS if each == "," or each in text)
     comma, *others = (_layout_with(sample, each, is_certain=False) for each in present)
     # Under a title of several cells, few rows are as wide as the row that is taken for the header.
-    likely = [each for each in others if each.fit[0] >= 0.5 or _is_in_every_line(each, sample)]
+    likely = (
+        each
+        for each in others
+        if each.fit[0] >= 0.5
+        or all(each.separator in line for line in sample[each.header_at :] if line.strip())
+    )
     return max([comma, *likely], key=lambda layout: layout.fit)
-
-
-def _is_in_every_line(layout: _Layout, sample: list[str]) -> bool:
-    return all(layout.separator in line for line in sample[layout.header_at :] if line.strip())
 
 
 def _layout_with(sample: list[str], separator: str, is_certain: bool) -> _Layout:

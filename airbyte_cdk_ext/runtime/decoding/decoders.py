@@ -2,8 +2,7 @@
 
 import io
 import zipfile
-from abc import abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
 import requests
@@ -11,10 +10,12 @@ from airbyte_cdk.sources.declarative import decoders as stock
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
 from .. import adapter
+from ..adapter import unwrapped
 from ..known_code import may_decode_for
-from ..support import BORROWED, OWNED, Json, Ownership, Problem, unwrapped
+from ..messages import Problem
+from ..values import BORROWED, OWNED, Json, Ownership
 from .faults import BodyReport, cut_short, is_html, is_success, named_charset
-from .formats import FileReader, ResponseBytes, reader_for
+from .formats import Documents, FileReader, ResponseBytes, reader_for
 from .whole_bodies import read_json, read_xml
 
 OnRead = Callable[[requests.Response, BodyReport], None]
@@ -22,10 +23,8 @@ _OUR_ATTRIBUTES = ("on_read", "streams_in_production", "csv_options_set", "decod
 
 STREAMING_GUARD = Problem(
     headline="CombinedExtractor is not supported with a streaming decoder.",
-    cause=(
-        "A streamed response can be read only once, so every branch after the first would find it "
-        "empty. CsvDecoder, JsonlDecoder, JsonItemsDecoder, GzipDecoder and IterableDecoder stream."
-    ),
+    cause="A streamed response can be read only once, so every branch after the first would find it"
+    " empty. CsvDecoder, JsonlDecoder, JsonItemsDecoder, GzipDecoder and IterableDecoder stream.",
     remedy="Use one extractor, or a decoder that buffers: JsonDecoder, XmlDecoder, ZipfileDecoder.",
 )
 
@@ -42,63 +41,43 @@ class JsonDecoder(stock.JsonDecoder):
 
 
 class _CheckedDecoder(stock.Decoder):
-    """A decoder that notices a broken body.
-
-    Our extractors call `checked_documents`, and report the faults as `on_missing_path` says.
-    """
+    """Notices a broken body. Our extractors call `checked`, and report the faults themselves."""
 
     # Called after code other than our extractors has used this decoder on a body.
     on_read: OnRead
     # The fields that the manifest sets on a CsvDecoder, this one or one inside it.
     csv_options_set: frozenset[str]
-
-    @abstractmethod
-    def documents(
-        self, response: requests.Response, report: BodyReport, csv_as_files: bool
-    ) -> Iterable[Json] | None:
-        """None when its parser is not one that we know."""
-
-    def decode(self, response: requests.Response) -> Generator[Json, None, None]:
-        report = BodyReport()
-        yield from self.checked_documents(response, report, False)
-        self.on_read(response, report)
-
-    def checked_documents(
-        self, response: requests.Response, report: BodyReport, csv_as_files: bool
-    ) -> Iterable[Json]:
-        name, ours = type(self).__name__, _OUR_ATTRIBUTES
-        is_known = is_success(response) and may_decode_for(self, name, ours)
-        documents = self.documents(response, report, csv_as_files) if is_known else None
-        return super().decode(response) if documents is None else documents  # type: ignore[safe-super]
-
-
-class XmlDecoder(_CheckedDecoder, stock.XmlDecoder):
-    def documents(
-        self, response: requests.Response, report: BodyReport, csv_as_files: bool
-    ) -> Iterable[Json]:
-        return [read_xml(response, report)]
-
-
-class CompositeRawDecoder(_CheckedDecoder, stock.CompositeRawDecoder):
     # Whether the decoder streams in a real sync. The Connector Builder buffers it in a test read.
     streams_in_production: bool
 
-    def documents(
-        self, response: requests.Response, report: BodyReport, csv_as_files: bool
-    ) -> Iterable[Json] | None:
-        read = reader_for(adapter.parser_for(self, response), csv_as_files, self.csv_options_set)
-        return read and _streamed(read, response, report)
+    def decode(self, response: requests.Response) -> Generator[Json, None, None]:
+        yield from self.checked(response, report := BodyReport(), as_files=False)
+        self.on_read(response, report)
+
+    def checked(self, response: requests.Response, report: BodyReport, as_files: bool) -> Documents:
+        if is_success(response) and may_decode_for(self, type(self).__name__, _OUR_ATTRIBUTES):
+            if isinstance(self, XmlDecoder):
+                return iter([read_xml(response, report)])
+            parser = adapter.parser_for(self, response)
+            if read := reader_for(parser, as_files, self.csv_options_set):
+                unpack = _unzipped if isinstance(self, ZipfileDecoder) else _streamed
+                return unpack(read, response, report)
+        return super().decode(response)  # type: ignore[safe-super]
+
+
+class XmlDecoder(_CheckedDecoder, stock.XmlDecoder):
+    pass
+
+
+class CompositeRawDecoder(_CheckedDecoder, stock.CompositeRawDecoder):
+    pass
 
 
 class ZipfileDecoder(_CheckedDecoder, stock.ZipfileDecoder):
-    def documents(
-        self, response: requests.Response, report: BodyReport, csv_as_files: bool
-    ) -> Iterable[Json] | None:
-        read = reader_for(self.parser, csv_as_files, self.csv_options_set)
-        return read and _unzipped(read, response.content, report)
+    pass
 
 
-def _streamed(read: FileReader, response: requests.Response, report: BodyReport) -> Iterator[Json]:
+def _streamed(read: FileReader, response: requests.Response, report: BodyReport) -> Documents:
     body = ResponseBytes(response)
     report.is_repeat = report.previous is not None and body.has_digest(report.previous)
     if not report.is_repeat:
@@ -108,8 +87,8 @@ def _streamed(read: FileReader, response: requests.Response, report: BodyReport)
         response.raw.close()
 
 
-def _unzipped(read: FileReader, content: bytes, report: BodyReport) -> Iterator[Json]:
-    if zipfile.is_zipfile(io.BytesIO(content)):
+def _unzipped(read: FileReader, response: requests.Response, report: BodyReport) -> Documents:
+    if zipfile.is_zipfile(io.BytesIO(content := response.content)):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             for name in archive.namelist():
                 yield from read(archive.open(name), None, report)
@@ -120,19 +99,16 @@ def _unzipped(read: FileReader, content: bytes, report: BodyReport) -> Iterator[
         report.note_unreadable("a zip archive", why)
 
 
-def our_version_of(
-    decoder: Decoder, on_read: OnRead, streams_in_production: bool, model: object
-) -> Decoder:
-    """`model` is the CDK's model of the decoder, if it is known."""
+def our_version_of(decoder: Decoder, on_read: OnRead, streams: bool, model: object) -> Decoder:
+    """`streams` is about a real sync. `model` is the CDK's model of the decoder, if it is known."""
     if type(decoder) is stock.JsonDecoder:
         return adapter.recast(decoder, JsonDecoder)
-    state = {"on_read": on_read, "csv_options_set": adapter.csv_options_set(model) or frozenset()}
-    if type(decoder) is stock.CompositeRawDecoder:
-        return adapter.recast(
-            decoder, CompositeRawDecoder, streams_in_production=streams_in_production, **state
-        )
-    ours = {stock.XmlDecoder: XmlDecoder, stock.ZipfileDecoder: ZipfileDecoder}.get(type(decoder))
-    return adapter.recast(decoder, ours, **state) if ours else decoder
+    options_set = adapter.csv_options_set(model) or frozenset()
+    state = {"on_read": on_read, "csv_options_set": options_set, "streams_in_production": streams}
+    for ours in XmlDecoder, CompositeRawDecoder, ZipfileDecoder:
+        if type(decoder) is getattr(stock, ours.__name__):
+            return adapter.recast(decoder, ours, **state)
+    return decoder
 
 
 def documents_of(
@@ -140,7 +116,7 @@ def documents_of(
 ) -> Iterable[Json]:
     """With `csv_as_files`, a file of CSV is one document, a CsvFile, to be read before the next."""
     if isinstance(decoder, _CheckedDecoder) and "decode" not in vars(decoder):
-        return decoder.checked_documents(response, report, csv_as_files)
+        return decoder.checked(response, report, csv_as_files)
     return decoder.decode(response)
 
 

@@ -11,7 +11,8 @@ import requests
 from airbyte_cdk.models import FailureType
 
 from ..losses import Loss, LossKind
-from ..support import ExtractionError, Json, counted
+from ..messages import ExtractionError, counted
+from ..values import Json
 
 _HTML = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html)\b", re.IGNORECASE)
 
@@ -27,7 +28,8 @@ class BodyReport:
     is_csv = False
     # Of a streamed body, which cannot be read again.
     digest: Digest | None = None
-    # The body is the same as the previous page's, and was not read.
+    # The digest of the previous page. A body that is the same is a repeat, and is not read.
+    previous: Digest | None = None
     is_repeat = False
     # Completes "A page's body ...".
     unreadable: str | None = None
@@ -38,9 +40,6 @@ class BodyReport:
     items_miss: tuple[str, Json] | None = None
     # Those that `report` has kept.
     losses: tuple[Loss, ...] = ()
-
-    # The digest of a body that is not to be read again.
-    previous: Digest | None = None
     _report: Callable[[Loss], None] | None = None
 
     def report_to(self, report: Callable[[Loss], None]) -> None:
@@ -64,10 +63,8 @@ class BodyReport:
         if self.skipped_lines:
             others = self.skipped_lines - 1
             more = f", and neither {'is' if others == 1 else 'are'} {counted(others, 'later line')}"
-            seen = (
-                f"Line {self.first_skipped_line} of a JSONL body is not JSON{more * bool(others)}."
-            )
-            remedy = "Look there for an error from the API."
+            seen = f"Line {self.first_skipped_line} of a JSONL body is not JSON"
+            seen, remedy = f"{seen}{more * bool(others)}.", "Look there for an error from the API."
             return Loss(LossKind.unreadable_file, "skipped lines", seen, remedy)
         if self.unreadable:
             kind = LossKind.unreadable_json if self.is_json else LossKind.unreadable_file

@@ -6,12 +6,11 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from functools import partial
 from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
 from types import SimpleNamespace
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 import requests
 from airbyte_cdk.sources.declarative.decoders import composite_raw_decoder as stock
@@ -19,8 +18,9 @@ from urllib3.exceptions import ProtocolError
 
 from .. import adapter
 from ..known_code import may_decode_for
-from ..support import Json, counted, with_numbers_changed
-from .csv_body import CsvFile, CsvOptions
+from ..messages import counted
+from ..values import Json, copy_json
+from .csv_body import CsvFile
 from .faults import BodyReport, Digest, cut_short, encoding_of, is_html, malformed
 from .whole_bodies import ends_early, json_value, note_failure, refuse_if_too_deep
 
@@ -46,18 +46,35 @@ class _File(NamedTuple):
 
 
 def reader_for(parser: Any, csv_as_files: bool, options_set: frozenset[str]) -> FileReader | None:
-    """None for a parser that we do not know.
-
-    Gzip is recognised by its first bytes, with or without a GzipParser.
-    """
+    """None for a parser that we do not know. Gzip is known by its first bytes, under any parser."""
     while type(parser) is stock.GzipParser and may_decode_for(parser, "GzipParser"):
         parser = parser.inner_parser
     name = type(parser).__name__
     is_stocks = name in _FORMATS and type(parser).__module__ == stock.__name__
     if not (is_stocks and may_decode_for(parser, name)):
         return None
-    read = _csv_file if csv_as_files and name == "CsvParser" else _FORMATS[name]
-    return partial(_read, read, parser, options_set)
+    read_format = _csv_file if csv_as_files and name == "CsvParser" else _FORMATS[name]
+
+    def read(source: Any, charset: str | None, report: BodyReport) -> Documents:
+        configured = codecs.lookup(parser.encoding or "utf-8").name
+        try:
+            data = plain_bytes(source)
+            encoding = encoding_of(data.peek(1), None if "encoding" in options_set else charset)
+            if configured != "utf-8" and encoding != "utf-8-sig":
+                encoding = configured
+            yield from read_format(_File(data, encoding, parser, options_set, report))
+        except EOFError:
+            raise cut_short("its gzip data ends early") from None
+
+    return read
+
+
+def plain_bytes(source: Any) -> Any:
+    data: Any = io.BufferedReader(source, _CHUNK)
+    for _ in range(_MOST_GZIP_LAYERS):
+        if data.peek(len(_GZIP)).startswith(_GZIP):
+            data = io.BufferedReader(gzip.GzipFile(fileobj=data), _CHUNK)
+    return data
 
 
 def reads_csv(decoder: object) -> bool:
@@ -65,25 +82,6 @@ def reads_csv(decoder: object) -> bool:
     while isinstance(parser, stock.GzipParser):
         parser = parser.inner_parser
     return isinstance(parser, stock.CsvParser)
-
-
-def _read(
-    read: Callable[[_File], Documents],
-    parser: Any,
-    options_set: frozenset[str],
-    source: Any,
-    charset: str | None,
-    report: BodyReport,
-) -> Documents:
-    configured = codecs.lookup(parser.encoding or "utf-8").name
-    try:
-        data = plain_bytes(source)
-        encoding = encoding_of(data.peek(1), None if "encoding" in options_set else charset)
-        if configured != "utf-8" and encoding != "utf-8-sig":
-            encoding = configured
-        yield from read(_File(data, encoding, parser, options_set, report))
-    except EOFError:
-        raise cut_short("its gzip data ends early") from None
 
 
 def _json(file: _File) -> Documents:
@@ -100,7 +98,8 @@ def _json_lines(file: _File) -> Documents:
     report, encoding = file.report, file.encoding
     # The number of a line that ends early. It is only a bad line if another follows.
     unfinished = 0
-    for number, line in enumerate(_with_ascii_as_it_is(file), 1):
+    # In UTF-16, a newline is more than its one byte.
+    for number, line in enumerate(_as_utf8(file) if encoding.startswith("utf-") else file.data, 1):
         if line.isspace():
             continue
         if unfinished:
@@ -120,11 +119,6 @@ def _json_lines(file: _File) -> Documents:
             yield value
     if unfinished:
         raise cut_short(f"its JSONL ends early, in line {unfinished}")
-
-
-def _with_ascii_as_it_is(file: _File) -> Any:
-    """The bytes, in a form that can be split at each newline byte."""
-    return _as_utf8(file) if file.encoding.startswith("utf-") else file.data
 
 
 def _as_utf8(file: _File) -> Any:
@@ -151,7 +145,7 @@ def _json_items(file: _File) -> Documents:
             # Asked for floats, ijson refuses an integer past 64 bits.
             for item in ijson.items(SimpleNamespace(read=read), f"{path}.item"):
                 count += 1
-                yield with_numbers_changed(item, Decimal, float)
+                yield copy_json(item, copy_other=float)  # The other values are Decimals.
         except ijson.JSONError as error:
             _note_items_failure(start, count, error, file.report)
         else:
@@ -188,9 +182,9 @@ def _csv_file(file: _File) -> Iterator[CsvFile]:
     if is_html(file.data.peek(1).removeprefix(codecs.BOM_UTF8)):
         file.report.note_unreadable("CSV", "it is an HTML page")
         return
-    is_set = delimiter != "," or "delimiter" in file.options_set
-    options = CsvOptions(delimiter if is_set else None, tuple(file.parser.set_values_to_none or ()))
-    yield CsvFile(io.TextIOWrapper(file.data, file.encoding), options, file.report)
+    chosen = delimiter if delimiter != "," or "delimiter" in file.options_set else None
+    nulls = tuple(file.parser.set_values_to_none or ())
+    yield CsvFile(io.TextIOWrapper(file.data, file.encoding), file.report, chosen, nulls)
 
 
 def _csv(file: _File) -> Documents:
@@ -209,8 +203,14 @@ class ResponseBytes(io.RawIOBase):
     """A response's body, buffered or not. `digest` stands for what has been read of it."""
 
     def __init__(self, response: requests.Response) -> None:
-        self.digest = 0, 0
-        self._chunks, self._pending = _chunks_of(response), memoryview(b"")
+        self.digest, self._pending = (0, 0), memoryview(b"")
+        if adapter.is_buffered(response):
+            self._chunks = iter([response.content or b""])
+        elif response.headers.get("Content-Encoding", "gzip").lower() in ("gzip", "x-gzip"):
+            # urllib3 would unzip this too, but does not notice when the data is cut short.
+            self._chunks = iter(partial(response.raw.read, _CHUNK), b"")
+        else:
+            self._chunks = response.iter_content(_CHUNK)
 
     def has_digest(self, digest: Digest) -> bool:
         """Reads ahead to find out. A body that is too large to hold counts as another one."""
@@ -237,20 +237,3 @@ class ResponseBytes(io.RawIOBase):
             raise cut_short(f"the connection closed after {size} bytes") from None
         self.digest = size + len(chunk), zlib.crc32(chunk, checksum)
         return chunk
-
-
-def _chunks_of(response: requests.Response) -> Iterator[bytes]:
-    if adapter.is_buffered(response):
-        return iter([response.content or b""])
-    # urllib3 would unzip this too, but does not notice when the data is cut short.
-    if response.headers.get("Content-Encoding", "gzip").lower() in ("gzip", "x-gzip"):
-        return iter(partial(response.raw.read, _CHUNK), b"")
-    return response.iter_content(_CHUNK)
-
-
-def plain_bytes(source: Any) -> io.BufferedReader:
-    data: Any = io.BufferedReader(source, _CHUNK)
-    for _ in range(_MOST_GZIP_LAYERS):
-        if data.peek(len(_GZIP)).startswith(_GZIP):
-            data = io.BufferedReader(gzip.GzipFile(fileobj=data), _CHUNK)
-    return cast(io.BufferedReader, data)

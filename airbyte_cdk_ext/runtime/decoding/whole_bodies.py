@@ -15,7 +15,8 @@ import xmltodict
 from airbyte_cdk.models import FailureType
 
 from .. import adapter
-from ..support import ExtractionError, Json
+from ..messages import ExtractionError
+from ..values import Json
 from .faults import (
     BodyReport,
     cut_short,
@@ -31,13 +32,8 @@ _UNFINISHED_NUMBER = re.compile(r"(?<=\d)(\.|[eE][+-]?)\Z")
 _UNFINISHED_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?\Z")
 _PAST_64_BITS = re.compile(r"\d{19}")
 _ENDS_EARLY = {
-    expat.errors.codes[message]
-    for message in (
-        expat.errors.XML_ERROR_NO_ELEMENTS,
-        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
-        expat.errors.XML_ERROR_PARTIAL_CHAR,
-        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
-    )
+    expat.errors.codes[getattr(expat.errors, f"XML_ERROR_{name}")]
+    for name in ("NO_ELEMENTS", "UNCLOSED_TOKEN", "PARTIAL_CHAR", "UNCLOSED_CDATA_SECTION")
 }
 _DECLARED = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
 
@@ -95,8 +91,8 @@ def note_failure(
     start = content.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
     if can_be_cut:
         refuse_if_too_deep(error)
-    if can_be_cut and ends_early(content, charset):
-        raise cut_short(f"its JSON ends early, after {len(content)} bytes") from None
+        if ends_early(content, charset):
+            raise cut_short(f"its JSON ends early, after {len(content)} bytes") from None
     if start:
         report.note_unreadable("JSON", _why_unreadable(start, error))
 
@@ -126,11 +122,8 @@ def _failed_at_the_end(error: json.JSONDecodeError) -> bool:
         return bool(_UNFINISHED_ESCAPE.match(rest))
     if error.msg.startswith("Expecting value"):
         return any(word.startswith(rest) for word in _WORDS)
-    return (
-        not rest
-        or error.msg.startswith("Unterminated string")
-        or bool(_UNFINISHED_NUMBER.match(error.doc, error.pos))
-    )
+    is_in_a_number = bool(_UNFINISHED_NUMBER.match(error.doc, error.pos))
+    return not rest or is_in_a_number or error.msg.startswith("Unterminated string")
 
 
 def _why_unreadable(start: bytes, error: Exception) -> str:
@@ -146,12 +139,10 @@ def _why_unreadable(start: bytes, error: Exception) -> str:
 def read_xml(response: requests.Response, report: BodyReport) -> Json:
     """The document, or `{}` as in stock when there is none."""
     content = _as_utf8(response.content or b"", named_charset(response))
-    if not content.strip():
-        return {}
     try:
-        return xmltodict.parse(content, "utf-8")
+        return xmltodict.parse(content, "utf-8") if content.strip() else {}
     except expat.ExpatError as error:
-        _note_failure(content, error, report)
+        _note_xml_failure(content, error, report)
         return {}
 
 
@@ -168,10 +159,9 @@ def _as_utf8(content: bytes, charset: str | None) -> bytes:
         raise malformed(f"its XML is not {encoding}, at byte {error.start}") from None
 
 
-def _note_failure(content: bytes, error: expat.ExpatError, report: BodyReport) -> None:
-    root = _root_of(content)
+def _note_xml_failure(content: bytes, error: expat.ExpatError, report: BodyReport) -> None:
+    root, start = _root_of(content), content.lstrip()
     where = f"line {error.lineno}, column {error.offset + 1}"
-    start = content.lstrip()
     if is_html(start) or (root or "").lower() == "html":
         report.note_unreadable("XML", "it is an HTML page")
     elif error.code in _ENDS_EARLY and (root or start.startswith(b"<")):

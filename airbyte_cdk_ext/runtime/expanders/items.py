@@ -2,25 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 from ...models import OnLoss, OnNonList
 from .. import adapter
 from ..component import BuildContext
-from ..conventions import Sign, SignKind, may_be_a_sign, sign_of_more, signs_in, signs_named_after
-from ..losses import Loss, LossKind, LossPolicy, SignsSeen, SliceState
+from ..conventions import Sign, SignKind, annotations_in, may_be_a_sign, sign_of_more, signs_in
+from ..losses import IGNORE, Loss, LossKind, LossPolicy, SignsSeen, SliceState
+from ..messages import TEXT_HINT, kind_of, spell
 from ..page import Batches, Page
 from ..paths import Location, Path, PathResult
-from ..support import MAPPINGS, TEXT_HINT, Json, JsonObject, kind_of, looks_like_json, spell
-from .inheritance import Fields, Writers
+from ..values import MAPPINGS, Json, JsonObject, as_items, looks_like_json, objects_in
+from .inheritance import Inherited
 
-# For each level, the name of its field and its path.
-LevelPaths = Sequence[tuple[str, Path]]
-# Some parents, and the fields that the outer levels attach to all of their records.
-ParentGroup = tuple[Iterable[Json], Fields]
+# Some parents, and what the outer levels give to all of their records.
+ParentGroup = tuple[Iterable[Json], Inherited]
 # HAL keeps a list under this key, and the signs beside this key.
 _HAL_LISTS = "_embedded"
 _MOST_KEYS_CACHED = 10_000
@@ -36,15 +34,11 @@ class Fetch(NamedTuple):
 class Progress:
     """`page` is None when an expander is called on its own, through `expand_record`."""
 
-    def __init__(self, paths: LevelPaths, page: Page | None = None) -> None:
+    def __init__(self, paths: Sequence[tuple[str, Path]], page: Page | None = None) -> None:
         self._paths, self._page = paths, page
-        # For each level, by depth: what the level's path found, and how many parents the level has
-        # had.
-        self.results = [PathResult(*each) for each in paths]
-        self.parents = [0] * len(paths)
-        self.slice = page.slice if page else SliceState()
-        self.on_childless_parent = self.slice.on_childless_parent
-        self.on_parent = page.on_parent if page else None
+        # For each level, by depth: what the level's path found, and how many parents it has had.
+        self.results, self.parents = [PathResult(*each) for each in paths], [0] * len(paths)
+        self.slice, self.on_parent = (page.slice, page.on_parent) if page else (SliceState(), None)
         # The ids of the parents whose fetch has just ended with items missing.
         self.short_fetches: set[int] = set()
         # By the id of the parent, the fetches that were started ahead.
@@ -62,31 +56,15 @@ class Progress:
 
 
 class Expansion(ABC):
-    """The plan of one expander, together with the expanders nested in it.
+    """The plan of one expander, with the expanders nested in it. It never yields an empty batch."""
 
-    It never yields an empty batch.
-    """
-
-    @property
-    @abstractmethod
-    def paths(self) -> LevelPaths: ...
-
-    @property
-    def paged_levels(self) -> int:
-        """How many levels, from this one inwards, may hold the list that the API pages."""
-        return 0
+    # For this level and each inner one: the name of its field, and its path.
+    paths: Sequence[tuple[str, Path]]
+    # How many of those levels may hold the list that the API pages.
+    paged_levels = 0
 
     @abstractmethod
-    def expand(
-        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
-    ) -> Batches:
-        """The records of these parents. `shared` and `writers` are what outer levels attach."""
-
-    def expand_groups(
-        self, groups: Iterable[ParentGroup], writers: Writers, progress: Progress
-    ) -> Batches:
-        for parents, shared in groups:
-            yield from self.expand(parents, shared, writers, progress)
+    def expand(self, groups: Iterable[ParentGroup], progress: Progress) -> Batches: ...
 
     @abstractmethod
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
@@ -98,27 +76,21 @@ def option_for(sign: Sign) -> str:
     return "truncation_total_path" if sign.kind is SignKind.count else "truncation_indicator_path"
 
 
-@dataclass(frozen=True)
 class SignFinder:
-    """Finds the signs of truncation for the list at one expander's path."""
+    """Finds the signs of truncation for a list. `end` segments of its path lead to the list."""
 
-    list_path: Path
-    # From the parent to the object that has the signs, and from that object to the list.
-    holder_path: Path
-    path_in_holder: Path
-    # A cache of keys that are no sign. Most pages have only these, and so are quick to check.
-    _harmless_keys: set[Json] = field(default_factory=set, init=False)
+    def __init__(self, list_path: Path, end: int) -> None:
+        start = end - 2 if list_path.names[: end - 1][-1:] == (_HAL_LISTS,) else end - 1
+        # From the parent to the object that has the signs, and from that object to the list.
+        self.holder_path, self._in_holder = list_path.part(0, start), list_path.part(start, end)
+        # A cache of keys that are no sign. Most pages have only these, and so are quick to check.
+        self._list_path, self._harmless_keys = list_path, set[Json]()
 
     @classmethod
     def of(cls, path: Path, matches_are_items: bool) -> "SignFinder | None":
-        """None when the path has no fixed key for its list."""
-        end = len(path)
-        if matches_are_items and path.wildcards:
-            end = path.wildcards[-1]  # As in [edges, "*", node].
-        if end < 1 or end - 1 in path.wildcards or path.descends:
-            return None
-        start = end - 2 if path.names[: end - 1][-1:] == (_HAL_LISTS,) else end - 1
-        return cls(path, path.part(0, start), path.part(start, end))
+        """None when the list has no fixed key. In [edges, "*", node], its key is `edges`."""
+        end = path.wildcards[-1] if matches_are_items and path.wildcards else len(path)
+        return None if end < 1 or end - 1 in path.wildcards or path.descends else cls(path, end)
 
     def signs_of_more(self, parents: list[Json]) -> set[Sign]:
         holders = self.holder_path.find(parents) if self.holder_path else parents
@@ -127,20 +99,20 @@ class SignFinder:
                 return set()
         except TypeError:
             pass  # A holder is not an object.
-        keys = set().union(*(each for each in holders if type(each) is dict))
+        keys = set().union(*(objects := objects_in(holders)))
         if not any(map(self.may_be_a_sign, keys)):
             if len(self._harmless_keys) + len(keys) <= _MOST_KEYS_CACHED:
                 self._harmless_keys.update(keys)
             return set()
-        found = (sign_of_more(self.signs_in(each)) for each in holders if type(each) is dict)
-        return set(filter(None, found))
+        return set(filter(None, (sign_of_more(self.signs_in(each)) for each in objects)))
 
     def signs_in(self, holder: JsonObject) -> list[Sign]:
-        items, key = self.path_in_holder.first(holder), self.path_in_holder.names[-1]
-        is_only_child = self.list_path.under_xml and type(items) is not list and items is not None
+        items, key = self._in_holder.first(holder), self._in_holder.names[-1]
+        is_only_child = self._list_path.under_xml and type(items) is not list and items is not None
         length = 1 if is_only_child else len(items) if isinstance(items, list | dict) else 0
         if not self.holder_path:
-            return signs_named_after(holder, key, length)
+            # A parent's own flags may be about anything.
+            return list(annotations_in(holder, (key,), length))
         signs = signs_in(holder, key, length, is_embedded=True)
         # Without the list, a count may be all that the request asked for.
         if items is None or any(s.kind is SignKind.flag and not s.says_more for s in signs):
@@ -154,7 +126,7 @@ class SignFinder:
         if self.holder_path.wildcards:
             remedy = f'Give each "*" a record_expander, set {option_for(sign)} on the last one'
         return (
-            f"The list at {self.list_path} is truncated, as {path} shows.",
+            f"The list at {self._list_path} is truncated, as {path} shows.",
             f"{remedy}, and add a truncated_list_retriever to fetch the rest.",
         )
 
@@ -165,39 +137,31 @@ class SignFinder:
 class Items(NamedTuple):
     # Where the parent embeds the items.
     locations: Sequence[Location]
-    # The items of each location that has some. After a fetch there is one entry, with the whole
-    # list.
+    # The items of each location that has some. After a fetch, one entry has the whole list.
     lists: Sequence[tuple[Location, Iterable[Json]]]
     # The Progress in which the inner levels count these items.
     progress: Progress
 
 
-@dataclass(frozen=True)
+@dataclass
 class EmbeddedItems:
     """The lists that a parent holds."""
 
     path: Path
-    # The level's depth. The outermost expander has depth 0.
+    # The outermost expander has depth 0.
     depth: int
     each_match_is_item: bool
     on_non_list: OnNonList | None
     reads_keys: bool
-    # None when the author has not set it.
     on_truncation: OnLoss | None
     context: BuildContext
 
-    @cached_property
-    def policy(self) -> LossPolicy:
-        return LossPolicy(self.context.warnings, choices={"on_truncation": self.on_truncation})
-
-    @property
-    def looks_for_signs(self) -> bool:
-        return self.on_truncation is not OnLoss.ignore
-
-    @cached_property
-    def _finder(self) -> SignFinder | None:
-        takes_matches = self.each_match_is_item or self.on_non_list is OnNonList.single_item
-        return SignFinder.of(self.path, takes_matches)
+    def __post_init__(self) -> None:
+        self.policy = LossPolicy(self.context.warnings, {"on_truncation": self.on_truncation})
+        self._takes_any = self.each_match_is_item or self.on_non_list is OnNonList.single_item
+        self._finder = SignFinder.of(self.path, self._takes_any)
+        # With a truncation path, or on_truncation: ignore, the author has said how the list ends.
+        self.looks_for_signs = type(self) is EmbeddedItems and self.on_truncation is not IGNORE
 
     def checked_for_signs(self, parents: Iterable[Json], progress: Progress) -> Iterable[Json]:
         """The same parents. Each is checked for signs of truncation before it is expanded."""
@@ -226,19 +190,13 @@ class EmbeddedItems:
             seen.unreported.clear()
 
     def gives_whole_list(self, parent: Json) -> bool:
-        """False for a list that is cut short or null, or has a null item, as a failed node is.
-
-        A list that is left out is empty, and whole.
-        """
+        """False for a list that is cut short, null, or has a null item. One left out is whole."""
         values = [parent]
         for matcher in self.path.matchers:
             if None in (values := matcher.values(values)):
                 return False
-        takes_any = self.each_match_is_item or self.on_non_list is OnNonList.single_item
-        for value in values:
-            if None in value if type(value) is list else not takes_any:
-                return False
-        return not self._stays_truncated(parent)
+        are_whole = (None not in each if type(each) is list else self._takes_any for each in values)
+        return all(are_whole) and not self._stays_truncated(parent)
 
     def _stays_truncated(self, parent: Json) -> bool:
         return bool(self._finder and self._finder.signs_of_more([parent]))
@@ -248,8 +206,10 @@ class EmbeddedItems:
         matches = self.path.find([parent])
         if self.each_match_is_item:
             return len(matches) if self.path.wildcards else sum(m is not None for m in matches)
-        is_one = self.on_non_list is OnNonList.single_item
-        return sum(len(m) if isinstance(m, list) else is_one and m is not None for m in matches)
+        return sum(len(as_items(each)) for each in matches if self._is_read(each))
+
+    def _is_read(self, match: Json) -> bool:
+        return isinstance(match, list) or (self._takes_any and match is not None)
 
     def of(self, parent: Json, progress: Progress) -> Items:
         lists = self.lists_in(parent, progress)
@@ -260,17 +220,14 @@ class EmbeddedItems:
         result = progress.results[self.depth]
         if self.path.wildcards:
             result.count_entries([parent], self.reads_keys)
-        matches = self.path.locate(parent)
-        if matches:
+        if matches := self.path.locate(parent):
             result.found = True
         else:
             result.note_no_match([parent])
         if self.each_match_is_item:
             lists = [(at, [value]) for at, value in matches if value is not None]
-        elif self.on_non_list is OnNonList.single_item:
-            lists = [(at, _as_list(value)) for at, value in matches if value is not None]
         else:
-            lists = [(at, value) for at, value in matches if isinstance(value, list)]
+            lists = [(at, as_items(value)) for at, value in matches if self._is_read(value)]
         if not lists and self.on_non_list is None:
             self._report_non_list([value for _, value in matches], progress)
         result.count += sum(len(items) for _, items in lists)
@@ -289,7 +246,3 @@ class EmbeddedItems:
             remedy += " If skipping it is right, set on_non_list to skip."
         kind = LossKind.dropped_object if dropped else LossKind.skipped_value
         progress.report(Loss(kind, place, seen, remedy), self.policy)
-
-
-def _as_list(value: Json) -> list[Json]:
-    return value if isinstance(value, list) else [value]

@@ -1,266 +1,201 @@
-"""The plan of one expander.
-
-`Level` handles every case, `DirectLevel` and `KeyedLevel` are faster forms for common cases, and
-`CustomLevel` runs a user's own expander.
-"""
+"""The plan of one expander: `Level`, its two faster forms, and that of a user's own expander."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from ...models import OnNoRecords
 from ..page import Batches
-from ..paths import Location, Path, compile_path, follow
-from ..support import BORROWED, MAPPINGS, OWNED, Json, Ownership
+from ..paths import Location, Path, follow
+from ..values import BORROWED, MAPPINGS, OWNED, Json, Ownership, copy_json
 from .inheritance import (
     DEFAULT_VALUE_FIELD,
     Fields,
+    Inherited,
     ParentCopier,
     ValueField,
-    Writers,
     attach,
     inherit,
 )
-from .items import EmbeddedItems, Expansion, Items, LevelPaths, Progress
+from .items import EmbeddedItems, Expansion, Items, ParentGroup, Progress
 
 
-@dataclass(frozen=True)
-class ItemRules:
-    """What becomes of each item of a list."""
+class LevelPlace(NamedTuple):
+    """Where an expander stands in a chain of levels."""
 
+    depth: int = 0
+    # The ownership of the parents.
+    takes: Ownership = BORROWED
+    # OWNED when the records must share nothing with a parent that is BORROWED.
+    gives: Ownership = BORROWED
+    # The field for an item that is not an object, as an outer level has set it.
+    value_field: ValueField = None
+    # True when no outer level starts this level's fetches ahead, so that this level must do it.
+    looks_ahead: bool = True
+
+    @property
+    def needs_copies(self) -> bool:
+        return self.takes is BORROWED and self.gives is OWNED
+
+
+@dataclass
+class Level(Expansion):
+    items: EmbeddedItems
+    place: LevelPlace
+    copiers: Sequence[ParentCopier]
+    inner: Expansion | None
+    on_no_records: OnNoRecords
     key_field: str | None
     index_field: str | None
     value_field: ValueField
     skips_nulls: bool
-    # The ownership of the items, and the ownership that their records must have.
-    takes: Ownership
-    gives: Ownership
 
-    @cached_property
-    def needs_copies(self) -> bool:
-        return self.takes is BORROWED and self.gives is OWNED
+    def __post_init__(self) -> None:
+        below = self.inner.paths if self.inner else ()
+        self.paths = [("expand_records_from_field", self.items.path), *below]
+        if self.items.looks_for_signs:
+            self.paged_levels = 1 + (self.inner.paged_levels if self.inner else 0)
 
-    def labelled(
-        self, path: Path, location: Location, items: Iterable[Json]
-    ) -> Iterator[tuple[list[Json], Fields]]:
-        """Groups of items to emit.
+    def expand(self, groups: Iterable[ParentGroup], progress: Progress) -> Batches:
+        for parents, outer in groups:
+            for parent in self._each_parent(parents, outer, progress):
+                yield from self._expand_one(parent, outer, progress)
 
-        Each group comes with the key field and index field that its records get.
-        """
-        key = {} if self.key_field is None else {self.key_field: path.wildcard_key(location)}
-        if type(items) is list and self.index_field is None and not self.needs_copies:
-            kept = [item for item in items if item is not None] if self.skips_nulls else items
-            if kept:
+    def count(self, parents: Iterable[Json], progress: Progress) -> None:
+        for parent in (each for each in parents if isinstance(each, MAPPINGS)):
+            for _, items in self.items.lists_in(parent, progress):
+                if self.inner:
+                    self.inner.count(items, progress)
+
+    def _each_parent(self, parents: Json, outer: Inherited, progress: Progress) -> Iterable[Json]:
+        checked = self.items.checked_for_signs(parents, progress)
+        return self._told_of(checked, outer, progress) if progress.on_parent else checked
+
+    def _told_of(self, parents: Json, outer: Inherited, progress: Progress) -> Iterator[Json]:
+        assert progress.on_parent is not None
+        for parent in parents:
+            # Now, since the steps that follow may change the parent.
+            fields = self._parent_fields(parent, (), outer)
+            is_whole = isinstance(parent, MAPPINGS) and self.items.gives_whole_list(parent)
+            yield parent
+            is_whole = is_whole and id(parent) not in progress.short_fetches
+            progress.short_fetches.discard(id(parent))
+            progress.on_parent(fields, is_whole, self.place.depth)
+
+    def _expand_one(self, parent: Json, outer: Inherited, progress: Progress) -> Batches:
+        if isinstance(parent, MAPPINGS):
+            items = self.items.of(parent, progress)
+        elif self.place.depth == 0:
+            yield (parent,)
+            return
+        else:
+            items = Items((), (), progress)
+            progress.results[self.place.depth].note_no_match([parent])
+        batch = None
+        for batch in self._records(parent, items, outer) if items.lists else ():
+            yield batch
+        if batch is not None:
+            return
+        if self.on_no_records is OnNoRecords.emit_parent:
+            yield attach([parent], outer, self.place.value_field)
+        elif self.on_no_records is OnNoRecords.emit_parent_fields:
+            yield [self._parent_fields(parent, items.locations, outer)]
+        elif note := progress.slice.on_childless_parent:
+            note(self._parent_fields(parent, items.locations, outer))
+
+    def _records(self, parent: Json, items: Items, outer: Inherited) -> Batches:
+        shared, writers = inherit(self.copiers, parent, items.locations, outer)
+        labelled = (each for at, one_list in items.lists for each in self._labelled(at, one_list))
+        groups = ((some, (shared | labels, writers)) for some, labels in labelled)
+        if self.inner is not None:
+            return self.inner.expand(groups, items.progress)
+        return (attach(some, given, self.value_field) for some, given in groups)
+
+    def _labelled(self, at: Location, items: Iterable[Json]) -> Iterator[tuple[list[Json], Fields]]:
+        """Groups of items to emit, each with the key field and index field that its records get."""
+        key = {} if self.key_field is None else {self.key_field: self.items.path.wildcard_key(at)}
+        if type(items) is list and self.index_field is None and not self.place.needs_copies:
+            if kept := [item for item in items if item is not None] if self.skips_nulls else items:
                 yield kept, key
             return
         for index, item in enumerate(items):
             if item is not None or not self.skips_nulls:
                 labels = key if self.index_field is None else {**key, self.index_field: index}
-                yield [self.takes.owned(item) if self.gives is OWNED else item], labels
+                yield [copy_json(item) if self.place.needs_copies else item], labels
 
-
-@dataclass(frozen=True)
-class Level(Expansion):
-    items: EmbeddedItems
-    rules: ItemRules
-    copiers: tuple[ParentCopier, ...]
-    inner: Expansion | None
-    on_no_records: OnNoRecords
-    # The field that wraps a parent which is not an object, when the parent itself is emitted.
-    parent_value_field: ValueField
-
-    @property
-    def paths(self) -> LevelPaths:
-        below = self.inner.paths if self.inner else ()
-        return [("expand_records_from_field", self.items.path), *below]
-
-    @property
-    def paged_levels(self) -> int:
-        # With a truncation path, or on_truncation: ignore, the author has said how the list ends.
-        if not self.items.looks_for_signs:
-            return 0
-        return 1 + (self.inner.paged_levels if self.inner else 0)
-
-    def expand(
-        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
-    ) -> Batches:
-        for parent in self._each_parent(parents, shared, writers, progress):
-            yield from self.expand_one(parent, shared, writers, progress)
-
-    def _each_parent(
-        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
-    ) -> Iterable[Json]:
-        parents = self.items.checked_for_signs(parents, progress)
-        return self._told_of(parents, shared, writers, progress) if progress.on_parent else parents
-
-    def _told_of(
-        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
-    ) -> Iterator[Json]:
-        assert progress.on_parent is not None
-        for parent in parents:
-            # Now, since the steps that follow may change the parent.
-            fields = self._parent_fields(parent, (), shared, writers)
-            is_whole = isinstance(parent, MAPPINGS) and self.items.gives_whole_list(parent)
-            yield parent
-            if id(parent) in progress.short_fetches:
-                is_whole = False
-                progress.short_fetches.remove(id(parent))
-            progress.on_parent(fields, is_whole, self.items.depth)
-
-    def count(self, parents: Iterable[Json], progress: Progress) -> None:
-        for parent in parents:
-            if not isinstance(parent, MAPPINGS):
-                continue
-            for _, items in self.items.lists_in(parent, progress):
-                if self.inner:
-                    self.inner.count(items, progress)
-
-    def expand_one(
-        self, parent: Json, shared: Fields, writers: Writers, progress: Progress
-    ) -> Batches:
-        if isinstance(parent, MAPPINGS):
-            items = self.items.of(parent, progress)
-        elif self.items.depth == 0:
-            yield (parent,)
-            return
-        else:
-            items = Items((), (), progress)
-            progress.results[self.items.depth].note_no_match([parent])
-        gave_records = False
-        if items.lists:
-            for batch in self._records(parent, items, shared, writers):
-                gave_records = True
-                yield batch
-        if not gave_records:
-            yield from self._in_place_of_records(parent, items, shared, writers)
-
-    def _records(self, parent: Json, items: Items, shared: Fields, writers: Writers) -> Batches:
-        shared, writers = inherit(self.copiers, parent, items.locations, shared, writers)
-        groups = (
-            (group, shared | labels)
-            for location, one_list in items.lists
-            for group, labels in self.rules.labelled(self.items.path, location, one_list)
-        )
-        if self.inner is not None:
-            return self.inner.expand_groups(groups, writers, items.progress)
-        return (attach(group, fields, writers, self.rules.value_field) for group, fields in groups)
-
-    def _in_place_of_records(
-        self, parent: Json, items: Items, shared: Fields, writers: Writers
-    ) -> Batches:
-        if self.on_no_records is OnNoRecords.emit_parent:
-            yield attach([parent], shared, writers, self.parent_value_field)
-        elif self.on_no_records is OnNoRecords.emit_parent_fields:
-            yield [self._parent_fields(parent, items.locations, shared, writers)]
-        elif note := items.progress.on_childless_parent:
-            note(self._parent_fields(parent, items.locations, shared, writers))
-
-    def _parent_fields(
-        self, parent: Json, lists_at: Sequence[Location], shared: Fields, writers: Writers
-    ) -> Json:
+    def _parent_fields(self, parent: Json, lists_at: Sequence[Location], outer: Inherited) -> Json:
         """A record of only the fields that this level and the outer levels attach."""
         source = parent if isinstance(parent, MAPPINGS) else {}
-        shared, writers = inherit(self.copiers, source, lists_at, shared, writers)
-        return next(iter(attach([{}], shared, writers, None))) if writers else shared
+        shared, writers = given = inherit(self.copiers, source, lists_at, outer)
+        return next(iter(attach([{}], given, None))) if writers else shared
 
 
-@dataclass(frozen=True)
 class DirectLevel(Level):
-    """A faster Level for the usual case, a list under plain keys.
+    """A faster Level for a list under plain keys. Any other parent goes to the general code."""
 
-    A parent of any other shape is handled by the general code of Level.
-    """
-
-    keys: tuple[str, ...]
-
-    def expand(
-        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
-    ) -> Batches:
-        result, keys, inner = progress.results[self.items.depth], self.keys, self.inner
-        skips_empty = self.on_no_records is OnNoRecords.skip and not progress.on_childless_parent
-        for parent in self._each_parent(parents, shared, writers, progress):
-            items = follow(parent, keys)
-            if type(items) is not list or not (items or skips_empty):
-                yield from self.expand_one(parent, shared, writers, progress)
-                continue
-            result.found = True
-            if items:
-                result.count += len(items)
-                fields, writes = inherit(self.copiers, parent, (), shared, writers)
-                if inner is None:
-                    yield attach(items, fields, writes, self.rules.value_field, self.rules.takes)
-                else:
-                    yield from inner.expand(items, fields, writes, progress)
+    def expand(self, groups: Iterable[ParentGroup], progress: Progress) -> Batches:
+        result, keys, inner = progress.results[self.place.depth], self.items.path.texts, self.inner
+        is_quiet = self.on_no_records is OnNoRecords.skip and not progress.slice.on_childless_parent
+        for parents, outer in groups:
+            for parent in self._each_parent(parents, outer, progress):
+                items = follow(parent, keys)
+                if type(items) is not list or not (items or is_quiet):
+                    yield from self._expand_one(parent, outer, progress)
+                    continue
+                result.found, result.count = True, result.count + len(items)
+                given = inherit(self.copiers, parent, (), outer) if items else None
+                if given and inner:
+                    yield from inner.expand([(items, given)], progress)
+                elif given:
+                    yield attach(items, given, self.value_field, self.place.takes)
 
 
-@dataclass(frozen=True)
 class KeyedLevel(Level):
     """A faster Level for an object whose values are the items. The items must be plain JSON."""
 
-    keys: tuple[str, ...]
+    def expand(self, groups: Iterable[ParentGroup], progress: Progress) -> Batches:
+        result, keys = progress.results[self.place.depth], self.items.path.texts[:-1]
+        for parents, outer in groups:
+            for parent in self._each_parent(parents, outer, progress):
+                holder = follow(parent, keys) if type(parent) is dict else None
+                if type(holder) is dict and (records := self._keyed(parent, holder, outer)):
+                    result.note_keyed_items(len(holder), len(records))
+                    yield records
+                else:
+                    yield from self._expand_one(parent, outer, progress)
 
-    def expand(
-        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
-    ) -> Batches:
-        result = progress.results[self.items.depth]
-        for parent in self._each_parent(parents, shared, writers, progress):
-            holder = follow(parent, self.keys) if type(parent) is dict else None
-            fields, writes = (
-                inherit(self.copiers, parent, (), shared, writers) if holder else ({}, ())
-            )
-            records = self._keyed(holder, fields) if type(holder) is dict and not writes else ()
-            if not records:
-                yield from self.expand_one(parent, shared, writers, progress)
-                continue
-            result.count_entries([parent], reads_keys=True)
-            result.found = True
-            result.count += len(records)
-            yield records
-
-    def _keyed(self, holder: Fields, shared: Fields) -> list[Fields]:
-        key_field, value_field = self.rules.key_field, self.rules.value_field
-        if key_field is None or not isinstance(value_field, str | None):
+    def _keyed(self, parent: Json, holder: Fields, outer: Inherited) -> list[Fields]:
+        shared, writers = inherit(self.copiers, parent, (), outer)
+        name = DEFAULT_VALUE_FIELD if self.value_field is None else self.value_field
+        if writers or (key := self.key_field) is None or not isinstance(name, str):
             return []
-        name = DEFAULT_VALUE_FIELD if value_field is None else value_field
-        if not shared:
+        if not shared:  # Unpacking nothing would cost a twentieth of the page.
             return [
-                {**value, key_field: key} if type(value) is dict else {name: value, key_field: key}
-                for key, value in holder.items()
-                if value is not None
+                {**item, key: at} if type(item) is dict else {name: item, key: at}
+                for at, item in holder.items()
+                if item is not None
             ]
         return [
-            {**value, **shared, key_field: key}
-            if type(value) is dict
-            else {name: value, **shared, key_field: key}
-            for key, value in holder.items()
-            if value is not None
+            {**item, **shared, key: at} if type(item) is dict else {name: item, **shared, key: at}
+            for at, item in holder.items()
+            if item is not None
         ]
 
 
-@dataclass(frozen=True)
+@dataclass
 class CustomLevel(Expansion):
-    """Runs stock's expander, or an expander whose `expand_record` is overridden.
+    """Runs stock's expander, or one whose `expand_record` is overridden, and counts its items."""
 
-    Its items are counted as it yields them.
-    """
-
-    class_name: str
+    paths: Sequence[tuple[str, Path]]
     expand_record: Callable[[Json], Iterable[Json]]
-    depth: int
-    value_field: ValueField
+    place: LevelPlace
 
-    @property
-    def paths(self) -> LevelPaths:
-        return [(self.class_name, compile_path(()))]
-
-    def expand(
-        self, parents: Iterable[Json], shared: Fields, writers: Writers, progress: Progress
-    ) -> Batches:
-        for parent in parents:
-            if self.depth == 0 or isinstance(parent, MAPPINGS):
+    def expand(self, groups: Iterable[ParentGroup], progress: Progress) -> Batches:
+        for parent, outer in ((each, outer) for parents, outer in groups for each in parents):
+            if self.place.depth == 0 or isinstance(parent, MAPPINGS):
                 for item in self.expand_record(parent):
-                    progress.results[self.depth].count += 1
-                    yield attach([item], shared, writers, self.value_field)
+                    progress.results[self.place.depth].count += 1
+                    yield attach([item], outer, self.place.value_field)
 
     def count(self, parents: Iterable[Json], progress: Progress) -> None:
         """Counts nothing, because running the user's code only to count could make requests."""

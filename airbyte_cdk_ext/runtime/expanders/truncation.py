@@ -10,16 +10,13 @@ from airbyte_cdk.sources.types import Record, StreamSlice
 from ...models import FetchedItems
 from ..conventions import as_count, id_of, is_set
 from ..losses import Loss, LossKind, Role, SliceState
+from ..messages import counted
 from ..paths import Path, compile_path
-from ..support import MAPPINGS, Json, copy_json, counted
+from ..values import MAPPINGS, Json, copy_json
 from .items import EmbeddedItems, Expansion, Fetch, Items, Progress
 
-_NOT_RECORDS = (
-    models.AirbyteMessage,
-    models.AirbyteControlMessage,
-    models.AirbyteLogMessage,
-    models.AirbyteStateMessage,
-    models.AirbyteTraceMessage,
+_NOT_RECORDS = tuple(
+    getattr(models, f"Airbyte{kind}Message") for kind in ("", "Control", "Log", "State", "Trace")
 )
 # What was seen at a path, and the remedy.
 _NOT_FETCHED = (
@@ -35,17 +32,12 @@ _FETCHED_AGAIN = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class TruncatedLists(EmbeddedItems):
     """Reports truncated lists, for an expander that has no retriever."""
 
     flag_path: Path | None
     total_path: Path | None
-
-    @property
-    def looks_for_signs(self) -> bool:
-        """With a truncation path set, we do not look for signs."""
-        return False
 
     def of(self, parent: Json, progress: Progress) -> Items:
         items = super().of(parent, progress)
@@ -80,18 +72,13 @@ class TruncatedLists(EmbeddedItems):
         return total if type(total) is int else None
 
 
-@dataclass(frozen=True)
-class Fetching:
+@dataclass
+class FetchedLists(TruncatedLists):
     retriever: Retriever
     fetched_items: FetchedItems | None
     most_at_once: int
     # The Connector Builder stops after a few pages, so a fetch that lacks items means nothing.
     is_capped: bool
-
-
-@dataclass(frozen=True)
-class FetchedLists(TruncatedLists):
-    fetching: Fetching
     inner: Expansion | None
 
     def of(self, parent: Json, progress: Progress) -> Items:
@@ -114,15 +101,13 @@ class FetchedLists(TruncatedLists):
         return self._what_says_truncated(parent) is not None
 
     def fetch_for(self, parent: Json) -> Fetch:
-        appends = self.fetching.fetched_items is FetchedItems.append
+        appends = self.fetched_items is FetchedItems.append
         state = SliceState(Role.fetch, items_before=self.length_in(parent) if appends else 0)
         return Fetch(state.run(lambda: self._fetched_items(parent)), state)
 
     def _fetched_items(self, parent: Json) -> Iterator[Json]:
         stream_slice = StreamSlice(partition={"parent_record": parent}, cursor_slice={})
-        for item in self.fetching.retriever.read_records(
-            records_schema={}, stream_slice=stream_slice
-        ):
+        for item in self.retriever.read_records(records_schema={}, stream_slice=stream_slice):
             if isinstance(item, models.AirbyteMessage) and item.record is not None:
                 yield item.record.data
             elif not isinstance(item, _NOT_RECORDS):
@@ -131,13 +116,12 @@ class FetchedLists(TruncatedLists):
     def _whole(
         self, parent: Json, embedded: list[Json], fetch: Fetch, progress: Progress
     ) -> Iterator[Json]:
-        appends = self.fetching.fetched_items is FetchedItems.append
+        appends = self.fetched_items is FetchedItems.append
         if appends:
-            # These are copies, since transformations write to records while the fetch's requests
-            # still read the parent.
+            # Copies, since steps write to records while the fetch's requests still read the parent.
             yield from copy_json(embedded)
         known = [item for item in embedded if item is not None]
-        count, may_have_dropped = 0, bool(known) and self.fetching.fetched_items is None
+        count, may_have_dropped = 0, bool(known) and self.fetched_items is None
         for item in fetch.items:
             count += 1
             progress.results[self.depth].found = True
@@ -148,7 +132,7 @@ class FetchedLists(TruncatedLists):
             # A null node is no item, whether it was embedded or fetched.
             if item is not None or not self.path.has_star:
                 yield item
-        if not self.fetching.is_capped:
+        if not self.is_capped:
             # A page that could not be read explains missing items best.
             if count and may_have_dropped and not fetch.state.gap:
                 progress.short_fetches.add(id(parent))
@@ -160,7 +144,7 @@ class FetchedLists(TruncatedLists):
     def _report_if_short(
         self, parent: Json, fetched: int, gap: str | None, progress: Progress
     ) -> None:
-        appends = self.fetching.fetched_items is FetchedItems.append
+        appends = self.fetched_items is FetchedItems.append
         embedded, total = self.length_in(parent), self._total(parent)
         seen = f"truncated_list_retriever fetched {counted(fetched, 'item')} for {self.path}, but "
         if fetched + embedded * appends < max(embedded, total or 0):
@@ -182,15 +166,14 @@ class FetchedLists(TruncatedLists):
         progress.report(Loss(LossKind.wrong_fetched_items, place, seen, remedy), self.policy)
 
 
-def _has_same_id(embedded: Json, fetched: Json) -> bool:
-    are_objects = isinstance(embedded, MAPPINGS) and isinstance(fetched, MAPPINGS)
-    return are_objects and id_of(embedded) is not None and id_of(embedded) == id_of(fetched)
+def _has_same_id(embedded: Json, fetched: Json) -> bool | None:
+    """None unless both have an id."""
+    ids = [id_of(each) if isinstance(each, MAPPINGS) else None for each in (embedded, fetched)]
+    return None if None in ids else bool(ids[0] == ids[1])
 
 
 def _is_same_item(embedded: Json, fetched: Json) -> bool:
     if not (isinstance(embedded, MAPPINGS) and isinstance(fetched, MAPPINGS)):
         return bool(embedded == fetched)
-    ours, theirs = id_of(embedded), id_of(fetched)
-    if ours is not None and theirs is not None:
-        return bool(ours == theirs)
-    return all(value == fetched[key] for key, value in embedded.items() if key in fetched)
+    agrees = (value == fetched[key] for key, value in embedded.items() if key in fetched)
+    return all(agrees) if (has_same_id := _has_same_id(embedded, fetched)) is None else has_same_id

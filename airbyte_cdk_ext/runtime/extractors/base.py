@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import partial
 from itertools import chain
 from numbers import Number
 from typing import ClassVar, TypeGuard
@@ -16,43 +16,40 @@ from airbyte_cdk.sources.types import Config, Record
 
 from ...models import OnLoss
 from .. import adapter
+from ..adapter import is_overridden
 from ..component import (
     BuildContext,
     Component,
     ExtractorTraits,
     PathOption,
     PlanCache,
-    Segments,
     Surroundings,
 )
 from ..decoding.decoders import JsonDecoder, is_plain_json
 from ..losses import Warnings
-from ..page import CustomCounts, DocumentSource, DocumentStage, OnParent, Page, PageRules, page_of
-from ..paths import Parameters, Path, overlaps_a_later_group
+from ..messages import TEXT_HINT, ExtractionError, kind_of
+from ..page import Counts, DocumentSource, Page, PageRules, page_of
+from ..paths import Parameters, Path, Segments
+from ..paths.path import overlaps_a_later_group
 from ..stages.field_move import FieldMove
 from ..stages.json_text import JSON_TEXT_PATHS, JsonText
 from ..stages.record_lookup import RecordLookup
-from ..support import (
-    SEQUENCES,
-    TEXT_HINT,
-    ExtractionError,
-    Json,
-    as_member,
-    is_overridden,
-    kind_of,
-    looks_like_json,
-)
+from ..values import SEQUENCES, Json, followed_by, looks_like_json
 from .plan import CustomReader, Plan, Reader, StagedReader
 
 _PAGE_ITEMS = PathOption("page_items_path")
 _PAGE_TOTAL = PathOption("page_total_path", one_place=True, may_be_empty=False)
-_LOSS_OPTIONS = ("on_missing_path", "on_reported_errors", "on_unread_pages")
+LOSS_OPTIONS = ("on_missing_path", "on_reported_errors", "on_unread_pages")
+_NULL_DROPPED = (
+    "was dropped, since a record must be an object. If the API sends nulls for failures, look for "
+    "an error field in the response."
+)
 
 
 @dataclass
 class BaseExtractor(Component, PlanCache[Plan], RecordExtractor, ABC):
     PATHS: ClassVar[tuple[PathOption, ...]] = (_PAGE_ITEMS, _PAGE_TOTAL, JSON_TEXT_PATHS)
-    ENUMS: ClassVar[tuple[tuple[str, type[Enum]], ...]] = tuple((n, OnLoss) for n in _LOSS_OPTIONS)
+    ENUMS: ClassVar[dict[str, type[Enum]]] = dict.fromkeys(LOSS_OPTIONS, OnLoss)
 
     page_items_path: Segments | None = field(default=None, kw_only=True)
     page_total_path: Segments | None = field(default=None, kw_only=True)
@@ -78,31 +75,25 @@ class BaseExtractor(Component, PlanCache[Plan], RecordExtractor, ABC):
         return chain.from_iterable(self.current_plan().batches(response))
 
     def make_plan(self, around: Surroundings) -> Plan:
-        decoder, context, traits = self.page_decoder(), self.stream_context, self.extractor_traits()
+        decoder, context = self.page_decoder(), self.stream_context
         around = replace(around, decoder=decoder)
-        source = DocumentSource(decoder, around)
-        chosen = {name: getattr(self, name) for name in _LOSS_OPTIONS}
+        source, texts = DocumentSource(decoder, around), around.paths(self, JSON_TEXT_PATHS)
         items = None if self.page_items_path is None else around.path(self, _PAGE_ITEMS)
         rules = PageRules(
             context=context,
-            choices={name: each and as_member(OnLoss, each, name) for name, each in chosen.items()},
+            choices={name: getattr(self, name) for name in LOSS_OPTIONS},
             total_path=around.path(self, _PAGE_TOTAL) or None,
-            document_stages=tuple(self._document_stages(around)),
+            document_stages=(JsonText(texts, context.warnings),) if texts else (),
             page_items_path=items,
-            traits=traits,
+            traits=self.extractor_traits(),
         )
         return Plan(rules, self.reader(around), source, items is not None or is_ours(self))
-
-    def _document_stages(self, around: Surroundings) -> Iterable[DocumentStage]:
-        if self.json_text_paths:
-            yield JsonText(around.paths(self, JSON_TEXT_PATHS), self.stream_context.warnings)
 
     def record_stages(self) -> list[RecordLookup | FieldMove]:
         return [*(self.lookups or ()), *(self.field_moves or ())]
 
     def reader(self, around: Surroundings) -> Reader:
-        decoder = self.page_decoder()
-        around = replace(around, decoder=decoder)
+        around = replace(around, decoder=(decoder := self.page_decoder()))
         if not (options := self.record_stages()):
             return self.own_reader(around)
         if also_read := self.read_by_stages():
@@ -110,13 +101,9 @@ class BaseExtractor(Component, PlanCache[Plan], RecordExtractor, ABC):
             documents = around.documents.unless(is_shared)
             around = replace(around, follows_documents=True, documents=documents)
         source, traits = DocumentSource(decoder, around), self.extractor_traits()
-        stages = tuple(each.stage(around) for each in options)
-        return StagedReader(
-            reader=self.own_reader(around),
-            stages=stages,
-            source=source if also_read else None,
-            takes=source.ownership.unless(traits.combines or traits.runs_other_code),
-        )
+        stages = [each.stage(around) for each in options]
+        takes = source.ownership.unless(traits.combines or traits.runs_other_code)
+        return StagedReader(self.own_reader(around), stages, source if also_read else None, takes)
 
     def page_decoder(self) -> Decoder:
         return self.decoder  # type: ignore[attr-defined,no-any-return]
@@ -155,11 +142,8 @@ def traits_of(extractor: RecordExtractor) -> ExtractorTraits:
 
 
 def _custom_traits(extractor: RecordExtractor) -> ExtractorTraits:
-    own = ExtractorTraits(
-        sources=(("the extractor", type(extractor).__name__),),
-        decoders=(getattr(extractor, "decoder", None),),
-        runs_other_code=True,
-    )
+    name, decoder = type(extractor).__name__, getattr(extractor, "decoder", None)
+    own = ExtractorTraits((("the extractor", name),), (decoder,), runs_other_code=True)
     branches = getattr(extractor, "extractors", None)
     return own.merged_with_children(map(_custom_traits, branches if type(branches) is list else ()))
 
@@ -202,65 +186,36 @@ def counted_records(
 ) -> Iterator[Json]:
     """Any extractor's records. Once they are all read, the response's page holds their count."""
     if is_ours(extractor):
-        return chain(extractor.extract_records(response), _count_for_stock(response))
-    return chain(_custom_records(extractor, response, warnings), _count_for_stock(response))
+        return with_count_for_stock(extractor.extract_records(response), response)
+    return with_count_for_stock(_custom_records(extractor, response, warnings), response)
 
 
-@contextmanager
-def open_records(
-    extractor: RecordExtractor,
-    response: requests.Response,
-    warnings: Warnings,
-    on_parent: OnParent | None,
-) -> Iterator[Iterator[Json]]:
-    """Like `counted_records`. Leaving the block stops the fetches that are running ahead.
-
-    The CDK keeps a stream's error until the sync ends, and the error keeps the generators alive.
-    """
-    if not is_ours(extractor):
-        yield counted_records(extractor, response, warnings)
-        return
-    with closing(extractor.current_plan().batches(response, on_parent)) as batches:
-        yield chain(chain.from_iterable(batches), _count_for_stock(response))
-
-
-def _count_for_stock(response: requests.Response) -> Iterator[Json]:
-    """Runs when the records have ended, and adds none."""
-    adapter.leave_stock_count(response, page_of(response).record_count or 0)
-    yield from ()
+def with_count_for_stock(records: Iterable[Json], response: requests.Response) -> Iterator[Json]:
+    leave = partial(adapter.leave_stock_count, response)
+    return followed_by(records, lambda: leave(page_of(response).record_count or 0))
 
 
 def _custom_records(
     extractor: RecordExtractor, response: requests.Response, warnings: Warnings
 ) -> Iterator[Json]:
-    counts = CustomCounts()
+    counts = Counts()
     yield from counts.counting(extractor.extract_records(response))
     # When a subclass of our extractor called our `extract_records`, the page's counts are still
     # valid. Any other extractor may have used our code in any way, so we count again.
     inner = page_of(response)
     if isinstance(extractor, BaseExtractor) and inner.record_count is not None:
-        inner.recount(inner.counts or counts, counts.innermost)
+        inner.recount(counts, counts.innermost)
     else:
         Page(response, PageRules(BuildContext(warnings))).finish(counts, counts.innermost)
 
 
-def without_nulls(
-    records: Iterable[Json], extractor: RecordExtractor, warnings: Warnings
-) -> Iterator[Json]:
-    """Drops nulls before filters and transformations run.
-
-    Other values that are not objects pass, since a filter may still drop them.
-    """
+def without_nulls(records: Iterable[Json], source: RecordExtractor, to: Warnings) -> Iterator[Json]:
+    """Other values that are not objects pass, since a filter may still drop them."""
     for record in records:
         if record is not None:
             yield record
         else:
-            warnings.once(
-                "null record",
-                f"A null from {traits_of(extractor).label} was dropped, since a record must be an "
-                "object. If the API sends nulls for failures, look for an error field in the "
-                "response.",
-            )
+            to.once("null record", f"A null from {traits_of(source).label} {_NULL_DROPPED}")
 
 
 def not_an_object(extractor: RecordExtractor, record: Json) -> ExtractionError:
@@ -279,22 +234,14 @@ def not_an_object(extractor: RecordExtractor, record: Json) -> ExtractionError:
 
 
 def makes_an_object(record: Json) -> bool:
-    if isinstance(record, SEQUENCES):
-        return bool(record) and all(map(_is_pair, record))
-    return not isinstance(record, str | bytes | Number)
-
-
-def _is_pair(item: Json) -> bool:
-    return isinstance(item, SEQUENCES) and len(item) == 2 and not isinstance(item[0], list | dict)
+    if not isinstance(record, SEQUENCES):
+        return not isinstance(record, str | bytes | Number)
+    pairs = (each for each in record if isinstance(each, SEQUENCES) and len(each) == 2)
+    return 0 < len(record) == sum(not isinstance(key, list | dict) for key, _ in pairs)
 
 
 class TruthyRecord(Record):
-    """A Record that is always true, so that the CDK cannot mistake it for "no record".
-
-    The CDK tests records for truth. It therefore takes `{}` for the end of the sync, and drops
-    every later record. Older releases also crash on the null or the number that a download may
-    hold.
-    """
+    """The CDK takes a false record, such as `{}`, for the end of the sync. This one is true."""
 
     def __bool__(self) -> bool:
         return True

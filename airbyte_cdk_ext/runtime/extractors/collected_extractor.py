@@ -3,21 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import InitVar, dataclass
 from itertools import chain
-from typing import cast
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ...models import OnLoss
 from .. import adapter
-from ..component import ExtractorTraits, PathOption, Segments, Surroundings
-from ..losses import Loss, LossKind, LossPolicy
+from ..component import ExtractorTraits, PathOption, Surroundings
+from ..losses import IGNORE, Loss, LossKind, LossPolicy
+from ..messages import MAX_NESTING, TOO_DEEP, ExtractionError, Problem, counted
 from ..page import Batches, BranchCounts, Counts, DocumentSource, Page
-from ..paths import Parameters, Path, write_field
-from ..stages.record_lookup import key_text
-from ..support import MAX_NESTING, TOO_DEEP, ExtractionError, Json, JsonObject, Problem, counted
+from ..paths import Parameters, Path, Segments, write_field
+from ..values import Json, JsonObject, key_text
 from .base import BaseExtractor, WrapperExtractor, reader_of, traits_of, with_stream_decoder
-from .plan import Reader
+from .plan import OuterReader, Reader
 
 _TARGET = PathOption("record_path", one_place=True)
 _KEY = PathOption("collect_key_path", one_place=True, may_miss=True)
@@ -27,8 +25,7 @@ _KEY = PathOption("collect_key_path", one_place=True, may_miss=True)
 class CollectedExtractor(WrapperExtractor):
     """For a response whose items are the parts of one thing, such as the fields of a schema.
 
-    It gathers all that `extractor` gives on a page into a list, or into an object by key.
-    `docs/reference.md` describes the fields.
+    It gathers a page's records into a list, or into an object by key. See `docs/reference.md`.
     """
 
     PATHS = (*BaseExtractor.PATHS, _TARGET, _KEY)
@@ -46,11 +43,9 @@ class CollectedExtractor(WrapperExtractor):
 
     def definition_problems(self) -> Iterator[Problem]:
         if not self.record_path and self.collect_key_path is None:
-            cause = (
-                "CollectedExtractor needs record_path or collect_key_path: a record must be an "
-                "object."
-            )
-            yield Problem(cause, "Name a field for the list, as in record_path: [items].")
+            needs = "CollectedExtractor needs record_path or collect_key_path"
+            remedy = "Name a field for the list, as in record_path: [items]."
+            yield Problem(f"{needs}: a record must be an object.", remedy)
         if self.extractor_traits().depth > MAX_NESTING:
             yield TOO_DEEP.under("extractor")
 
@@ -64,61 +59,48 @@ class CollectedExtractor(WrapperExtractor):
         return ExtractorTraits(regroups=True).merged_with_children([traits_of(self.extractor)])
 
     def own_reader(self, around: Surroundings) -> Reader:
-        on_repeats = OnLoss.ignore if self.allow_repeated_keys else None
-        return _CollectingReader(
-            reader_of(self.extractor, around),
-            around.path(self, _TARGET),
-            None if self.collect_key_path is None else around.path(self, _KEY),
-            self.emit_empty_collection,
-            DocumentSource(self.page_decoder(), around) if around.follows_documents else None,
-            LossPolicy(self.stream_context.warnings, choices={"allow_repeated_keys": on_repeats}),
-        )
+        reader, target = reader_of(self.extractor, around), around.path(self, _TARGET)
+        key_path = None if self.collect_key_path is None else around.path(self, _KEY)
+        source = DocumentSource(self.page_decoder(), around) if around.follows_documents else None
+        return _CollectingReader(reader, self, target, key_path, source)
 
 
 @dataclass(frozen=True)
-class _CollectingReader:
-    reader: Reader
+class _CollectingReader(OuterReader):
+    extractor: CollectedExtractor
     target: Path
     key_path: Path | None
-    emits_empty: bool
     # Set when a lookup on an outer extractor needs the document that the collection comes from.
     source: DocumentSource | None
-    policy: LossPolicy
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
         counts = BranchCounts()
         counts.winner, (counts.branches[0], batches) = 0, self.reader.read(page)
-        return counts, self._collected(page, batches, counts)
+        return counts, self._collected(page, chain.from_iterable(batches), counts)
 
-    def is_present(self, page: Page, skip_empty: bool) -> bool:
-        return self.reader.is_present(page, skip_empty)
-
-    def _collected(self, page: Page, batches: Batches, counts: BranchCounts) -> Batches:
-        found = chain.from_iterable(batches)
+    def _collected(self, page: Page, found: Iterator[Json], counts: BranchCounts) -> Batches:
         records = list(_of_one_document(found, page, self.source) if self.source else found)
-        counts.collected = len(records)
-        collection = records if self.key_path is None else self._by_key(page, records)
-        if collection or (self.emits_empty and not records):
+        counts.collected, path = len(records), self.key_path
+        collection = records if path is None else self._by_key(page, path, records)
+        if collection or (self.extractor.emit_empty_collection and not records):
             record: JsonObject = {}
             if self.target:
                 write_field(record, self.target, collection)
             yield [record or collection]
 
-    def _by_key(self, page: Page, records: list[Json]) -> dict[str | None, Json]:
-        first = cast(Path, self.key_path).first
-        keys = [key_text(first(record)) for record in records]
+    def _by_key(self, page: Page, path: Path, records: list[Json]) -> dict[str | None, Json]:
+        keys = list(map(key_text, path.first_of_each(records)))
         by_key = dict(zip(keys, records, strict=True))
         by_key.pop(None, None)
-        if lost := len(keys) - len(by_key):
+        lost = len(keys) - len(by_key)
+        if lost and (None in keys or records != list(map(by_key.get, keys))):
             which = "without that key" if None in keys else "whose key a later one repeats"
-            lost = keys.count(None) or lost
-            repeats = (record != by_key.get(key) for key, record in zip(keys, records, strict=True))
-            if None in keys or any(repeats):
-                left_out = f"{counted(lost, 'record')} {which}"
-                seen = f"collect_key_path {self.key_path} leaves out {left_out}."
-                remedy = "Choose a key that is unique, or collect a list with record_path alone."
-                loss = Loss(LossKind.repeated_collect_key, self.key_path, seen, remedy)
-                page.report(loss, self.policy)
+            left_out = f"{counted(keys.count(None) or lost, 'record')} {which}"
+            seen = f"collect_key_path {path} leaves out {left_out}."
+            remedy = "Choose a key that is unique, or collect a list with record_path alone."
+            choice = {"allow_repeated_keys": IGNORE} if self.extractor.allow_repeated_keys else {}
+            policy = LossPolicy(self.extractor.stream_context.warnings, choice)
+            page.report(Loss(LossKind.repeated_collect_key, path, seen, remedy), policy)
         return by_key
 
 

@@ -1,36 +1,22 @@
 """CombinedExtractor, and how each of its modes reads the branches."""
 
-from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field, replace
 from itertools import chain
-from typing import ClassVar
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from ...models import CombineMode
 from .. import adapter
-from ..component import ExtractorTraits, Surroundings
+from ..component import ExtractorTraits, Surroundings, as_member
 from ..decoding.decoders import STREAMING_GUARD, is_streaming
-from ..losses import Warnings
+from ..messages import MAX_NESTING, TOO_DEEP, DefinitionError, Problem, counted
 from ..page import Batches, BranchCounts, Counts, Page
-from ..paths import Parameters, overlaps_a_later_group
-from ..support import (
-    BORROWED,
-    MAPPINGS,
-    MAX_NESTING,
-    OWNED,
-    TOO_DEEP,
-    DefinitionError,
-    Json,
-    JsonObject,
-    Ownership,
-    Problem,
-    as_member,
-    counted,
-)
+from ..paths import Parameters
+from ..paths.path import overlaps_a_later_group
+from ..values import BORROWED, MAPPINGS, OWNED, Json, JsonObject, Ownership
 from .base import (
     BaseExtractor,
     WrapperExtractor,
@@ -42,126 +28,15 @@ from .base import (
 from .plan import CustomReader, Reader, first_filled
 
 
-@dataclass(frozen=True)
-class ChangedBranch:
-    """A branch whose records are labelled or copied, or whose empty records are dropped."""
-
-    reader: Reader
-    # The field that each object record gets, if any.
-    label: JsonObject
-    # The ownership of the reader's records. BORROWED when a later branch reads the same values.
-    takes: Ownership
-    skips_empty: bool
-
-    def read(self, page: Page) -> tuple[Counts, Batches]:
-        counts, batches = self.reader.read(page)
-        return counts, iter([self._changed(chain.from_iterable(batches), counts)])
-
-    def is_present(self, page: Page, skip_empty: bool) -> bool:
-        return self.reader.is_present(page, skip_empty or self.skips_empty)
-
-    def _changed(self, records: Iterable[Json], counts: Counts) -> Iterator[Json]:
-        label = self.label
-        for record in records:
-            if self.skips_empty and not record:
-                counts.skipped_as_empty += 1
-                counts.dropped += 1
-                continue
-            labelled = {**record, **label} if label and isinstance(record, MAPPINGS) else record
-            yield self.takes.owned(labelled)
-
-
-@dataclass(frozen=True)
-class CombinedReader(ABC):
-    IS_UNION: ClassVar[bool] = False
-
-    branches: Sequence[Reader]
-    # The class of each branch's extractor, for messages.
-    class_names: Sequence[str]
-    skips_empty: bool
-    warnings: Warnings
-
-    def read(self, page: Page) -> tuple[Counts, Batches]:
-        counts = BranchCounts(self.IS_UNION)
-        batches = self._batches(page, counts)
-        return counts, self._then_warning(batches, counts) if self.skips_empty else batches
-
-    def is_present(self, page: Page, skip_empty: bool) -> bool:
-        return any(branch.is_present(page, skip_empty) for branch in self.branches)
-
-    @abstractmethod
-    def _batches(self, page: Page, counts: BranchCounts) -> Batches: ...
-
-    def _then_warning(self, batches: Batches, counts: BranchCounts) -> Batches:
-        """The same batches. After the last one, it warns of the empty records that were dropped."""
-        yield from batches
-        skips = [
-            f"{counted(branch.skipped_as_empty, 'empty record')} from sub-extractor {number} "
-            f"({self.class_names[number]})"
-            for number, branch in counts.branches.items()
-            if branch.skipped_as_empty
-        ]
-        if skips:
-            self.warnings.emit(
-                f"skip_empty_records dropped {' and '.join(skips)}. If that is unexpected, look "
-                "for an error field in the response."
-            )
-
-
-class _UnionReader(CombinedReader):
-    IS_UNION = True
-
-    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
-        for number, branch in enumerate(self.branches):
-            counts.branches[number], batches = branch.read(page)
-            yield from batches
-            counts.dropped += counts.branches[number].dropped
-
-
-class _FirstMatchReader(CombinedReader):
-    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
-        for number, branch in enumerate(self.branches):
-            counts.branches[number], batches = branch.read(page)
-            if first := first_filled(batches):
-                counts.winner = number
-                yield first
-                yield from batches
-                counts.dropped += counts.branches[number].dropped
-                return
-
-
-class _FirstPresentReader(CombinedReader):
-    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
-        present = (n for n, each in enumerate(self.branches) if each.is_present(page, False))
-        counts.winner = next(present, None)
-        if counts.winner is not None:
-            counts.branches[counts.winner], batches = self.branches[counts.winner].read(page)
-            yield from batches
-            counts.dropped += counts.branches[counts.winner].dropped
-        else:
-            # The branches can select only nulls. They are run anyway, so that a warning can say
-            # where each path stopped.
-            for number, branch in enumerate(self.branches):
-                counts.branches[number], batches = branch.read(page)
-                deque(chain.from_iterable(batches), maxlen=0)
-
-
-READER_OF_MODE: dict[CombineMode, type[CombinedReader]] = {
-    CombineMode.union: _UnionReader,
-    CombineMode.first_match: _FirstMatchReader,
-    CombineMode.first_present: _FirstPresentReader,
-}
-
-
 @dataclass
 class CombinedExtractor(WrapperExtractor):
-    """For an API that spreads its records over several paths, or whose responses have several
-    shapes.
+    """For an API that spreads its records over several paths, or whose responses differ in shape.
 
-    It runs several extractors on one response, and `mode` says which of them give records.
-    `docs/reference.md` describes the fields. `count_dropped_empty_records` is accepted as stock
-    accepts it, and has no effect: dropped records always count, and nothing stands in for them.
+    `mode` says which of the extractors give records, and `docs/reference.md` describes the fields.
+    Stock's `count_dropped_empty_records` has no effect here, since dropped records always count.
     """
+
+    ENUMS = BaseExtractor.ENUMS | {"mode": CombineMode}
 
     extractors: Sequence[RecordExtractor]
     parameters: InitVar[Mapping[str, Json]]
@@ -172,11 +47,10 @@ class CombinedExtractor(WrapperExtractor):
     branch_labels: Sequence[str | int] | None = field(default=None, kw_only=True)
 
     def __post_init__(self, parameters: Parameters) -> None:
-        self.mode = as_member(CombineMode, self.mode, "mode")
+        as_member(CombineMode, self.mode, "mode")  # Unlike other options, it cannot be None.
         if self.decoder is not None:
             self.extractors = [with_stream_decoder(each, self.decoder) for each in self.extractors]
-        # The traits are stored, so that checking nested CombinedExtractors does not visit each
-        # innermost extractor once for every level.
+        # Stored, so that nested CombinedExtractors do not each visit every innermost extractor.
         self._traits_when_built = self._own_traits().merged_with_children(
             getattr(each, "_traits_when_built", None) or traits_of(each)
             for each in self.extractors or ()
@@ -205,41 +79,104 @@ class CombinedExtractor(WrapperExtractor):
         return self.extractors
 
     def with_decoder(self, decoder: Decoder) -> BaseExtractor:
-        if self.decoder is decoder:
-            return self
-        return adapter.copy_with(
-            self, extractors=[with_stream_decoder(e, decoder) for e in self.extractors]
-        )
+        branches = (with_stream_decoder(each, decoder) for each in self.extractors)
+        return self if self.decoder is decoder else adapter.copy_with(self, extractors=[*branches])
 
     def extractor_traits(self) -> ExtractorTraits:
         return self._own_traits().merged_with_children(map(traits_of, self.extractors))
 
     def own_reader(self, around: Surroundings) -> Reader:
         around = replace(around, has_several_readers=True, documents=BORROWED)
-        mode = as_member(CombineMode, self.mode, "mode")
         is_read_later = overlaps_a_later_group(list(map(paths_read_by, self.extractors)))
-        labels = self.branch_labels or range(len(self.extractors))
-        branches = []
+        labels, branches = self.branch_labels or range(len(self.extractors)), []
         for number, extractor in enumerate(self.extractors):
-            branch = _branch_reader(extractor, around)
+            try:
+                branch = reader_of(extractor, around)
+            except DefinitionError:
+                # As in stock, the error matters only if this branch runs, and is raised again then.
+                branch = CustomReader(extractor, has_several_readers=True)
             label = {} if self.branch_field is None else {self.branch_field: labels[number]}
-            takes = OWNED.unless(mode is CombineMode.union and is_read_later[number])
+            takes = OWNED.unless(self.mode is CombineMode.union and is_read_later[number])
             if label or takes is BORROWED or self.skip_empty_records:
-                branch = ChangedBranch(branch, label, takes, self.skip_empty_records)
+                branch = _ChangedBranch(branch, label, takes, self.skip_empty_records)
             branches.append(branch)
-        class_names = [type(each).__name__ for each in self.extractors]
-        warnings = self.stream_context.warnings
-        return READER_OF_MODE[mode](branches, class_names, self.skip_empty_records, warnings)
+        return _CombinedReader(self, branches)
 
     def _own_traits(self) -> ExtractorTraits:
         is_union = self.mode is CombineMode.union
         return ExtractorTraits(decoders=(self.decoder,), combines=True, has_union=is_union)
 
 
-def _branch_reader(extractor: RecordExtractor, around: Surroundings) -> Reader:
-    try:
-        return reader_of(extractor, around)
-    except DefinitionError:
-        # As in stock, the error matters only if this branch runs. CustomReader then raises it
-        # again.
-        return CustomReader(extractor, has_several_readers=True)
+@dataclass(frozen=True)
+class _CombinedReader:
+    extractor: CombinedExtractor
+    branches: Sequence[Reader]
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts = BranchCounts(is_union=self.extractor.mode is CombineMode.union)
+        return counts, self._batches(page, counts)
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return any(branch.is_present(page, skip_empty) for branch in self.branches)
+
+    def _batches(self, page: Page, counts: BranchCounts) -> Batches:
+        mode, branches = self.extractor.mode, list(enumerate(self.branches))
+        if mode is CombineMode.first_present:
+            counts.winner = next((n for n, each in branches if each.is_present(page, False)), None)
+            branches = branches if counts.winner is None else [branches[counts.winner]]
+        for number, branch in branches:
+            counts.branches[number], batches = branch.read(page)
+            if mode is CombineMode.first_match and (first := first_filled(batches)):
+                counts.winner = number
+                yield first
+            if counts.is_union or counts.winner == number:
+                yield from batches
+                counts.dropped += counts.branches[number].dropped
+            else:
+                # A branch that is not present still runs, so that a message can say why.
+                deque(chain.from_iterable(batches), maxlen=0)
+            if counts.winner == number:
+                break
+        if self.extractor.skip_empty_records:
+            self._warn_of_empty_records(counts)
+
+    def _warn_of_empty_records(self, counts: BranchCounts) -> None:
+        skips = [
+            f"{counted(branch.skipped_as_empty, 'empty record')} from sub-extractor {number} "
+            f"({type(self.extractor.extractors[number]).__name__})"
+            for number, branch in counts.branches.items()
+            if branch.skipped_as_empty
+        ]
+        if skips:
+            self.extractor.stream_context.warnings.emit(
+                f"skip_empty_records dropped {' and '.join(skips)}. If that is unexpected, look "
+                "for an error field in the response."
+            )
+
+
+@dataclass(frozen=True)
+class _ChangedBranch:
+    """A branch whose records are labelled or copied, or whose empty records are dropped."""
+
+    reader: Reader
+    # The field that each object record gets, if any.
+    label: JsonObject
+    # The ownership of the reader's records. BORROWED when a later branch reads the same values.
+    takes: Ownership
+    skips_empty: bool
+
+    def read(self, page: Page) -> tuple[Counts, Batches]:
+        counts, batches = self.reader.read(page)
+        return counts, iter([self._changed(chain.from_iterable(batches), counts)])
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return self.reader.is_present(page, skip_empty or self.skips_empty)
+
+    def _changed(self, records: Iterable[Json], counts: Counts) -> Iterator[Json]:
+        for record in records:
+            if self.skips_empty and not record:
+                counts.skipped_as_empty += 1
+                counts.dropped += 1
+            else:
+                is_labelled = self.label and isinstance(record, MAPPINGS)
+                yield self.takes.owned({**record, **self.label} if is_labelled else record)

@@ -7,14 +7,17 @@ from itertools import chain
 from airbyte_cdk.sources.declarative.decoders import Decoder
 from airbyte_cdk.sources.types import Config
 
-from ..component import ExtractorTraits, PathOption, Segments, Surroundings, flattening
+from ..component import ExtractorTraits, PathOption, Surroundings
 from ..decoding.decoders import JsonDecoder
 from ..expanders.fetching import FetchingAhead
+from ..expanders.inheritance import NOTHING_INHERITED
 from ..expanders.items import Expansion, Progress
-from ..expanders.record_expander import LevelPlace, RecordExpander, expander_traits, expansion_of
+from ..expanders.levels import LevelPlace
+from ..expanders.record_expander import RecordExpander, expander_traits, expansion_of
+from ..messages import MAX_NESTING, TOO_DEEP, Problem
 from ..page import Batches, Counts, DocumentSource, LevelCounts, Page
-from ..paths import Path, PathResult
-from ..support import BORROWED, MAX_NESTING, TOO_DEEP, Json, Ownership, Problem
+from ..paths import Path, PathResult, Segments
+from ..values import BORROWED, OWNED, Json, Ownership
 from .base import BaseExtractor
 from .plan import Reader
 
@@ -23,10 +26,7 @@ _FIELD_PATH = PathOption("field_path", kept_as="_field_path")
 
 @dataclass
 class DpathExtractor(BaseExtractor):
-    """The usual extractor: takes the records at `field_path`, and expands each if told to.
-
-    `docs/reference.md` describes the fields.
-    """
+    """The usual extractor: the records at `field_path`, expanded. See `docs/reference.md`."""
 
     PATHS = (*BaseExtractor.PATHS, _FIELD_PATH)
 
@@ -42,22 +42,19 @@ class DpathExtractor(BaseExtractor):
 
     def own_reader(self, around: Surroundings) -> Reader:
         source = DocumentSource(self.decoder, around)
-        selection = PathReader(around.path(self, _FIELD_PATH), source)
-        place = LevelPlace(takes=source.ownership)
-        expansion = expansion_of(self.record_expander, around, place)
-        if expansion is None:
-            return selection
+        path, place = around.path(self, _FIELD_PATH), LevelPlace(takes=source.ownership)
+        if (expansion := expansion_of(self.record_expander, around, place)) is None:
+            return PathReader(path, source)
         # A user's expander may write to a parent, whatever the parent's ownership.
         is_users = expander_traits(self.record_expander).runs_other_code
-        for_users_code = around.documents if is_users else None
-        return _ExpandingReader(selection.path, source, expansion, for_users_code)
+        return _ExpandingReader(path, source, expansion, around.documents if is_users else OWNED)
 
     def record_roots(self) -> list[Path]:
         return [_FIELD_PATH.as_written(self)]
 
     def extractor_traits(self) -> ExtractorTraits:
         path, below = _FIELD_PATH.as_written(self), expander_traits(self.record_expander)
-        own = ExtractorTraits((("field_path", path),), (self.decoder,), flattening(path))
+        own = ExtractorTraits.of_path(path, self.decoder)
         whole = own.merged_with_children([below]) if self.record_expander else own
         return whole._replace(record_ways=below.ways_after(path))
 
@@ -95,8 +92,8 @@ class PathReader:
 @dataclass(frozen=True)
 class _ExpandingReader(PathReader):
     expansion: Expansion
-    # The ownership of the parents, if a user's code gets them. Our own levels need no copies.
-    for_users_code: Ownership | None
+    # BORROWED when the parents must be copied for a user's code. Our own levels need no copies.
+    parents: Ownership
 
     def batches(self, page: Page, counts: LevelCounts) -> Batches:
         progress = Progress(self.expansion.paths, page)
@@ -106,6 +103,5 @@ class _ExpandingReader(PathReader):
         if isinstance(self.expansion, FetchingAhead) and not self.source.one_at_a_time:
             # One batch, so that fetching can look ahead past one line of JSONL.
             selected = iter([chain.from_iterable(selected)])
-        for parents in selected:
-            own = self.for_users_code.each_owned(parents) if self.for_users_code else parents
-            yield from self.expansion.expand(own, {}, (), progress)
+        for own in map(self.parents.each_owned, selected):
+            yield from self.expansion.expand([(own, NOTHING_INHERITED)], progress)

@@ -4,10 +4,9 @@ decode -> document stages -> select -> expand -> record stages
 """
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
-from operator import itemgetter
+from itertools import chain, compress, count
 from typing import Protocol
 
 import requests
@@ -18,35 +17,33 @@ from ..decoding.decoders import STREAMING_GUARD, is_streaming
 from ..decoding.faults import is_success
 from ..expanders.fetching import check_not_stopped
 from ..losses import LossKind
-from ..page import (
-    Batches,
-    Counts,
-    CustomCounts,
-    DocumentSource,
-    OnParent,
-    Page,
-    PageRules,
-    report_errors,
-    report_findings,
-    report_last_page,
-)
-from ..stages import RecordChange, RecordStage
-from ..support import BORROWED, MAPPINGS, DefinitionError, Json, Ownership
+from ..messages import DefinitionError
+from ..page import Batches, Counts, DocumentSource, OnParent, Page, PageRules
+from ..page.findings import report_errors, report_findings, report_last_page
+from ..page.page import RecordChange, RecordStage
+from ..values import BORROWED, MAPPINGS, Json, Ownership, copy_json, objects_in
 
 _SOME = "It has records too, but some may be missing or incomplete."
 
 
 class Reader(Protocol):
-    """The part of a plan that one extractor contributes.
-
-    An outer extractor uses only this interface.
-    """
+    """The part of a plan that one extractor contributes. An outer extractor uses only this."""
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
         """The counts are complete once the batches have all been taken."""
 
     def is_present(self, page: Page, skip_empty: bool) -> bool:
         """Whether the reader's path exists on the page, as `mode: first_present` defines that."""
+
+
+@dataclass(frozen=True)
+class OuterReader:
+    """The base of a reader that changes what another reader gives."""
+
+    reader: Reader
+
+    def is_present(self, page: Page, skip_empty: bool) -> bool:
+        return self.reader.is_present(page, skip_empty)
 
 
 @dataclass(frozen=True)
@@ -76,9 +73,9 @@ class Plan:
                 records += len(batch)
                 yield batch
             else:
-                numbers = count()
-                yield map(itemgetter(0), zip(batch, numbers, strict=False))
-                records += next(numbers)
+                # `compress` takes one number for each record, and all of the numbers are true.
+                yield compress(batch, numbers := count(1))
+                records += next(numbers) - 1
         if self.rules.page_items_path is not None and page.page_items is None:
             deque(page.documents(self.source), maxlen=0)  # A user's extractor decodes for itself.
         has_records = records > 0 and counts.collected != 0
@@ -97,7 +94,7 @@ class Plan:
             state.note_items(page.items() if self.rules.total_path else 0)
             report_last_page(page, items_before, tuple(SignKind))
             state.end_paging()
-        elif context.has_paginator is None and not context.warnings.is_told_of_the_end:
+        elif context.has_paginator is None:
             context.warnings.give_what_waits()
         # A paginator may ask about the page, and `try` does.
         if not (context.has_paginator or context.trace_path):
@@ -105,11 +102,8 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class StagedReader:
-    """A reader, and the record stages that follow it."""
-
-    reader: Reader
-    stages: tuple[RecordStage, ...]
+class StagedReader(OuterReader):
+    stages: Sequence[RecordStage]
     # None when no stage reads the document.
     source: DocumentSource | None
     # The ownership of the reader's records. The stages write to records.
@@ -119,44 +113,35 @@ class StagedReader:
         counts, batches = self.reader.read(page)
         return counts, self._changed(page, batches)
 
-    def is_present(self, page: Page, skip_empty: bool) -> bool:
-        return self.reader.is_present(page, skip_empty)
-
     def _changed(self, page: Page, batches: Batches) -> Batches:
-        changes: list[RecordChange] = []
-        known = None
+        changes, known = list[RecordChange](), None
         for batch in batches:
             # A lazy batch may run on from one document into the next.
-            for records in [batch] if type(batch) is list else ([record] for record in batch):
+            for some in [batch] if type(batch) is list else ([record] for record in batch):
                 if self.takes is BORROWED:
-                    records = [
-                        BORROWED.owned(dict(r)) if isinstance(r, MAPPINGS) else r for r in records
-                    ]
-                if objects := [record for record in records if type(record) is dict]:
+                    some = [copy_json(dict(r)) if isinstance(r, MAPPINGS) else r for r in some]
+                if objects := some if {dict}.issuperset(map(type, some)) else objects_in(some):
                     document = self.source and page.current_document(self.source)
                     if not changes or document is not known:
                         changes, known = [stage(document) for stage in self.stages], document
                     for change in changes:
                         change(objects)
-                yield records
+                yield some
 
 
 @dataclass(frozen=True)
 class CustomReader:
-    """Runs an extractor whose `extract_records` is not ours.
-
-    Such an extractor decodes the body itself.
-    """
+    """Runs an extractor whose `extract_records` is not ours, and which decodes for itself."""
 
     extractor: RecordExtractor
     has_several_readers: bool
 
     def read(self, page: Page) -> tuple[Counts, Batches]:
-        counts = CustomCounts()
+        counts = Counts()
         return counts, iter([counts.counting(self._records(page))])
 
     def is_present(self, page: Page, skip_empty: bool) -> bool:
-        records = CustomCounts().counting(self._records(page, peek=True))
+        records = Counts().counting(self._records(page, peek=True))
         return any(record or not skip_empty for record in records)
 
     def _records(self, page: Page, peek: bool = False) -> Iterable[Json]:
@@ -166,10 +151,7 @@ class CustomReader:
 
 
 def first_filled(batches: Batches) -> Iterable[Json] | None:
-    """The first batch that has a record, or None.
-
-    Only one record of a lazy batch is computed to find out.
-    """
+    """The first batch that has a record. Only one record of a lazy batch is made to find out."""
     for batch in batches:
         if type(batch) is list and batch:
             return batch

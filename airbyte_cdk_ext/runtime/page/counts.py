@@ -1,23 +1,20 @@
 """What a page holds: how many items each level gave, and what lies around its list."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
 from .. import adapter
 from ..conventions import Sign, SignKind, id_of, next_link_in, sign_of_more, signs_beside
+from ..messages import spell
 from ..paths import Path, PathResult
-from ..support import Json, JsonObject, spell
+from ..values import Json, JsonObject
 
 _LINK_HEADER = Sign(SignKind.link, ("Link",), says_more=True)
 
 
-class Counts(ABC):
-    """What an extractor found on a page.
-
-    Most pages set few attributes, so the defaults are class attributes, here and in the subclasses.
-    """
+class Counts:
+    """What an extractor found on a page. Most pages keep these defaults, which cost nothing."""
 
     # One for each path on the way to the records, outermost first.
     levels: Sequence[PathResult] = ()
@@ -35,10 +32,20 @@ class Counts(ABC):
     dropped = 0
     # Of a branch: its empty records that the CombinedExtractor around it has dropped.
     skipped_as_empty = 0
+    _yielded = 0
 
     @property
-    @abstractmethod
-    def innermost(self) -> int: ...
+    def innermost(self) -> int:
+        return self._yielded
+
+    def counting(self, records: Iterable[Json]) -> Iterator[Json]:
+        """For an extractor whose `extract_records` is not ours."""
+        for record in records:
+            self._yielded += 1
+            if type(record) is adapter.PLACEHOLDER:
+                self.dropped += 1
+            else:
+                yield record
 
     @property
     def parents(self) -> int:
@@ -47,7 +54,7 @@ class Counts(ABC):
 
     @property
     def missed(self) -> bool:
-        return False
+        return self.first_miss() is not None
 
     def possible_sizes(self) -> list[int]:
         """The counts that could be the number of items that the API put on this page."""
@@ -64,14 +71,8 @@ class Counts(ABC):
         """Of a table that has rows: the paths to its names or its cells that found nothing."""
         return []
 
-    def paths_to_paged_list(self) -> list[Path]:
-        return [level.path for level in self.levels[: self.paged_levels]]
-
     def rows_selected_by(self, items: PathResult) -> int | None:
-        """The number of a table's rows without its header, if `items` selected those rows.
-
-        Otherwise None.
-        """
+        """The number of a table's rows without its header, if `items` selected those rows."""
         return None
 
     def walk(self) -> Iterator["Counts"]:
@@ -83,20 +84,8 @@ class Counts(ABC):
         """Like `walk`, without the branches that lost."""
         yield self
 
-    def release_documents(self) -> None:
-        """Call it when no message will ask why a branch found nothing.
-
-        Until then such a branch keeps the page's documents, to find where its path stopped.
-        """
-        for branch in self.branches.values():
-            for level in branch.levels:
-                level.release_origins()
-
     def first_miss(self) -> PathResult | None:
-        for result in self.levels:
-            if not result.found and result.missed:
-                return result
-        return None
+        return next((each for each in self.levels if not each.found and each.missed), None)
 
 
 class LevelCounts(Counts):
@@ -108,7 +97,6 @@ class LevelCounts(Counts):
     has_only_null_documents = False
     # The nodes of a tree, which are more than its roots.
     nodes: int | None = None
-
     levels: list[PathResult]
 
     def __init__(self, levels: list[PathResult]) -> None:
@@ -121,10 +109,6 @@ class LevelCounts(Counts):
     @property
     def parents(self) -> int:
         return next(iter(self.levels[0].entries.values()), self.levels[0].count)
-
-    @property
-    def missed(self) -> bool:
-        return self.first_miss() is not None
 
     def possible_sizes(self) -> list[int]:
         return [*self.outer_levels(), self.innermost]
@@ -146,10 +130,7 @@ class LevelCounts(Counts):
 
 
 class BranchCounts(Counts):
-    """The counts of an extractor that runs other extractors.
-
-    A CollectedExtractor has one branch, which always wins.
-    """
+    """Of an extractor that runs others. A CollectedExtractor has one branch, which always wins."""
 
     winner: int | None = None
     branches: dict[int, Counts]
@@ -182,27 +163,6 @@ class BranchCounts(Counts):
 
     def _total(self, counts: list[int]) -> int:
         return sum(counts) if self.is_union else max(counts)
-
-
-class CustomCounts(Counts):
-    """The counts of an extractor whose `extract_records` is not ours.
-
-    Its records are counted as it yields them.
-    """
-
-    custom_extractor_records = 0
-
-    @property
-    def innermost(self) -> int:
-        return self.custom_extractor_records
-
-    def counting(self, records: Iterable[Json]) -> Iterator[Json]:
-        for record in records:
-            self.custom_extractor_records += 1
-            if type(record) is adapter.PLACEHOLDER:
-                self.dropped += 1
-            else:
-                yield record
 
 
 class MorePages(NamedTuple):
@@ -239,7 +199,8 @@ class Envelope:
     ) -> None:
         """`body` is the page's one document, or None."""
         parts = [part for part in counts.that_gave_records() if part.levels]
-        ways = [_way_to_list(body, part.paths_to_paged_list(), part.is_table) for part in parts]
+        paths = ([level.path for level in part.levels[: part.paged_levels]] for part in parts)
+        ways = [_way_to_list(body, p, part.is_table) for p, part in zip(paths, parts, strict=True)]
         if page_items_path is not None:
             ways = [_way_to_list(body, [page_items_path], is_table=False)]
         self._link_header, self._has_records = link_header, counts.innermost > 0
@@ -287,11 +248,7 @@ def _has_one_list(holder: _Holder) -> bool:
 
 
 def _way_to_list(body: Json, paths: Sequence[Path], is_table: bool) -> _Way:
-    """`paths` are the field_path, and then those below it.
-
-    The way ends at the first path that gives a list. A path that gives one object has found a
-    wrapper, and the next path goes on from there.
-    """
+    """`paths` are the field_path and those below it. Each goes on from a lone wrapper object."""
     holders: list[_Holder] = []
     values, labels = [body], tuple[str, ...]()
     for depth, path in enumerate(paths):

@@ -3,24 +3,26 @@
 from collections.abc import Collection, Hashable, Iterator
 from itertools import groupby
 
+from ...models import OnLoss
 from ..conventions import ReportedErrors, SignKind, holds_records, id_of
 from ..losses import Loss, LossKind, Role
+from ..messages import counted, spell
 from ..paths import PathResult, compile_path
-from ..support import Json, counted, looks_like_json, spell
+from ..values import Json, looks_like_json
 from .counts import Counts
 from .page import Page
 
 _STOPS_NAMED = 10
 _NO_PATH = "A page lacks the path to its records."
+_UNREAD = "The API has more pages, which are not read"
 _CORRECT_THE_PATH = "Correct the path."
 _RETRY = "An HttpResponseFilter on the requester's error_handler can retry such a page."
 
 
 def report_errors(page: Page, errors: ReportedErrors, kind: LossKind, outcome: str) -> Loss:
-    seen = (
-        f"A successful page reports {counted(errors.number, 'error')}{errors.quoted()}. {outcome}"
-    )
-    page.report(loss := Loss(kind, (kind, page.rules.context.role), seen.strip(), _RETRY))
+    seen = f"A successful page reports {counted(errors.number, 'error')}{errors.quoted()}."
+    loss = Loss(kind, (kind, page.rules.context.role), f"{seen} {outcome}".strip(), _RETRY)
+    page.report(loss)
     return loss
 
 
@@ -32,7 +34,8 @@ def report_findings(page: Page, counts: Counts, has_records: bool) -> None:
     else:
         missed = counts.missed
         page.note_paths_found(counts)
-    if page.reported_errors and not has_records and page.rules.heeds_errors:
+    heeds_errors = page.rules.on_reported_errors is not OnLoss.ignore
+    if page.reported_errors and not has_records and heeds_errors:
         # The errors explain why the path is missing, so one message reports both.
         outcome = f"It gave no record at all. {_describe(_first_misses(counts)) if missed else ''}"
         loss = report_errors(page, page.reported_errors, LossKind.errors_without_records, outcome)
@@ -51,34 +54,31 @@ def report_findings(page: Page, counts: Counts, has_records: bool) -> None:
 
 def report_last_page(page: Page, items_before: int, kinds: Collection[SignKind]) -> None:
     """Call it when paging has ended. `kinds` are the signs that count under this paginator."""
-    context, state = page.rules.context, page.slice
-    owner = "truncated_list_retriever" if context.role is Role.fetch else "retriever"
-    remedy = f"Add a paginator to the {owner}."
-    if context.has_paginator is not False:
-        remedy = f"Correct the paginator of the {owner}, which stopped there."
+    context, state, why = page.rules.context, page.slice, None
+    total_path = f"page_total_path {page.rules.total_path}" if page.rules.total_path else ""
     more = page.envelope.sign_of_more(items_before, kinds) if kinds and page.counts else None
     # An expander may have reported the same sign, as a list that is cut short.
     if more and not (more.is_inside_parent and state.gap):
-        seen = f"The API has more pages, which are not read: the last page says so at {more.sign}."
-        page.report(Loss(LossKind.unread_pages, "unread pages", seen, remedy))
+        why = f"the last page says so at {more.sign}"
     elif state.total is not None and state.items_read < state.total:
-        seen = (
-            f"The API has more pages, which are not read: page_total_path {page.rules.total_path} "
-            f"gives {counted(state.total, 'item')}, and paging ended after {state.items_read}."
-        )
-        page.report(Loss(LossKind.unread_pages, "unread pages", seen, remedy))
-    elif page.rules.total_path and state.total is None and state.items_read:
-        message = f"page_total_path {page.rules.total_path} found no number, so it checked nothing."
-        page.warn("no total", f"{message} {_CORRECT_THE_PATH}")
-    if not context.warnings.is_told_of_the_end:
-        context.warnings.give_what_waits()
+        total = counted(state.total, "item")
+        why = f"{total_path} gives {total}, and paging ended after {state.items_read}"
+    elif total_path and state.total is None and state.items_read:
+        message = f"{total_path} found no number, so it checked nothing. {_CORRECT_THE_PATH}"
+        page.warn("no total", message)
+    if why:
+        owner = "truncated_list_retriever" if context.role is Role.fetch else "retriever"
+        remedy = f"Add a paginator to the {owner}."
+        if context.has_paginator is not False:
+            remedy = f"Correct the paginator of the {owner}, which stopped there."
+        page.report(Loss(LossKind.unread_pages, "unread pages", f"{_UNREAD}: {why}.", remedy))
+    context.warnings.give_what_waits()
 
 
 def _report_unread_part(page: Page, counts: Counts) -> None:
     first = next((part.levels[0] for part in counts.walk() if part.levels), None)
-    if loss := page.body.unread_part(
-        f", so {first.field} {first.path} found nothing" if first else ""
-    ):
+    consequence = f", so {first.field} {first.path} found nothing" if first else ""
+    if loss := page.body.unread_part(consequence):
         page.report(loss)
 
 
@@ -150,7 +150,7 @@ def _misses_the_records(page: Page, result: PathResult, body: Json) -> bool:
         # The body is itself a list. A stream that takes its items as they are has no path.
         return type(result.stop.origin) is dict or type(body) is list
     rules, is_table = page.rules, result.field == "rows_path"
-    read = (context.lists_read - rules.own_ways) | set(rules.traits.header_ways)
+    read = (context.lists_read - set(rules.traits.record_ways)) | set(rules.traits.header_ways)
     lists = _lists_of_records(body, takes_rows=is_table)
     unread = (keys for keys in lists if not any(_is_on_one_way(keys, way) for way in read))
     # A path that goes on into the items of a list has found that list.
@@ -176,11 +176,7 @@ def _is_on_one_way(keys: tuple[str, ...], way: tuple[str, ...]) -> bool:
 
 
 def _warn_of_only_child(result: PathResult, page: Page) -> None:
-    """Warns of a last "*" that met an only child.
-
-    XML decodes an only child as an object, so the "*" then selects the child's fields and not the
-    child.
-    """
+    """XML decodes an only child as an object, so a last "*" then selects the child's fields."""
     # The root element is always alone, and a "*" there can only mean its children.
     is_on_the_root = result.field == "field_path" and len(result.path) <= 2
     if not (result.path.under_xml and result.ended_on_an_object and result.count) or is_on_the_root:

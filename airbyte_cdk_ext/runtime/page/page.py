@@ -5,7 +5,7 @@ Components serve all of a stream's threads, so a page lives on its response and 
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, tee
 
 import requests
@@ -13,6 +13,7 @@ from airbyte_cdk.sources.declarative.decoders import Decoder, ZipfileDecoder
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from ...models import OnLoss
+from .. import adapter
 from ..component import BuildContext, ExtractorTraits, Surroundings
 from ..conventions import (
     ReportedErrors,
@@ -34,61 +35,29 @@ from ..decoding.decoders import (
 from ..decoding.faults import BodyReport
 from ..decoding.whole_bodies import read_json
 from ..losses import Loss, LossPolicy, SliceState, Warnings, open_slices
+from ..messages import DefinitionError
 from ..paths import Path, PathResult
-from ..support import BORROWED, OWNED, DefinitionError, Json, JsonObject, is_xml
+from ..values import BORROWED, OWNED, Json, JsonObject
 from .counts import Counts, Envelope
 from .template_reads import parts_read
 
-# The keys that lead to the object in which a body reports errors, and that object. For JSON it is
-# the whole body. For XML it is the root element, or the SOAP body.
-BodyTop = tuple[tuple[str, ...], Json]
 # By module, so that a bundle and the installed package each keep their own.
 _ATTRIBUTE = __name__
-
-
-@dataclass(frozen=True)
-class ErrorFinder:
-    # For each branch, the keys that lead from the top of the body to its records.
-    record_ways: tuple[tuple[str, ...], ...] = ()
-    # A body that says that it failed is no record. That is so once on_reported_errors is set.
-    heeds_refusals: bool = False
-
-    def refusal_in(self, body_top: BodyTop) -> ReportedErrors | None:
-        """The errors of a body that must not become a record, though the paths would select it."""
-        way, top = body_top
-        is_soap, keys_read = len(way) > 1, self._keys_read(way)
-        may_be_a_record = keys_read is None or (
-            is_soap and any(plain_key(key) in ("fault", "*") for key in keys_read)
-        )
-        is_refused = may_be_a_record and is_refusal(top, is_soap)
-        return errors_in(top) if is_refused else None
-
-    def errors_in(self, body_top: BodyTop, has_records: bool) -> ReportedErrors | None:
-        way, top = body_top
-        if has_records and not listed_errors(top, frozenset()):
-            return None
-        keys_read = self._keys_read(way)
-        if keys_read is None:
-            return None
-        return listed_errors(top, keys_read) if has_records else errors_in(top, keys_read)
-
-    def _keys_read(self, top: tuple[str, ...]) -> frozenset[str] | None:
-        """The keys at the top of the body that are data. None when the top itself is a record."""
-        if any(way == top[: len(way)] for way in self.record_ways):
-            return None
-        return frozenset(way[len(top)] for way in self.record_ways if len(way) > len(top))
 
 
 # Records move in batches, so that the work per record stays in C wherever it can.
 Batches = Iterator[Iterable[Json]]
 # Runs on each batch of documents before any extractor does. It may change them.
 DocumentStage = Callable[[list[Json]], None]
+# Changes records in place. A stage takes a document, and gives the change for its records.
+RecordChange = Callable[[list[JsonObject]], None]
+RecordStage = Callable[[Json], RecordChange]
 # Is told of each parent once its records have been given: the fields that those records inherit,
 # whether the parent's list was whole, and the depth of the expander.
 OnParent = Callable[[JsonObject, bool, int], None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class PageRules:
     """The options of a plan that apply to the page as a whole."""
 
@@ -100,27 +69,18 @@ class PageRules:
     total_path: Path | None = None
     traits: ExtractorTraits = field(default_factory=ExtractorTraits)
 
-    @cached_property
-    def policy(self) -> LossPolicy:
-        return LossPolicy(self.context.warnings, self.context.role, self.choices)
+    def __post_init__(self) -> None:
+        self.policy = LossPolicy(self.context.warnings, self.choices, self.context.role)
+        self.on_reported_errors = self.choices.get("on_reported_errors")
+        # It stands for all of the extractor's paths.
+        self.label = self.traits.label
 
-    @cached_property
-    def errors(self) -> ErrorFinder:
-        return ErrorFinder(self.traits.record_ways, bool(self.choices.get("on_reported_errors")))
-
-    @cached_property
-    def heeds_errors(self) -> bool:
-        """With errors ignored, a page that has some is read as any other."""
-        return self.choices.get("on_reported_errors") is not OnLoss.ignore
-
-    @cached_property
-    def label(self) -> str:
-        """Stands for all of the extractor's paths."""
-        return self.traits.label
-
-    @cached_property
-    def own_ways(self) -> set[tuple[str, ...]]:
-        return set(self.traits.record_ways)
+    def keys_read(self, top: tuple[str, ...]) -> frozenset[str] | None:
+        """The keys that are data, in the object at these keys. None when the object is a record."""
+        ways = self.traits.record_ways
+        if any(way == top[: len(way)] for way in ways):
+            return None
+        return frozenset(way[len(top)] for way in ways if len(way) > len(top))
 
 
 class DocumentSource:
@@ -149,8 +109,8 @@ class Page:
     reported_errors: ReportedErrors | None = None
     # The body, when it is one document. Errors and signs are looked for there.
     only_document: Json = None
-    # The part of the body in which errors are reported. None under a streaming decoder.
-    _top: BodyTop | None = None
+    # The object in which the body reports errors, after the keys that lead to that object.
+    _top: tuple[tuple[str, ...], JsonObject] | None = None
     # The number of records that stock's selector would have counted.
     record_count: int | None = None
     # A copy of the parts of the body that the paginator's templates read.
@@ -166,12 +126,10 @@ class Page:
         body: BodyReport | None = None,
         on_parent: OnParent | None = None,
     ) -> None:
-        self.on_parent = on_parent
         self._response, self.rules, self.body = response, rules, body or BodyReport()
-        slices = open_slices()
+        self.on_parent, slices = on_parent, open_slices()
         self.slice = slices.get(id(rules)) or slices.get(rules.context.role) or SliceState()
-        # What is kept for a second reader: documents by the id of their decoder, and records by the
-        # id of a user's extractor.
+        # For a second reader: documents by their decoder's id, and records by their extractor's.
         self._kept: dict[int | None, Iterable[Json]] = {}
 
     @property
@@ -206,29 +164,20 @@ class Page:
     def documents(self, source: DocumentSource) -> Iterable[list[Json]]:
         """The decoded documents, in batches. A stream gives them one at a time."""
         key = None if source.is_plain_json else id(source.decoder)
-        batches = None if source.csv_as_files else self._kept.get(key)
-        if batches is None:
-            if key is None:
-                batches = self._kept[key] = self._decode_json()
-            elif source.is_kept:
-                batches = self._kept[key] = list(self._decode(source))
-            else:
-                batches = self._decode(source)
+        if source.csv_as_files or (batches := self._kept.get(key)) is None:
+            batches = self._prepared(self._decode_json() if key is None else self._decode(source))
+            if key is None or source.is_kept:
+                batches = self._kept[key] = list(batches)
         return self._one_at_a_time(batches) if source.one_at_a_time else batches
 
     def current_document(self, source: DocumentSource) -> Json:
-        """The document that the latest record came from.
-
-        Under a user's extractor that is not known, and it is the first document.
-        """
+        """The document of the latest record. Under a user's extractor, it is the first one."""
         if not self._current and not is_streaming(source.decoder):
             next(iter(self.documents(source)), None)
         return next(iter(self._current), None)
 
     def return_to(self, documents: list[Json]) -> None:
-        """Makes these the current documents again, for a record that is emitted after later
-        documents have been read.
-        """
+        """Makes these the current documents again, for a record that comes after later ones."""
         self._current = documents or self._current
 
     def records_of(self, extractor: RecordExtractor, *, peek: bool = False) -> Iterable[Json]:
@@ -242,14 +191,14 @@ class Page:
         """Elements of a top-level array that give no record, but did take a place on the page."""
         if all(documents):
             return 0
-        # Decoders other than JSON's give `{}` for an empty body, and that is no element of the
-        # page.
+        # Decoders other than JSON's give `{}` for an empty body, which is no element.
         return sum(d is None or (self.body.is_json and not d and d != []) for d in documents)
 
     def look_at_body(self, has_records: bool) -> None:
         """Notes what the body says beside its records. Call it before `finish`."""
         if not has_records and self._top and not self.reported_errors:
-            self.reported_errors = self.rules.errors.errors_in(self._top, has_records)
+            keys_read = self.rules.keys_read(self._top[0])
+            self.reported_errors = None if keys_read is None else errors_in(self._top[1], keys_read)
         if self.rules.total_path:
             self.slice.note_total(as_count(self.rules.total_path.first(self.only_document)))
 
@@ -279,29 +228,26 @@ class Page:
         self._current, self._top, self._is_read = (), None, True
 
     def release_body(self) -> None:
-        """Call it when no paginator will ask about the page."""
+        """Call it when no paginator and no message will ask about the page."""
         self.only_document = self._envelope = None
-        if self.counts:
-            self.counts.release_documents()
+        for branch in self.counts.branches.values() if self.counts else ():
+            for level in branch.levels:
+                level.release_origins()
 
     def recount(self, counts: Counts, record_count: int) -> None:
         """For a subclass's `extract_records`, which may give other records than ours gave it."""
-        self.counts, self.record_count = (
-            counts,
-            record_count + (self.counts.dropped if self.counts else 0),
-        )
+        self.record_count = record_count + (self.counts.dropped if self.counts else 0)
+        self.counts = self.counts or counts
 
     def size(self, page_size: int | None) -> int:
         """How many of the things that the API pages were on this page."""
         assert self.counts is not None
         if self.page_items is not None and not self.page_items.missed:
             return self.page_items.count + self.body.empty_rows
-        if self.body.empty_rows:
+        if self.body.empty_rows or self.counts.innermost == page_size:
             return self.counts.innermost + self.body.empty_rows
-        if self.counts.innermost == page_size:
-            return self.counts.innermost
-        candidates = (count for part in self.counts.walk() for count in part.possible_sizes())
-        is_a_level = page_size is not None and page_size >= 2 and page_size in candidates
+        sizes = (count for part in self.counts.walk() for count in part.possible_sizes())
+        is_a_level = page_size is not None and page_size >= 2 and page_size in sizes
         return page_size if page_size and is_a_level else self.counts.innermost
 
     def items(self) -> int:
@@ -322,50 +268,42 @@ class Page:
             self.kept_for_paginator = parts_read(templates, documents[0] if documents else {})
         if documents and not self.body.is_array:
             self.only_document = documents[0]
-            self._check_for_errors(documents, ((), documents[0]))
-        if self.rules.page_items_path is not None:
-            return list(self._prepared([documents]))
-        self._run_stages(documents)
-        return (documents,)
+            self._check_for_errors(documents, (), documents[0])
+        return [documents]
 
-    def _check_for_errors(self, documents: list[Json], top: BodyTop) -> None:
+    def _check_for_errors(self, documents: list[Json], way: tuple[str, ...], top: Json) -> None:
         """Takes the body out of `documents` if the body must not become a record."""
-        if type(top[1]) is not dict:
+        if type(top) is not dict:
             return
-        self._top, finder = top, self.rules.errors
-        if finder.heeds_refusals and (refusal := finder.refusal_in(top)):
-            self.reported_errors = refusal
-            documents.clear()
-        else:
-            self.reported_errors = finder.errors_in(top, has_records=True)
+        self._top, is_soap = (way, top), len(way) > 1
+        # Once on_reported_errors is set, a body that says that it failed is no record.
+        if self.rules.on_reported_errors and is_refusal(top, is_soap):
+            read = self.rules.keys_read(way)
+            if read is None or (is_soap and any(plain_key(key) in ("fault", "*") for key in read)):
+                self.reported_errors = errors_in(top)
+                documents.clear()
+                return
+        if listed_errors(top, frozenset()) and (read := self.rules.keys_read(way)) is not None:
+            self.reported_errors = listed_errors(top, read)
 
-    def _run_stages(self, documents: list[Json]) -> None:
-        for stage in self.rules.document_stages:
-            stage(documents)
-
-    def _decode(self, source: DocumentSource) -> Iterable[list[Json]]:
+    def _decode(self, source: DocumentSource) -> Iterator[list[Json]]:
         self.body.report_to(partial(self.rules.policy.report, state=self.slice))
         decoded = documents_of(source.decoder, self._response, self.body, source.csv_as_files)
         if self.rules.document_stages:
             decoded = source.from_decoder.each_owned(decoded)
-        return self._prepared(self._batches_of_one(decoded, source))
-
-    def _batches_of_one(
-        self, decoded: Iterable[Json], source: DocumentSource
-    ) -> Iterator[list[Json]]:
-        is_checked = is_xml(source.decoder) and source.from_decoder is OWNED
+        is_checked = adapter.is_xml(source.decoder) and source.from_decoder is OWNED
         for number, document in enumerate(decoded):
-            batch = [document]
-            self.only_document = None if number else document
+            batch, self.only_document = [document], None if number else document
             if is_checked and document:
-                self._check_for_errors(batch, top_of_xml(document))
+                self._check_for_errors(batch, *top_of_xml(document))
             yield batch
 
     def _prepared(self, batches: Iterable[list[Json]]) -> Iterator[list[Json]]:
         path = self.rules.page_items_path if self.page_items is None else None
         items = None if path is None else PathResult("page_items_path", path)
         for documents in batches:
-            self._run_stages(documents)
+            for stage in self.rules.document_stages:
+                stage(documents)
             if items is not None:
                 items.select(documents)
                 items.count += 0 if items.path else self.empty_slots(documents)
@@ -394,11 +332,7 @@ def replace_stock_decoder(
 
 
 def _note_read(warnings: Warnings, response: requests.Response, body: BodyReport) -> None:
-    """Reports the faults of a body that other code has decoded with our decoder.
-
-    If one of our extractors has read the response, that other code is the paginator, and the faults
-    are reported already.
-    """
+    """Reports the faults of a body that other code has decoded, unless ours has read it too."""
     if _ATTRIBUTE not in getattr(response, "__dict__", ()):
         page = Page(response, PageRules(BuildContext(warnings)), body)
         page.finish(None, None)

@@ -1,8 +1,6 @@
-"""Copying the parts of a page that a paginator's templates read, which saves decoding the page
-twice.
+"""Which parts of a page a paginator's templates read. A copy of those saves a second decoding.
 
-The paginator must see the page as it was sent, but it runs after the steps have written into the
-records. Most templates read one small value, such as `response.meta.next`.
+The paginator must see the page as it was sent, but runs after the steps have changed the records.
 """
 
 from collections.abc import Iterator
@@ -11,7 +9,7 @@ from typing import NamedTuple, cast
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
-from ..support import Json, copy_json
+from ..values import Json, copy_json
 
 # Past this many values, decoding again is as cheap as copying.
 _MOST_VALUES_COPIED = 500
@@ -74,10 +72,7 @@ def reads_more_than(condition: str, other: str) -> bool:
 
 
 def _covers(known: _TemplateRead, read: _TemplateRead) -> bool:
-    """Whether `read` learns nothing beyond `known`.
-
-    A test that an object on the way to a value exists counts as nothing new.
-    """
+    """Whether `read` learns nothing beyond `known`, or only that the way to `known` exists."""
     is_on_one_way = all(a == b for a, b in zip(known.keys, read.keys, strict=False))
     if len(known.keys) <= len(read.keys):
         return is_on_one_way and (not known.is_shallow or known.keys == read.keys)

@@ -4,14 +4,30 @@ Every change but `remove` copies the containers on its way.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import takewhile
+from operator import itemgetter
 
-from ..support import MAPPINGS, ExtractionError, Json, kind_of, spell
-from .segments import ONLY_CHILD, Descent, SegmentMatcher, Star, XmlStar, matcher_for
+from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
+from airbyte_cdk.sources.types import Config
+
+from ..messages import ExtractionError, kind_of, spell
+from ..values import MAPPINGS, Json, JsonObject
+from .segments import (
+    ONLY_CHILD,
+    Descent,
+    Parameters,
+    SegmentMatcher,
+    Segments,
+    Star,
+    XmlStar,
+    as_templates,
+    is_template,
+    matcher_for,
+)
 
 Location = tuple[Json, ...]
-_EVERY_CHILD = Star("*")
+EVERY_CHILD = Star("*")
 _END = object()
 
 
@@ -27,22 +43,20 @@ class Path:
         self.under_xml = under_xml
         self.has_star = any(matcher.is_star for matcher in matchers)
         # Only `**` can match one value inside another.
-        self.descends = any(type(matcher) is Descent for matcher in self.matchers)
-        self.wildcards = tuple(n for n, matcher in enumerate(self.matchers) if matcher.is_wildcard)
-        self.is_one_plain_key = len(texts) == 1 and self.matchers[0].is_plain_key
-        # If plain subscripts with these keys succeed, they find the same value as the matchers
-        # would.
+        self.descends = any(type(matcher) is Descent for matcher in matchers)
+        self.wildcards = tuple(n for n, matcher in enumerate(matchers) if matcher.is_wildcard)
+        self.ends_in_wildcard = len(texts) - 1 in self.wildcards
+        self.ends_in_star = bool(matchers) and matchers[-1].is_star
+        self.is_one_plain_key = len(texts) == 1 and matchers[0].is_plain_key
+        # If plain subscripts with these keys succeed, they find what the matchers would.
         self.direct_keys = None if self.has_star or self.descends else texts
         self.plain_keys = None if self.wildcards else self.direct_keys
         # The keys to create, when the path names a place to write to.
-        self.names = tuple(matcher.name for matcher in self.matchers)
+        self.names = tuple(matcher.name for matcher in matchers)
         # The usual way to a table's cells: keys to a list, then one key in each of its items.
         is_usual = self.wildcards == (len(texts) - 2,) and self.has_star
         self._to_list = texts[:-2] if is_usual else None
-        # Exact keys, then one "*": the usual way to an object's keyed values.
-        is_keyed = self.wildcards == (len(texts) - 1,) and self.has_star
-        self.keys_to_last_star = texts[:-1] if is_keyed else None
-        globs = [n for n, matcher in enumerate(self.matchers) if matcher.may_match_several]
+        globs = [n for n, matcher in enumerate(matchers) if matcher.may_match_several]
         self.key_position = max(self.wildcards or globs, default=None)
         self.first_wildcard = min(self.wildcards or globs, default=0)
 
@@ -54,14 +68,6 @@ class Path:
 
     def part(self, start: int, end: int | None = None) -> "Path":
         return Path(self.matchers[start:end], self.labels[start:end], self.under_xml)
-
-    @property
-    def ends_in_star(self) -> bool:
-        return bool(self.matchers) and self.matchers[-1].is_star
-
-    @property
-    def ends_in_wildcard(self) -> bool:
-        return len(self) - 1 in self.wildcards
 
     def find(self, documents: list[Json]) -> list[Json]:
         """Every match, in stock's order."""
@@ -76,15 +82,19 @@ class Path:
         value = None if self.direct_keys is None else follow(document, self.direct_keys)
         return next(iter(self.find([document])), None) if value is None else value
 
+    def first_of_each(self, documents: list[Json]) -> list[Json]:
+        keys = self.direct_keys
+        found = [None] * len(documents) if keys is None else follow_each(documents, keys)
+        pairs = zip(found, documents, strict=True)
+        return found if all(found) else [value or self.first(each) for value, each in pairs]
+
     def locate(self, document: Json) -> list[tuple[Location, Json]]:
         """Every match, with the keys that lead to it."""
         if self.descends:
             return list(self._descend(document))
         found: list[tuple[Location, Json]] = [((), document)]
         for matcher in self.matchers:
-            found = [
-                ((*at, k), child) for at, value in found for k, child in matcher.children(value)
-            ]
+            found = [((*at, k), child) for at, each in found for k, child in matcher.children(each)]
         return found
 
     def holders_and_keys(self, documents: list[Json]) -> list[tuple[Json, Json]]:
@@ -98,9 +108,7 @@ class Path:
         return last.holders_and_keys(documents)
 
     def ranges(self, documents: list[Json]) -> Iterator[tuple[int, list[Json], list[Json]]]:
-        """For each wildcard: its position, the containers that it was applied to, and the entries
-        of those.
-        """
+        """For each wildcard: its position, the containers that it met, and their entries."""
         for position, matcher in enumerate(self.matchers[: self.wildcards[-1] + 1]):
             holders, documents = documents, matcher.values(documents)
             if matcher.is_wildcard:
@@ -130,25 +138,16 @@ class Path:
 
     def wildcard_key(self, location: Location) -> Json:
         """The key or index that the last wildcard matched; None when `**` crossed no level."""
-        position = self.key_position
-        if position is None:
+        at = self.key_position
+        if at is None or (type(self.matchers[at]) is Descent and len(location) < len(self)):
             return None
-        if type(self.matchers[position]) is Descent and len(location) < len(self):
-            return None
-        key = location[position - len(self)]
-        return 0 if key is ONLY_CHILD else key
+        return 0 if (key := location[at - len(self)]) is ONLY_CHILD else key
 
     def entries(self, value: Json) -> Json:
-        """The value at the path.
-
-        After a wildcard it is a list with one entry for each element, and an element that lacks the
-        rest of the path gives null.
-        """
-        if self._to_list is not None:
-            items, name = follow(value, self._to_list), self.texts[-1]
+        """The value at the path. After a wildcard it is a list, with null for each absent part."""
+        if self._to_list is not None and type(items := follow(value, self._to_list)) is list:
             try:
-                if type(items) is list:
-                    return [item[name] for item in items]
+                return list(map(itemgetter(self.texts[-1]), items))
             except (LookupError, TypeError):
                 pass
         return self._entries_segment_by_segment(value)
@@ -165,34 +164,24 @@ class Path:
         return value
 
     def _descend(self, document: Json) -> Iterator[tuple[Location, Json]]:
-        """Finds the matches of a path that has `**`.
-
-        For each value, it keeps the set of path positions that could match next.
-        """
+        """The matches of a path with `**`. Each value has the positions that could match next."""
         pending: list[tuple[Location, Json, set[int]]] = [((), document, self._skipping({0}))]
         while pending:
-            at, container, positions = pending.pop()
-            children = [
-                ((*at, key), container[key], reached)
-                for key, reached in self._advance(container, positions)
-            ]
+            at, holder, positions = pending.pop()
+            children = [((*at, k), holder[k], to) for k, to in self._advance(holder, positions)]
             yield from ((at, value) for at, value, reached in children if len(self) in reached)
             pending += reversed(children)
 
-    def _advance(self, container: Json, positions: set[int]) -> list[tuple[Json, set[int]]]:
+    def _advance(self, holder: Json, positions: set[int]) -> list[tuple[Json, set[int]]]:
         reached: dict[Json, set[int]] = {}
         for position, matcher in enumerate(self.matchers):
-            if (
-                position in positions
-                and type(matcher) is XmlStar
-                and matcher.is_only_child(container)
-            ):
+            if position in positions and type(matcher) is XmlStar and matcher.is_only_child(holder):
                 positions = self._skipping(positions - {position} | {position + 1})
         for position in positions - {len(self)}:
             matcher = self.matchers[position]
-            for key in matcher.keys(container):
+            for key in matcher.keys(holder):
                 reached.setdefault(key, set()).add(position + (type(matcher) is not Descent))
-        in_order = _EVERY_CHILD.keys(container) if len(reached) > 1 else reached
+        in_order = EVERY_CHILD.keys(holder) if len(reached) > 1 else reached
         return [(key, self._skipping(reached[key])) for key in in_order if key in reached]
 
     def _skipping(self, positions: set[int]) -> set[int]:
@@ -219,6 +208,23 @@ def compile_path(
     return Path(matchers, labels, under_xml)
 
 
+def path_of(
+    segments: Segments,
+    config: Config,
+    parameters: Parameters,
+    text_of: Callable[[InterpolatedString, Config], str],
+    one_place: bool = False,
+    under_xml: bool = False,
+) -> Path:
+    """`text_of` renders a segment."""
+    texts = tuple([s.string if isinstance(s, InterpolatedString) else str(s) for s in segments])
+    if not any(map(is_template, texts)):
+        return compile_path(texts, one_place, (), under_xml)
+    rendered = tuple(text_of(each, config) for each in as_templates(segments, parameters))
+    labels = tuple(a if "config" in a else b for a, b in zip(texts, rendered, strict=True))
+    return compile_path(rendered, one_place, labels, under_xml)
+
+
 def follow(value: Json, keys: tuple[Json, ...]) -> Json:
     """The value under these exact keys. None proves nothing: an index or a glob may still match."""
     try:
@@ -229,31 +235,33 @@ def follow(value: Json, keys: tuple[Json, ...]) -> Json:
     return value
 
 
-# A tree of paths, by segment. None stands for any segment that is not one certain key.
-_Tree = dict[Json, Json]
+def follow_each(values: list[Json], keys: tuple[Json, ...]) -> list[Json]:
+    """`follow`, for many values."""
+    found: Iterable[Json] = values
+    for key in keys:
+        found = map(itemgetter(key), found)
+    try:
+        return list(found)
+    except (LookupError, TypeError):
+        return [follow(each, keys) for each in values]
 
 
 def overlaps_a_later_group(groups: Sequence[Sequence[Path]]) -> list[bool]:
     """For each group, False only when none of its paths can overlap one of a later group."""
-    later: _Tree = {}
+    # A tree of the later paths, by segment. None stands for a segment that is not one certain key.
+    later: dict[Json, Json] = {}
     results = []
     for group in reversed(groups):
-        keys = [_keys_of(path) for path in group]
+        # After a `**`, anything may match.
+        ways = (takewhile(lambda each: type(each) is not Descent, path.matchers) for path in group)
+        keys = [[each.text if each.is_one_spelling else None for each in way] for way in ways]
         results.append(bool(later) and any(_meets(each, later) for each in keys))
         for each in keys:
-            node = later
-            for key in (*each, _END):
-                node = node.setdefault(key, {})
+            reduce(lambda node, key: node.setdefault(key, {}), (*each, _END), later)
     return results[::-1]
 
 
-def _keys_of(path: Path) -> list[str | None]:
-    """The path's keys up to the first `**`, after which anything may match."""
-    matchers = takewhile(lambda matcher: not isinstance(matcher, Descent), path.matchers)
-    return [matcher.text if matcher.is_one_spelling else None for matcher in matchers]
-
-
-def _meets(keys: list[str | None], tree: _Tree) -> bool:
+def _meets(keys: list[str | None], tree: dict[Json, Json]) -> bool:
     pending = [(tree, 0)]
     while pending:
         node, depth = pending.pop()
@@ -271,33 +279,25 @@ def write_field(record: MutableMapping[Json, Json], path: Path, value: Json) -> 
         key = _key_to_write(holder, matcher, path)
         child = holder[key] if isinstance(holder, list) else holder.get(key, {})
         if child is None and value is None:
-            # The value is null, and so is an object on the way to it. Nothing needs writing.
-            return
+            return  # The value is null, and so is an object on the way to it.
         holder[key] = child = {} if child is None else _shallow(child)
         holder = child
     holder[_key_to_write(holder, path.matchers[-1], path)] = value
 
 
-def writer_for(path: Path) -> Callable[[Json, Json], None]:
-    """`write_field`, for many records."""
-    if not path.is_one_plain_key:
-        return lambda record, value: write_field(record, path, value)
-    name = path.texts[0]
-
-    def write(record: Json, value: Json) -> None:
-        record[name] = value
-
-    return write
+def write_each(records: list[JsonObject], path: Path, values: Iterable[Json]) -> None:
+    """`write_field`, with one value for each record."""
+    name = path.texts[0] if path.is_one_plain_key else None
+    for record, value in zip(records, values, strict=True):
+        if name is None:
+            write_field(record, path, value)
+        else:
+            record[name] = value
 
 
 def without(document: Mapping[Json, Json], locations: Iterable[Location]) -> dict[Json, Json]:
-    """A copy of the document without the values at these locations.
-
-    The locations must be in document order.
-    """
-    root = dict(document)
-    copied: set[int] = set()
-    to_remove = []
+    """A copy of the document without the values at these locations, which are in document order."""
+    root, copied, to_remove = dict(document), set[int](), []
     for location in locations:
         holder: Json = root
         for key in (key for key in location[:-1] if key is not ONLY_CHILD):
@@ -311,10 +311,7 @@ def without(document: Mapping[Json, Json], locations: Iterable[Location]) -> dic
 
 
 def remove(slots: Sequence[tuple[Json, Json]]) -> None:
-    """Removes the values in place.
-
-    It starts with the last, so that no removal shifts an index that is still to be removed.
-    """
+    """In place. The last goes first, so that no removal shifts an index that is still to go."""
     for holder, key in reversed(slots):
         del holder[key]
 

@@ -6,17 +6,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from ..conventions import is_nearly
-from ..support import (
-    MAPPINGS,
-    SEQUENCES,
-    TEXT_HINT,
-    Json,
-    closest,
-    kind_of,
-    looks_like_json,
-    quote,
-    spell,
-)
+from ..messages import TEXT_HINT, closest, kind_of, quote, spell
+from ..values import MAPPINGS, SEQUENCES, Json, looks_like_json
 from .path import Path
 from .segments import Descent, Star
 
@@ -90,11 +81,14 @@ class PathResult:
                 self.ended_on_an_object |= not reads_keys and dict in map(type, holders)
         self.entries = entries
 
-    def note_no_match(self, origins: Iterable[Json]) -> None:
-        """Keeps the origins, so that `explain` can run later.
+    def note_keyed_items(self, entries: int, items: int) -> None:
+        """A quicker way to count an object that the path's only wildcard, its last, ranged over."""
+        last = len(self.path.texts) - 1
+        self.entries = {last: self.entries.get(last, 0) + entries}
+        self.found, self.has_only_nulls, self.count = True, False, self.count + items
 
-        For a branch that loses, it seldom has to.
-        """
+    def note_no_match(self, origins: Iterable[Json]) -> None:
+        """Keeps the origins, so that `explain` can run later. Most branches never ask."""
         if self._unexplained:
             self.explain()
         self._unexplained = origins
@@ -113,10 +107,9 @@ class PathResult:
 
     def describe_miss(self) -> str:
         assert self.stop is not None
-        position = self.stop.position
-        text = self.path.texts[position] if self.path else ""
+        text = self.path.texts[self.stop.position] if self.path else ""
+        segment = quote(self.path.labels[self.stop.position]) if self.path else "its start"
         found = self.stop.remark + _describe_holder(self.stop.holder, text)
-        segment = quote(self.path.labels[position]) if self.path else "its start"
         return f"{self.field} {self.path} stopped at {segment}: {found}"
 
     def _follow(self, origin: Json) -> None:

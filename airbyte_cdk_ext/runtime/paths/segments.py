@@ -7,22 +7,20 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from operator import itemgetter
 
 from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
 from airbyte_cdk.sources.types import Config
 from jinja2 import TemplateError, UndefinedError
 
-from ..support import MAPPINGS, SEQUENCES, DefinitionError, Json, Problem, quote, spell
+from ..messages import DefinitionError, Problem, quote, spell
+from ..values import MAPPINGS, SEQUENCES, Json
 
 _GLOB = re.compile(r"[*?\[]")
 
 
 class SegmentMatcher:
-    """A segment that is a name.
-
-    A key that is spelled exactly like the segment wins. Otherwise the segment means what it means
-    in stock: an index, a glob or a quoted key.
-    """
+    """A name. The key that is spelled so wins. Else it is stock's index, glob or quoted key."""
 
     is_star = False
 
@@ -30,12 +28,13 @@ class SegmentMatcher:
         meaning = stock_meaning(text)
         self.text = text
         self.name = meaning if isinstance(meaning, str) else text
-        self.index = _as_index(meaning)
+        self.index: int | None = None
+        with suppress(TypeError, ValueError, OverflowError):
+            self.index = int(meaning)
         is_glob = allow_glob and isinstance(meaning, str) and _GLOB.search(meaning)
         self._glob = _glob_test(meaning) if is_glob else None
         self.may_match_several = bool(is_glob)
-        # The segment is clearly meant to match several keys. `filter[status]` is a glob too, but is
-        # most likely one key.
+        # Clearly meant to match several keys. `filter[status]` is a glob too, but likely one key.
         self.is_wildcard = self.may_match_several and "*" in text
         self.is_plain_key = self.name == text and self.index is None and not is_glob
         # Two different segments that both have this property can never match the same child.
@@ -61,7 +60,7 @@ class SegmentMatcher:
     def holders_and_keys(self, containers: list[Json]) -> list[tuple[Json, Json]]:
         text, found = self.text, []
         for container in containers:
-            if type(container) is dict and text in container:
+            if type(container) is dict and text in container and not self.is_star:
                 found.append((container, text))
             else:
                 found += [(container, key) for key in self.keys(container)]
@@ -69,11 +68,9 @@ class SegmentMatcher:
 
     def entries(self, containers: list[Json]) -> list[Json]:
         """Like `values`, but a container without a match holds its place with a null."""
-        text = self.text
-        try:
-            return [container[text] for container in containers]
-        except (LookupError, TypeError):
-            return [entry for each in containers for entry in self.values((each,)) or (None,)]
+        with suppress(LookupError, TypeError):
+            return list(map(itemgetter(self.text), containers))
+        return [entry for each in containers for entry in self.values((each,)) or (None,)]
 
     def _other_keys(self, mapping: Mapping[Json, Json]) -> Iterable[Json]:
         if self._glob:
@@ -115,9 +112,6 @@ class Star(SegmentMatcher):
                 found += container.values()
         return found
 
-    def holders_and_keys(self, containers: list[Json]) -> list[tuple[Json, Json]]:
-        return [(container, key) for container in containers for key in self.keys(container)]
-
     def entries(self, containers: list[Json]) -> list[Json]:
         kinds = (*SEQUENCES, *MAPPINGS)
         return self.values(each if isinstance(each, kinds) else (None,) for each in containers)
@@ -130,10 +124,7 @@ class Descent(Star):
 
 
 class _OnlyChild(int):
-    """The index 0, for an XML object that is read as a list of one.
-
-    No real container has this key.
-    """
+    """The index 0 of an XML object that is read as a list of one. No container has this key."""
 
 
 ONLY_CHILD = _OnlyChild(0)
@@ -151,11 +142,8 @@ class XmlStar(Star):
         return bool(is_element) and not self._find_rest(list(value.values()))
 
     def children(self, container: Json) -> list[tuple[Json, Json]]:
-        return (
-            [(ONLY_CHILD, container)]
-            if self.is_only_child(container)
-            else super().children(container)
-        )
+        is_alone = self.is_only_child(container)
+        return [(ONLY_CHILD, container)] if is_alone else super().children(container)
 
     def values(self, containers: Iterable[Json]) -> list[Json]:
         return super().values([each] if self.is_only_child(each) else each for each in containers)
@@ -177,14 +165,7 @@ def stock_meaning(text: str) -> Json:
     return text if isinstance(meaning, complex) else meaning
 
 
-def _as_index(meaning: Json) -> int | None:
-    try:
-        return int(meaning)
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
-Segment = InterpolatedString | str | int
+Segments = Sequence[InterpolatedString | str | int]
 Parameters = Mapping[str, Json] | None
 
 
@@ -196,24 +177,14 @@ class _NoLiteral:
     """Accepting only this type makes the CDK return the rendered text, so "1.10" stays "1.10"."""
 
 
-def as_templates(segments: Sequence[Segment], parameters: Parameters) -> list[InterpolatedString]:
-    return [
-        InterpolatedString.create(
-            segment if isinstance(segment, InterpolatedString) else str(segment),
-            parameters=parameters or {},
-        )
-        for segment in segments
-    ]
-
-
-def texts_of(segments: Sequence[Segment]) -> tuple[str, ...]:
-    return tuple([s.string if isinstance(s, InterpolatedString) else str(s) for s in segments])
+def as_templates(segments: Segments, parameters: Parameters) -> list[InterpolatedString]:
+    texts = (each if isinstance(each, InterpolatedString) else str(each) for each in segments)
+    return [InterpolatedString.create(each, parameters=parameters or {}) for each in texts]
 
 
 def string_for_a_path(text: str, field: str) -> Problem:
-    return Problem(
-        f"{field} is a string, not a list.", f"Write {spell(text.split('.'))}.", (field,)
-    )
+    remedy = f"Write {spell(text.split('.'))}."
+    return Problem(f"{field} is a string, not a list.", remedy, (field,))
 
 
 def is_template(text: str) -> bool:
@@ -222,10 +193,7 @@ def is_template(text: str) -> bool:
 
 
 def placeholder_for(template: str) -> str:
-    """A segment to use in place of a template.
-
-    It is a glob without "*", so it passes every check on paths.
-    """
+    """Stands in for a template. It is a glob without "*", so it passes every check on paths."""
     return f"?{zlib.crc32(template.encode()):x}"
 
 
@@ -259,8 +227,6 @@ def render(segment: InterpolatedString, config: Config) -> str:
         raise DefinitionError(_unrendered(segment, reason)) from None
 
 
-def _unrendered(
-    segment: InterpolatedString, reason: object, remedy: str = "Correct the template."
-) -> Problem:
-    cause = f"The path segment {quote(segment.string)} cannot be rendered: {reason}"
-    return Problem(cause.rstrip(".") + ".", remedy)
+def _unrendered(segment: InterpolatedString, why: object, remedy: str = "") -> Problem:
+    cause = f"The path segment {quote(segment.string)} cannot be rendered: {why}"
+    return Problem(cause.rstrip(".") + ".", remedy or "Correct the template.")

@@ -1,209 +1,221 @@
 """FieldMove: moving a value within a record, to a place that the record's own data may name."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import InitVar, dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 from airbyte_cdk.sources.types import Config
 
-from ..component import Component, PathOption, Segments, Surroundings
+from ..component import Component, PathOption, Surroundings
 from ..losses import Warnings
-from ..paths import Parameters, Path, cannot_write, follow, remove, write_field, writer_for
-from ..support import MAPPINGS, Json, JsonObject, Problem, copy_json, free_name, kind_of
-from . import RecordChange, RecordStage
-from .record_lookup import key_text
+from ..messages import Problem, kind_of
+from ..page.page import RecordChange, RecordStage
+from ..paths import Parameters, Path, Segments, follow_each, write_field
+from ..paths.path import cannot_write, remove, write_each
+from ..values import (
+    IMMUTABLE,
+    MAPPINGS,
+    OWNED,
+    Json,
+    JsonObject,
+    as_items,
+    copy_json,
+    free_name,
+    key_text,
+)
 
 _SOURCE = PathOption("source_path", may_miss=True)
 _TARGET = PathOption("record_path", one_place=True, may_end_in_star=True)
 _PAIR_NAME = PathOption("pair_name_path", one_place=True, may_be_empty=False, may_miss=True)
 _PAIR_VALUE = PathOption("pair_value_path", one_place=True, may_miss=True)
+# An object to add to a record, and the keys at the top of the record that it comes from.
+_Taken = tuple[Json, Container[Json]]
 
 
-@dataclass(frozen=True)
-class Pairs:
+class _Pairs:
     """Makes an object of a list of name/value pairs."""
 
-    name_path: Path
-    value_path: Path
-    warnings: Warnings
+    def __init__(self, name_path: Path, value_path: Path, warnings: Warnings) -> None:
+        self._name_path, self._value_path, self._warnings = name_path, value_path, warnings
+        keys = (name_path.plain_keys or ()) + (value_path.plain_keys or ())
+        self._keys = keys if len(name_path) == len(value_path) == 1 and len(keys) == 2 else None
 
-    @cached_property
-    def _keys(self) -> tuple[str, str] | None:
-        keys = (self.name_path.plain_keys or ()) + (self.value_path.plain_keys or ())
-        return (
-            (keys[0], keys[1])
-            if len(self.name_path) == len(self.value_path) == len(keys) - 1 == 1
-            else None
-        )
+    def add_quickly(self, pairs: Json, fields: JsonObject) -> bool:
+        """For the usual pairs, whose names are new, distinct and text. It adds no others."""
+        if type(pairs) is not list or not self._keys:
+            return False
+        (name, value), size = self._keys, len(fields)
+        try:
+            for pair in pairs:
+                fields.setdefault(pair[name], pair[value])
+            "".join(fields)  # Raises unless every name is text.
+            if len(fields) == size + len(pairs):
+                return True
+        except (LookupError, TypeError):
+            pass
+        while len(fields) > size:
+            fields.popitem()
+        return False
 
     def as_object(self, pairs: Json) -> Json:
         """Anything but a list or an object comes back as it is."""
-        if type(pairs) is list and self._keys:
-            name, value = self._keys
-            try:
-                fields = {pair[name]: pair[value] for pair in pairs}
-                "".join(fields)  # Raises unless every name is text.
-                if len(fields) == len(pairs):
-                    return fields
-            except (LookupError, TypeError):
-                pass
-        if isinstance(pairs, list):
-            return self._one_by_one(pairs)
-        if isinstance(pairs, MAPPINGS):
-            return self._one_by_one([pairs] if pairs else [])
-        if pairs is not None:
-            self._warn("not pairs", f"was given {kind_of(pairs)}, not pairs, and left it as it is")
-        return pairs
-
-    def _one_by_one(self, pairs: list[Json]) -> JsonObject:
-        values: dict[str, list[Json]] = defaultdict(list)
-        for pair in pairs:
-            name = key_text(self.name_path.first(pair))
-            if name is None:
+        fields: JsonObject = {}
+        if self.add_quickly(pairs, fields) or pairs == {}:
+            return fields
+        if not isinstance(pairs, (list, *MAPPINGS)):
+            if pairs is not None:
+                self._warn("other", f"was given {kind_of(pairs)}, not pairs, and left it as it is")
+            return pairs
+        for pair in as_items(pairs):
+            if (name := key_text(self._name_path.first(pair))) is None:
                 self._warn("no name", "found an entry with no name, and left it out")
             else:
-                values[name].append(self.value_path.first(pair))
-        return {name: each if len(each) > 1 else each[0] for name, each in values.items()}
+                fields.setdefault(name, []).append(self._value_path.first(pair))
+        return {name: each if len(each) > 1 else each[0] for name, each in fields.items()}
 
     def _warn(self, key: str, what: str) -> None:
-        self.warnings.once(
-            ("pairs", self.name_path.texts, key),
-            f"pair_name_path {self.name_path} {what}. To keep the source too, set keep_source.",
-        )
+        seen = f"pair_name_path {self._name_path} {what}. To keep the source too, set keep_source."
+        self._warnings.once(("pairs", self._name_path.texts, key), seen)
 
 
 @dataclass(frozen=True)
-class NamingMove:
+class _Move:
+    """The plan of a FieldMove. Each public method makes one kind of move, in place."""
+
     source: Path
     # Without a last "*".
     target: Path
-    keeps_source: bool
+    keeps: bool
 
-    def lay_over(self, record: JsonObject, fields: JsonObject, taken_from: Container[Json]) -> None:
-        """Adds the fields to the top of the record.
+    def to_a_field(self, records: list[JsonObject]) -> None:
+        (holders, last), keeps = self._holders(records), self.keeps
+        values = [
+            (holder[last] if keeps else holder.pop(last))
+            if type(holder) is dict and last in holder
+            else self._take(record)
+            for record, holder in zip(records, holders, strict=True)
+        ]
+        are_shared = keeps and not IMMUTABLE.issuperset(map(type, values))
+        write_each(records, self.target, map(copy_json, values) if are_shared else values)
 
-        A name from the data may replace only a field that the move itself takes from. Any other
-        name that the record has already gets a number.
-        """
-        if not record.keys().isdisjoint(fields):
-            for name in [name for name in fields if name in record and name not in taken_from]:
-                fields[free_name(name, record | fields)] = fields.pop(name)
-        record.update(fields)
+    def over_the_record(self, records: list[JsonObject]) -> None:
+        # A wildcard gives a list, which is no object, and so stays where it is.
+        for record in records if self.source and not self.source.wildcards else ():
+            for holder, key in self.source.holders_and_keys([record]):
+                if isinstance(holder[key], MAPPINGS):
+                    record.update(copy_json(holder[key]) if self.keeps else holder.pop(key))
 
-
-@dataclass(frozen=True)
-class PairsMove(NamingMove):
-    pairs: Pairs
-
-    def __call__(self, records: list[JsonObject]) -> None:
-        source, as_object = self.source, self.pairs.as_object
-        write = writer_for(self.target) if self.target else None
-        keys = None if self.keeps_source else source.plain_keys
-        way, last, top = (keys[:-1], keys[-1], keys[:1]) if keys else ((), "", ())
-        for record in records:
-            holder = follow(record, way) if way else record
-            if keys and type(holder) is dict and type(holder.get(last)) is list:
-                fields, taken_from = as_object(holder.pop(last)), top
+    def of_pairs(self, pairs: _Pairs, records: list[JsonObject]) -> None:
+        (holders, last), target = self._holders(records), self.target or None
+        for record, holder in zip(records, holders, strict=True):
+            if type(holder) is dict and type(holder.get(last)) is list and not self.keeps:
+                found = holder.pop(last)
+                if target is None and pairs.add_quickly(found, record):
+                    continue
+                taken: _Taken = pairs.as_object(found), self.source.texts[:1]
             else:
-                fields, taken_from = self._take(record)
-            if write:
-                write(record, fields)
-            elif type(fields) is dict:
-                self.lay_over(record, fields, taken_from)
+                taken = self._take_pairs(pairs, record)
+            if target:
+                write_field(record, target, taken[0])
+            elif type(taken[0]) is dict:
+                _lay_over(record, *taken)
 
-    def _take(self, record: JsonObject) -> tuple[Json, tuple[Json, ...]]:
-        """The object, and the keys at the top of the record that it comes from."""
+    def by_key(self, pairs: _Pairs | None, records: list[JsonObject]) -> None:
+        """Each match goes to the key that the source's first wildcard matched."""
+        target = self.target
+        name = target.texts[0] if target.is_one_plain_key else None
+        for record, (fields, taken_from) in zip(records, self._keyed(records), strict=True):
+            if not fields:
+                continue
+            if pairs:
+                fields = {key: pairs.as_object(each) for key, each in fields.items()}
+            if not target.texts:
+                _lay_over(record, fields, taken_from)
+            elif type(there := record.get(name) if name else target.first(record)) is dict:
+                there.update(fields)
+            elif there is None or (type(there) is list and self._is_from_the_target):
+                write_field(record, target, fields)
+            else:
+                raise cannot_write(target, there)
+
+    @property
+    def _is_from_the_target(self) -> bool:
+        return self.source.texts[: len(self.target)] == self.target.texts
+
+    def _holders(self, records: list[JsonObject]) -> tuple[list[Json], Json]:
+        """For a source of plain keys: each record's object that has the last key, and that key."""
+        keys = self.source.plain_keys
+        return (follow_each(records, keys[:-1]), keys[-1]) if keys else ([None] * len(records), "")
+
+    def _take(self, record: JsonObject) -> Json:
         if not self.source:
-            fields, keys = self.pairs.as_object(copy_json(record)), tuple(record)
-            if not self.keeps_source:
+            whole = record.copy()
+            if not self.keeps:
                 record.clear()
-            return fields, keys
+            return whole
+        slots = self.source.holders_and_keys([record])
+        # With `**`, one match may lie inside another.
+        values = list(OWNED.unless(self.source.descends).each_owned(h[key] for h, key in slots))
+        remove(() if self.keeps else slots)
+        return values if self.source.wildcards else values[0] if values else None
+
+    def _take_pairs(self, pairs: _Pairs, record: JsonObject) -> _Taken:
+        if not self.source:
+            keys = tuple(record)
+            return pairs.as_object(copy_json(self._take(record))), keys
         found = self.source.locate(record)
         values = copy_json([value for _, value in found])
         if self.source.wildcards and values:
             # The matches are the pairs, or lists of them.
-            values = [
-                [pair for each in values for pair in (each if type(each) is list else [each])]
-            ]
-        fields = self.pairs.as_object(values[0]) if values else None
-        if not self.keeps_source and (self.target or type(fields) is dict):
+            values = [[pair for each in values for pair in as_items(each)]]
+        fields = pairs.as_object(values[0]) if values else None
+        if not self.keeps and (self.target or type(fields) is dict):
             remove(self.source.holders_and_keys([record]))
-        return fields, tuple(at[0] for at, _ in found)
+        return fields, {at[0] for at, _ in found}
 
-
-@dataclass(frozen=True)
-class KeyedMove(NamingMove):
-    """Each match goes to the key that the source's first wildcard matched."""
-
-    pairs: Pairs | None
-
-    def __call__(self, records: list[JsonObject]) -> None:
-        target, write = self.target, writer_for(self.target) if self.target else None
-        name = target.texts[0] if target.is_one_plain_key else None
-        take = self._direct_take() if self._is_direct else self._take
-        for record in records:
-            fields, taken_from = take(record)
-            if not fields:
-                continue
-            if self.pairs:
-                fields = {key: self.pairs.as_object(each) for key, each in fields.items()}
-            if write is None:
-                self.lay_over(record, fields, taken_from)
-            elif (there := record.get(name) if name else target.first(record)) is None:
-                write(record, fields)
-            elif type(there) is dict:
-                there.update(fields)
-            elif type(there) is list and self.source.texts[: len(target)] == target.texts:
-                write(record, fields)  # The list that they came from becomes an object.
-            else:
-                raise cannot_write(target, there)
-
-    @cached_property
-    def _is_direct(self) -> bool:
-        """Plain keys, one wildcard, and then at most one more key."""
+    def _keyed(self, records: list[JsonObject]) -> Iterator[_Taken]:
         source, position = self.source, self.source.first_wildcard
-        others = (each for n, each in enumerate(source.matchers) if n != position)
-        is_plain = all(each.is_plain_key for each in others) and len(source) - position <= 2
-        # Only the general code handles XML's only children, and traces paths for `try`.
-        is_traced = type(source) is not Path
-        return is_plain and not (
-            self.keeps_source or source.descends or source.under_xml or is_traced
-        )
-
-    def _direct_take(self) -> Callable[[JsonObject], tuple[JsonObject, Container[Json]]]:
-        texts, position = self.source.texts, self.source.first_wildcard
-        way, after = texts[:position], texts[position + 1 :]
-        keys_of, last, top = self.source.matchers[position].keys, texts[-1], way[:1]
-
-        def take(record: JsonObject) -> tuple[JsonObject, Container[Json]]:
-            holder = follow(record, way)
+        way, wildcard, last = source.texts[:position], source.matchers[position], source.texts[-1]
+        others = (each for each in source.matchers if each is not wildcard)
+        # Plain keys, one wildcard, and at most one more key.
+        is_usual = all(each.is_plain_key for each in others) and len(source) - position <= 2
+        is_traced = type(source) is not Path  # By `try`.
+        if not is_usual or self.keeps or source.descends or source.under_xml or is_traced:
+            yield from map(self._take_keyed, records)
+            return
+        is_last = wildcard is source.matchers[-1]
+        for record, holder in zip(records, follow_each(records, way), strict=True):
             if type(holder) is not dict:
-                return self._take(record)
-            keys = keys_of(holder)
-            if after:
-                fields = {
-                    k: v.pop(last) for k in keys if type(v := holder[k]) is dict and last in v
-                }
+                yield self._take_keyed(record)
+                continue
+            if is_last:
+                fields = {key: holder.pop(key) for key in list(wildcard.keys(holder))}
             else:
-                fields = {key: holder.pop(key) for key in list(keys)}
-            return fields, top or fields
+                fields = {}
+                for key, each in holder.items() if wildcard.is_star else wildcard.children(holder):
+                    if type(each) is dict and last in each:
+                        fields[key] = each.pop(last)
+            yield fields, way[:1] or fields
 
-        return take
-
-    def _take(self, record: JsonObject) -> tuple[JsonObject, Container[Json]]:
+    def _take_keyed(self, record: JsonObject) -> _Taken:
         source, found = self.source, self.source.locate(record)
         by_key: dict[str, list[Json]] = defaultdict(list)
         for at, value in found:
-            # With `**`, one match may lie inside another.
-            own = copy_json(value) if self.keeps_source or source.descends else value
+            own = OWNED.unless(self.keeps or source.descends).owned(value)
             by_key[str(at[min(source.first_wildcard, len(at) - 1)])].append(own)
         slots = source.holders_and_keys([record])
-        if not self.keeps_source:
-            remove(slots)
+        remove(() if self.keeps else slots)
         gives_lists = len(source.wildcards) > 1 or source.descends or len(by_key) < len(found)
         fields = {key: each if gives_lists else each[0] for key, each in by_key.items()}
         return fields, {at[0] for at, _ in found}
+
+
+def _lay_over(record: JsonObject, fields: JsonObject, taken_from: Container[Json]) -> None:
+    """A name from the data gets a number if it would replace a field that is not taken from."""
+    for name in [name for name in fields if name in record and name not in taken_from]:
+        fields[free_name(name, record | fields)] = fields.pop(name)
+    record.update(fields)
 
 
 @dataclass(kw_only=True)
@@ -211,11 +223,6 @@ class FieldMove(Component):
     """Reshapes records without Jinja, so that a value such as "1.10" keeps its type.
 
     It moves the value at `source_path` to `record_path`. `docs/reference.md` describes the fields.
-
-    >>> records = [{"item": {"code": "1.10"}}]
-    >>> FieldMove(source_path=["item", "code"], record_path=["code"]).apply_to(records)
-    >>> records
-    [{'item': {}, 'code': '1.10'}]
     """
 
     PATHS = (_SOURCE, _TARGET, _PAIR_NAME, _PAIR_VALUE)
@@ -233,9 +240,8 @@ class FieldMove(Component):
             cause = (
                 'record_path ends in "*", but source_path has no wildcard or glob to name the key.'
             )
-            yield Problem(
-                cause, 'Add a wildcard to source_path, or remove the "*".', ("record_path",)
-            )
+            remedy = 'Add a wildcard to source_path, or remove the "*".'
+            yield Problem(cause, remedy, ("record_path",))
         if self.pair_value_path and self.pair_name_path is None:
             cause = "pair_value_path has no effect without pair_name_path."
             yield Problem(cause, "Say where a pair has its name.", ("pair_value_path",))
@@ -244,67 +250,19 @@ class FieldMove(Component):
         verb = "copy" if self.keep_source else "move"
         return f"{verb} {_SOURCE.as_written(self)} to {_TARGET.as_written(self)}"
 
-    def apply_to(self, records: list[JsonObject]) -> None:
-        """In place."""
-        self.bind()(records)
-
-    def bind(self) -> RecordChange:
-        return self.stage(Surroundings())(None)
-
     def stage(self, around: Surroundings) -> RecordStage:
-        change = self._change(around)
-        return lambda document: change
-
-    def _change(self, around: Surroundings) -> RecordChange:
         target, warnings = around.path(self, _TARGET), self.stream_context.warnings
         # Unless it is meant to match several, a key such as `a[b]` is no glob.
         is_one_place = not (_SOURCE.as_written(self).wildcards or target.ends_in_star)
         source = around.path(self, replace(_SOURCE, one_place=is_one_place))
+        move = _Move(
+            source, target.part(0, -1) if target.ends_in_star else target, self.keep_source
+        )
+        change: RecordChange = move.to_a_field if target else move.over_the_record
         pairs = None
         if self.pair_name_path is not None:
-            pairs = Pairs(around.path(self, _PAIR_NAME), around.path(self, _PAIR_VALUE), warnings)
+            pairs = _Pairs(around.path(self, _PAIR_NAME), around.path(self, _PAIR_VALUE), warnings)
+            change = partial(move.of_pairs, pairs)
         if target.ends_in_star:
-            return KeyedMove(source, target.part(0, -1), self.keep_source, pairs)
-        if pairs:
-            return PairsMove(source, target, self.keep_source, pairs)
-        move = (_move if target else _lay_over) if source else _nest_whole
-        return partial(move, source, target, self.keep_source)
-
-
-def _move(source: Path, target: Path, keeps: bool, records: list[JsonObject]) -> None:
-    write = writer_for(target)
-    keys = source.plain_keys
-    way, last = (keys[:-1], keys[-1]) if keys else (None, None)
-    for record in records:
-        holder = None if way is None else follow(record, way)
-        if type(holder) is dict and last in holder:
-            write(record, copy_json(holder[last]) if keeps else holder.pop(last))
-            continue
-        slots = source.holders_and_keys([record])
-        values = [holder[key] for holder, key in slots]
-        # With `**`, one match may lie inside another.
-        if keeps or source.descends:
-            values = copy_json(values)
-        if not keeps:
-            remove(slots)
-        write(record, values if source.wildcards else values[0] if values else None)
-
-
-def _lay_over(source: Path, _: Path, keeps: bool, records: list[JsonObject]) -> None:
-    # A wildcard gives a list, which is no object, and so stays where it is.
-    if source.wildcards:
-        return
-    for record in records:
-        for holder, key in source.holders_and_keys([record]):
-            if isinstance(holder[key], MAPPINGS):
-                record.update(copy_json(holder[key]) if keeps else holder.pop(key))
-
-
-def _nest_whole(_: Path, target: Path, keeps: bool, records: list[JsonObject]) -> None:
-    if not target:
-        return
-    for record in records:
-        whole = copy_json(record) if keeps else record.copy()
-        if not keeps:
-            record.clear()
-        write_field(record, target, whole)
+            change = partial(move.by_key, pairs)
+        return lambda document: change

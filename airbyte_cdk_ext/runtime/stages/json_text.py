@@ -8,9 +8,9 @@ from itertools import pairwise
 from ..component import PathOption
 from ..decoding.whole_bodies import strict_json
 from ..losses import Warnings
-from ..page import reads_of
+from ..page.template_reads import reads_of
 from ..paths import Path, follow
-from ..support import Json
+from ..values import Json
 
 JSON_TEXT_PATHS = PathOption("json_text_paths", is_list=True, may_miss=True)
 
@@ -21,12 +21,11 @@ class JsonText:
     warnings: Warnings
 
     def __call__(self, documents: list[Json]) -> None:
-        parse = strict_json
         for path in self.paths:
             for holder, key in _slots(path, documents):
                 if type(text := holder[key]) is str:
                     try:
-                        holder[key] = parse(text) if text else None
+                        holder[key] = strict_json(text) if text else None
                     except (ValueError, RecursionError):
                         self._warn_of(path)
 
@@ -55,18 +54,12 @@ class JsonText:
 
 def _slots(path: Path, documents: list[Json]) -> list[tuple[Json, Json]]:
     """An empty path is the document itself."""
-    return (
-        path.holders_and_keys(documents)
-        if path
-        else [(documents, n) for n in range(len(documents))]
-    )
+    whole = ((documents, n) for n in range(len(documents)))
+    return path.holders_and_keys(documents) if path else list(whole)
 
 
 class _TextWithJson(str):
-    """A string that also acts as the JSON that it holds.
-
-    It serves a template whose reads cannot be found in advance, such as one that uses `set`.
-    """
+    """A string that also acts as its JSON, for a template whose reads are not known in advance."""
 
     _json: Json
 
