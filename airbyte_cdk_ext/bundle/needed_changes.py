@@ -6,10 +6,10 @@ from ..cdk.finding import components_in, held_by
 from ..cdk.scope import AUXILIARY
 from ..cdk.strategies import NAMED_STRATEGIES
 from ..checks.slots import mapping_at, slot_at
-from ..runtime.building import guards
 from ..runtime.building.definitions import (
     CARRIER,
     PARAMETERS,
+    STRATEGIES,
     bundled,
     carrier,
     class_name_of,
@@ -120,7 +120,7 @@ class NeededChanges:
             cause = f"A stock source takes no paginator under {type_of(decoder)}."
             remedy = "Run this manifest with airbyte-cdk-ext itself."
             self.problems.append(Problem(cause, remedy, around.strategy_place))
-        if name in guards.STRATEGIES:
+        if name in STRATEGIES:
             place = around.strategy_place
             fields = {"type": "CustomPaginationStrategy", "class_name": bundled(name)}
             masks = self._masks((*place, "decoder"), around.strategy)

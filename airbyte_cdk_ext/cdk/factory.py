@@ -19,7 +19,15 @@ from ..runtime import adapter
 from ..runtime.adapter import StockFactory, is_overridden
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder, build_nested
-from ..runtime.building.definitions import CARRIER, Node, component_types, open_carrier, type_of
+from ..runtime.building.definitions import (
+    CARRIER,
+    COUNTING_STRATEGIES,
+    STRATEGIES,
+    Node,
+    component_types,
+    open_carrier,
+    type_of,
+)
 from ..runtime.component import BuildContext, current_context, within
 from ..runtime.extractors.base import BaseExtractor
 from ..runtime.extractors.dpath_extractor import DpathExtractor
@@ -181,7 +189,7 @@ class ModelToComponentFactory(StockFactory):
         if type(model).__name__ == "CustomPaginationStrategy":
             model = native_model(model)
         name, outer = type(model).__name__, self._context
-        if name in guards.COUNTING_STRATEGIES:
+        if name in COUNTING_STRATEGIES:
             # The selector counts the page; some CDKs would build a second extractor to do it.
             kwargs.pop("extractor_model", None)
         if decoder := kwargs.get("decoder"):
@@ -221,7 +229,7 @@ class ModelToComponentFactory(StockFactory):
             return replace_stock_decoder(
                 stock, context.warnings, type_name in versions.STREAMING_DECODERS, model
             )
-        if type_name in (*guards.STRATEGIES, "CustomPaginationStrategy"):
+        if type_name in (*STRATEGIES, "CustomPaginationStrategy"):
             return our_strategy(stock)
         if type_name == "DefaultPaginator":
             return our_paginator(stock)

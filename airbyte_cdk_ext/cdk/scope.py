@@ -9,6 +9,7 @@ from ..runtime import adapter
 from ..runtime.component import BuildContext
 from ..runtime.known_code import may_replace
 from ..runtime.losses import Role
+from .page_parts import parts_read
 
 # Their retrievers serve a stream's schema, properties or lists, not its records.
 AUXILIARY = {"DynamicSchemaLoader", "HttpComponentsResolver", "PropertiesFromEndpoint"}
@@ -28,7 +29,8 @@ def context_inside(
             lists_read=lists_read.setdefault(adapter.endpoint_of(model), set()),
         )
     if name == "SimpleRetriever":
-        return replace(context, paginator_templates=_paginator_templates(model))
+        templates = _paginator_templates(model)
+        return replace(context, paginator_templates=templates, parts_read=parts_read)
     if name == "RecordSelector":
         return replace(context, role=context.selector_role, decoder=decoder)
     if name.startswith("Custom") and decoder is not None:

@@ -10,20 +10,20 @@ from airbyte_cdk.sources.declarative.requesters.paginators import DefaultPaginat
 
 from ..runtime import adapter, counting_paging, cursor_paging
 from ..runtime.building import guards
-from ..runtime.building.definitions import bundled
+from ..runtime.building.definitions import COUNTING_STRATEGIES, STRATEGIES, bundled
 from ..runtime.cursor_paging import PageTurn, begin_slice
 from ..runtime.losses import PreviousPage
 from ..runtime.values import Json
 from . import versions
 
 # The classes that a manifest for a stock source names, each with the type that it stands for.
-NAMED_STRATEGIES = {f"airbyte_cdk_ext.{name}": name for name in guards.COUNTING_STRATEGIES}
+NAMED_STRATEGIES = {f"airbyte_cdk_ext.{name}": name for name in COUNTING_STRATEGIES}
 _LAST_TOKEN = "last_page_token_value"
 
 
 def strategy_named_by(class_name: object) -> str | None:
     """The type that one of our strategies stands for, installed or in a bundle."""
-    in_bundles = {bundled(name): name for name in guards.STRATEGIES}
+    in_bundles = {bundled(name): name for name in STRATEGIES}
     return (NAMED_STRATEGIES | in_bundles).get(str(class_name))
 
 
@@ -44,7 +44,7 @@ def decoder_for_paging(paginator_model: Any, decoder: Decoder) -> Decoder:
     texts = (
         getattr(strategy, name, "") for name in ("cursor_value", "stop_condition", "page_size")
     )
-    needs_body = strategy.type not in guards.STRATEGIES or "response" in str(list(texts))
+    needs_body = strategy.type not in STRATEGIES or "response" in str(list(texts))
     return decoder if needs_body else _NoBody({})
 
 

@@ -12,11 +12,16 @@ from ..cdk.versions import STREAMING_DECODERS
 from ..manifest.schema_errors import node_problems
 from ..runtime.building import guards
 from ..runtime.building.builder import Builder
-from ..runtime.building.definitions import Node, class_name_of, completed, type_of
+from ..runtime.building.definitions import (
+    COUNTING_STRATEGIES,
+    Node,
+    class_name_of,
+    completed,
+    type_of,
+)
 from ..runtime.counting_paging import UNION_GUARD
-from ..runtime.decoding.decoders import STREAMING_GUARD
 from ..runtime.extractors.base import BaseExtractor
-from ..runtime.messages import Place, Problem
+from ..runtime.messages import STREAMING_GUARD, Place, Problem
 from .idle_fields import options_that_need_another, options_without_a_path, unknown_fields
 from .recovery import Recovery
 from .slots import Slot
@@ -95,7 +100,7 @@ def _paging_problems(root: Node, component: Any, slot: Slot, config: Config) -> 
     paging = slot.paging(config)
     if paging is None or not isinstance(component, BaseExtractor):
         return
-    counts = paging.type_name in guards.COUNTING_STRATEGIES
+    counts = paging.type_name in COUNTING_STRATEGIES
     for problem in guards.paging_problems(component, paging):
         if problem is UNION_GUARD:
             unions = (n for n in _combined_in(root) if n.definition.get("mode") in (None, "union"))

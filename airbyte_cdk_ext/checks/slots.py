@@ -8,8 +8,15 @@ from airbyte_cdk.sources.types import Config
 from jinja2 import TemplateError
 
 from ..cdk.strategies import strategy_named_by
-from ..runtime.building.definitions import INTO_CARRIER, PARAMETERS, Node, class_name_of, type_of
-from ..runtime.building.guards import COUNTING_STRATEGIES, UNKNOWN, StrategyFacts
+from ..runtime.building.definitions import (
+    COUNTING_STRATEGIES,
+    INTO_CARRIER,
+    PARAMETERS,
+    Node,
+    class_name_of,
+    type_of,
+)
+from ..runtime.building.guards import UNKNOWN, StrategyFacts
 from ..runtime.messages import Place
 from ..runtime.values import Json
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
-from ..runtime.building.guards import COUNTING_STRATEGIES, StrategyFacts
+from ..runtime.building.definitions import COUNTING_STRATEGIES
+from ..runtime.building.guards import StrategyFacts
 from ..runtime.cursor_paging import SIGNS_WITHOUT_TOKENS
 from ..runtime.extractors.base import BaseExtractor
 from ..runtime.extractors.collected_extractor import CollectedExtractor

@@ -11,7 +11,7 @@ from copy import copy
 from functools import cache
 from operator import attrgetter
 from types import FunctionType, SimpleNamespace
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, Literal, TypeVar, cast, get_type_hints
 from weakref import WeakKeyDictionary
 
 import requests
@@ -142,13 +142,10 @@ def offset_page_size(strategy: strategies.OffsetIncrement, document: object) -> 
     return template.eval(strategy.config, response=document) if template else None
 
 
-def has_cursor_templates(strategy: Cursors) -> bool:
-    return vars(strategy).keys() >= {"_cursor_value", "_stop_condition"}
-
-
-def cursor_templates(strategy: Cursors) -> tuple[object, object]:
-    """The cursor's value, and the stop condition or None."""
-    return strategy._cursor_value, strategy._stop_condition
+def cursor_templates(strategy: Cursors) -> tuple[object, ...]:
+    """The cursor's value, and the stop condition or None. Nothing, if a subclass lacks them."""
+    is_known = vars(strategy).keys() >= {"_cursor_value", "_stop_condition"}
+    return (strategy._cursor_value, strategy._stop_condition) if is_known else ()
 
 
 def stock_cursor_strategy(
@@ -255,16 +252,9 @@ def is_test_read(config: Config) -> bool:
     return config.get("__command") == "test_read"
 
 
-def is_checking_connection() -> bool:
-    return _is_called_by("check_availability")
-
-
-def is_reading_a_stream() -> bool:
-    return _is_called_by("read_records")
-
-
-def _is_called_by(function: str) -> bool:
+def is_called_for(purpose: Literal["check", "read"]) -> bool:
     """The CDK tells a component in no other way what it is run for."""
+    function = "check_availability" if purpose == "check" else "read_records"
     return any(frame.f_code.co_name == function for frame, _ in traceback.walk_stack(None))
 
 

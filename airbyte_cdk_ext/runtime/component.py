@@ -19,7 +19,7 @@ from airbyte_cdk.sources.types import Config
 from .adapter import is_xml
 from .losses import Role, Warnings
 from .messages import DefinitionError, Problem, quote
-from .paths import Parameters, Path, Segments, as_templates, is_template, path_of
+from .paths import Parameters, Path, Segments, as_templates, compile_path, is_template
 from .paths.segments import render, render_or_placeholder, string_for_a_path
 from .values import OWNED, Json, Ownership
 
@@ -73,8 +73,9 @@ class BuildContext:
     decoder: Decoder | None = field(default=None, compare=False)
     # None when the retriever is not known, as for an extractor that is built on its own.
     has_paginator: bool | None = None
-    # The templates of a CursorPagination. What they read is copied before a step can change it.
+    # The templates of a CursorPagination, and what copies the parts of a page that those read.
     paginator_templates: tuple[str, ...] = ()
+    parts_read: Callable[[tuple[str, ...], Json], Json] | None = None
     # The keys that lead to the records of each stream that reads the same URL.
     lists_read: set[tuple[str, ...]] = field(default_factory=set, compare=False)
     # For `try`: takes a field's name and its path, and gives a path that notes what it finds.
@@ -93,6 +94,23 @@ def within(context: BuildContext, build: Callable[[], T]) -> T:
         return build()
     finally:
         current_context.reset(token)
+
+
+def _path_of(
+    segments: Segments,
+    config: Config,
+    parameters: Parameters,
+    text_of: Callable[[InterpolatedString, Config], str],
+    one_place: bool = False,
+    under_xml: bool = False,
+) -> Path:
+    """`text_of` renders a segment."""
+    texts = tuple([s.string if isinstance(s, InterpolatedString) else str(s) for s in segments])
+    if not any(map(is_template, texts)):
+        return compile_path(texts, one_place, (), under_xml)
+    rendered = tuple(text_of(each, config) for each in as_templates(segments, parameters))
+    labels = tuple(a if "config" in a else b for a, b in zip(texts, rendered, strict=True))
+    return compile_path(rendered, one_place, labels, under_xml)
 
 
 @dataclass(frozen=True)
@@ -126,7 +144,7 @@ class PathOption:
     def problems(self, component: "Component") -> Iterator[Problem]:
         is_checked = self.one_place and getattr(component, self.name) is not None
         for segments in self.segments(component) if is_checked else ():
-            path = path_of(segments, *component.template_inputs(), render_or_placeholder)
+            path = _path_of(segments, *component.template_inputs(), render_or_placeholder)
             if not path and not self.may_be_empty:
                 yield self._problem("cannot be empty.", "Name at least one key.")
             place = path.part(0, -1) if self.may_end_in_star and path.ends_in_star else path
@@ -136,10 +154,10 @@ class PathOption:
 
     def as_written(self, owner: "Component") -> Path:
         """For checks and messages. A template that cannot be rendered yet becomes a placeholder."""
-        return path_of(self.segments(owner)[0], *owner.template_inputs(), render_or_placeholder)
+        return _path_of(self.segments(owner)[0], *owner.template_inputs(), render_or_placeholder)
 
     def resolve(self, owner: "Component") -> Path:
-        return path_of(self.segments(owner)[0], *owner.template_inputs(), render, self.one_place)
+        return _path_of(self.segments(owner)[0], *owner.template_inputs(), render, self.one_place)
 
     def _problem(self, cause: str, remedy: str) -> Problem:
         return Problem(f"{self.name} {cause}", remedy, (self.name,))
@@ -246,7 +264,7 @@ class Surroundings:
             return render(template, config)
 
         options = config, parameters, noting, option.one_place, is_xml(self.decoder)
-        paths = [path_of(segments, *options) for segments in option.segments(owner)]
+        paths = [_path_of(segments, *options) for segments in option.segments(owner)]
         trace = owner.stream_context.trace_path if option.may_miss else None
         return [trace(option.name, path) for path in paths] if trace else paths
 

@@ -308,14 +308,6 @@ def top_of_xml(document: JsonObject) -> tuple[tuple[str, ...], Json]:
     return (), None
 
 
-def listed_errors(top: JsonObject, keys_read: frozenset[str]) -> ReportedErrors | None:
-    """A list at `errors`. This is the one sign that counts even when the page has records."""
-    for key in _SPELLINGS_OF_ERRORS:
-        if type(errors := top.get(key)) is list and errors and key not in keys_read:
-            return ReportedErrors(len(errors), _message_of(errors, top))
-    return None
-
-
 def errors_in(top: JsonObject, keys_read: frozenset[str] = frozenset()) -> ReportedErrors | None:
     """For a page that has no record. `keys_read` are those that the extractor reads as data."""
     found = {plain_key(key): value for key, value in top.items() if key not in keys_read}
@@ -331,6 +323,40 @@ def is_refusal(top: JsonObject, is_soap: bool) -> bool:
     """Whether the body says that it holds no data: `ok` or `success` is false, or a SOAP fault."""
     names = ("ok", "success", "fault") if is_soap else ("ok", "success")
     return any(ERROR_KEYS[key](value) for key, value in by_plain_key(top).items() if key in names)
+
+
+class BodyTop(NamedTuple):
+    """The object in which a body reports errors: all of JSON, or what `top_of_xml` gives."""
+
+    keys: tuple[str, ...]
+    value: JsonObject
+    # For each of the extractor's branches, the keys that lead to its records.
+    record_ways: tuple[tuple[str, ...], ...]
+
+    def refusal(self) -> ReportedErrors | None:
+        """The errors of a body that must not become a record, though the paths would select it."""
+        if not is_refusal(self.value, is_soap := len(self.keys) > 1):
+            return None
+        read = self._keys_read()
+        reads_the_fault = is_soap and any(plain_key(key) in ("fault", "*") for key in read or ())
+        return errors_in(self.value) if read is None or reads_the_fault else None
+
+    def listed_errors(self) -> ReportedErrors | None:
+        """A list at `errors`. This is the one sign that counts even when the page has records."""
+        for key in filter(self.value.get, _SPELLINGS_OF_ERRORS):
+            read, errors = self._keys_read(), self.value[key]
+            if type(errors) is list and read is not None and key not in read:
+                return ReportedErrors(len(errors), _message_of(errors, self.value))
+        return None
+
+    def errors_without_records(self) -> ReportedErrors | None:
+        return None if (read := self._keys_read()) is None else errors_in(self.value, read)
+
+    def _keys_read(self) -> frozenset[str] | None:
+        """Those that are data. None when the object is itself a record."""
+        if any(way == self.keys[: len(way)] for way in self.record_ways):
+            return None
+        return frozenset(way[len(self.keys)] for way in self.record_ways if way[len(self.keys) :])
 
 
 def _message_of(error: Json, top: JsonObject) -> str | None:

@@ -161,7 +161,7 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         if turn.previous and turn.page.body.is_repeat:
             return self._after_repeat(turn, turn.previous)
         stock: Any = super()
-        if is_known := adapter.has_cursor_templates(self):
+        if is_known := bool(adapter.cursor_templates(self)):
             wrap = partial(_TokenAsSent, response=response, last_token=last_page_token_value)
             stock = adapter.stock_cursor_strategy(self, wrap, self._decoder_for(response))
         page = _with_every_relation(response), last_page_size, last_record, last_page_token_value

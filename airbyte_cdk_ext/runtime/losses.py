@@ -8,13 +8,11 @@ slice from its first page to its last, so a context variable holds the slices th
 """
 
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import requests
@@ -57,16 +55,6 @@ class PreviousPage(NamedTuple):
     overshot: bool = False
 
 
-@dataclass
-class SignsSeen:
-    """At one level of expanders."""
-
-    # Some page of the slice has had two parents, so a lone parent is no wrapper of the paged list.
-    has_had_two_parents: bool = False
-    # The signs of truncation that have not been reported yet.
-    unreported: set[Sign] = field(default_factory=set)
-
-
 class SliceState:
     """Most slices set few attributes, so the defaults are class attributes."""
 
@@ -96,16 +84,12 @@ class SliceState:
         """
         self.role, self.on_childless_parent = role, on_childless_parent
         self.items_read = self._items_before = items_before
-
-    @cached_property
-    def signs_seen(self) -> defaultdict[int, SignsSeen]:
-        """By the id of a level's plan."""
-        return defaultdict(SignsSeen)
-
-    @cached_property
-    def pages_seen(self) -> set[int]:
-        """A hash of each page's token and body."""
-        return set()
+        # A hash of each page's token and body.
+        self.pages_seen: set[int] = set()
+        # Levels of expanders that have had two parents on a page, so that a lone one is no wrapper.
+        self.levels_with_parents: set[int] = set()
+        # By level, the signs of truncation that have not been reported yet.
+        self.unreported_signs: dict[int, set[Sign]] = {}
 
     def run(self, start: Callable[[], Iterable[T]]) -> Iterator[T]:
         """Yields the items of `start()`. The pages that are read for them belong to this slice."""
@@ -149,7 +133,7 @@ class SliceState:
             del slices[key]
         self.previous = self.total = self.header = None
         self.pages_read, self.items_read = 0, self._items_before
-        vars(self).pop("pages_seen", None)
+        self.pages_seen.clear()
 
 
 # By a role, for a slice that `run` has opened. Between two pages, also by the keys of `go_on`.
@@ -347,7 +331,7 @@ class LossPolicy:
         state.mark_incomplete(str(loss))
         if chosen is None and rule.shortens_a_fetch and state.role is Role.fetch:
             return
-        if action is WARN or (not rule.fails_check and adapter.is_checking_connection()):
+        if action is WARN or (not rule.fails_check and adapter.is_called_for("check")):
             self.warnings.once(loss.place, str(loss))
         elif is_before_records and self.warnings.shows_records_first:
             state.hold(loss.as_error())
@@ -358,5 +342,5 @@ class LossPolicy:
         if self.role is not Role.other:
             return rule.default
         # A user's own component may run ours inside a stream.
-        is_in_a_stream = rule.elsewhere is WARN and adapter.is_reading_a_stream()
+        is_in_a_stream = rule.elsewhere is WARN and adapter.is_called_for("read")
         return rule.default if is_in_a_stream else rule.elsewhere

@@ -115,3 +115,9 @@ TOO_DEEP = Problem(
     f"Extractors and expanders are nested more than {MAX_NESTING} deep.",
     "List the branches side by side, or cross several levels with one wildcard path.",
 )
+STREAMING_GUARD = Problem(
+    headline="CombinedExtractor is not supported with a streaming decoder.",
+    cause="A streamed response can be read only once, so every branch after the first would find it"
+    " empty. CsvDecoder, JsonlDecoder, JsonItemsDecoder, GzipDecoder and IterableDecoder stream.",
+    remedy="Use one extractor, or a decoder that buffers: JsonDecoder, XmlDecoder, ZipfileDecoder.",
+)

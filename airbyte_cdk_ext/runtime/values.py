@@ -15,7 +15,7 @@ SEQUENCES = (list, tuple)
 # dict first: asking the Mapping ABC costs several times more.
 MAPPINGS = (dict, Mapping)
 # A larger batch is faster, but holds more records in memory.
-BATCH = 256
+_BATCH = 256
 IMMUTABLE: frozenset[type] = frozenset({str, int, float, bool, type(None)})
 
 
@@ -66,13 +66,13 @@ def followed_by(values: Iterable[Json], action: Callable[[], None]) -> Iterator[
     return itertools.chain(values, iter(action, None))
 
 
-def in_batches(values: Iterable[Json], size: int = BATCH) -> Iterator[list[Json]]:
+def in_batches(values: Iterable[Json], one_by_one: bool = False) -> Iterator[list[Json]]:
     """The values that come before an error are still given."""
     remaining = iter(values)
     for first in remaining:
         batch = [first]
         try:
-            batch += itertools.islice(remaining, size - 1)
+            batch += itertools.islice(remaining, 0 if one_by_one else _BATCH - 1)
         except Exception:
             yield batch
             raise

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from airbyte_cdk_ext.cdk.mocked_sync import Reply
-from airbyte_cdk_ext.runtime.page.template_reads import parts_read
+from airbyte_cdk_ext.cdk.page_parts import parts_read
 from unit_tests.helpers import (
     at,
     combined,

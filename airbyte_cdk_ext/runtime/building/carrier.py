@@ -28,22 +28,7 @@ from ..page import page_of, replace_stock_decoder
 from ..values import Json, JsonObject, copy_json
 from . import guards
 from .builder import Builder, build_nested
-from .definitions import (
-    CARRIER,
-    Node,
-    bundled,
-    carrier,
-    class_name_of,
-    component_types,
-    entries_of,
-    extractor_types,
-    in_carrier,
-    is_carrier,
-    open_carrier,
-    rewritten,
-    takes_extractor,
-    type_of,
-)
+from .definitions import Node, extractor_in, for_a_stock_factory, open_carrier, rewritten
 
 _EMPTY_DROPPED = (
     "An empty record, {}, was dropped, because this CDK would take it for the end of the sync. To "
@@ -52,7 +37,6 @@ _EMPTY_DROPPED = (
 # The role for each value of `used_for`. A stock factory does not tell a custom component where it
 # stands, so the bundle writes that into the carrier.
 _ROLES = {None: Role.stream, "records": Role.stream, "downloads": Role.stream, "values": Role.other}
-_CUSTOM_STRATEGY = "CustomPaginationStrategy"
 
 
 def fit_for_stock(
@@ -192,35 +176,8 @@ def _build(
 def _build_with_stock(config: Config, definition: JsonObject, decoder: Decoder | None) -> object:
     # The CDK let this module load, so its gate on custom code is open for what is nested too.
     factory = adapter.StockFactory(message_repository=NoopMessageRepository())
-    built = build_nested(factory, config, rewritten(definition, _for_stock), decoder)
+    built = build_nested(factory, config, rewritten(definition, for_a_stock_factory), decoder)
     return allow_falsy_records(built)
-
-
-def _for_stock(holder: Mapping[str, Json], field: str) -> Json:
-    """A field of a nested definition, as a stock factory must be given it to build ours."""
-    value, class_name = holder[field], class_name_of(holder)
-    if takes_extractor(holder, field) and is_carrier(value):
-        # A fetch may share a stream's selector, but fetched items take no options for records.
-        definition = {"extractor": value.get("definition", {}).get("extractor")}
-        return {**value, "class_name": f"{__name__}.Extractor", "definition": definition}
-    if takes_extractor(holder, field) and type_of(value) in extractor_types():
-        return carrier(value, f"{__name__}.Extractor")
-    if field == "pagination_strategy" and type_of(value) in guards.STRATEGIES:
-        return {**value, "type": _CUSTOM_STRATEGY, "class_name": f"{__name__}.{value['type']}"}
-    if class_name is None or not entries_of(value):
-        return None
-    if field == "definition" and in_carrier(value, None):
-        return value
-    default = adapter.types_from_hints(class_name).get(field)
-    if isinstance(value, list):
-        return [_held_by_a_users_class(entry, default) for entry in value]
-    return _held_by_a_users_class(value, default)
-
-
-def _held_by_a_users_class(value: Json, default_type: str | None) -> Json:
-    if isinstance(value, Mapping) and type_of(value, default_type) in component_types():
-        return carrier({"type": default_type, **value}, f"{__name__}.NestedComponent")
-    return rewritten(value, _for_stock)
 
 
 @dataclass
@@ -261,14 +218,6 @@ class CursorPagination(cursor_paging.CursorPagination):
         self.decoder = paginators_decoder(self.decoder)
 
 
-def _node_under(strategy: OffsetIncrement | PageIncrement) -> Node | None:
-    model = strategy.extractor_model
-    names = (CARRIER, bundled("Extractor"), f"{__name__}.Extractor")
-    if getattr(model, "class_name", None) not in names:
-        return None
-    return in_carrier(getattr(model, "definition", None), model.parameters)
-
-
 def _given_extractor(strategy: OffsetIncrement | PageIncrement) -> RecordExtractor | None:
     """A parameter that happens to be named `extractor` lands in that field too."""
     extractor = getattr(strategy, "extractor", None)
@@ -278,7 +227,7 @@ def _given_extractor(strategy: OffsetIncrement | PageIncrement) -> RecordExtract
 def _extractor_to_count_with(strategy: OffsetIncrement) -> RecordExtractor | None:
     """Older CDKs run the extractor again to count a page. We need that only for a user's own."""
     model = strategy.extractor_model
-    is_users = isinstance(model, cdk_models.CustomRecordExtractor) and not _node_under(strategy)
+    is_users = isinstance(model, cdk_models.CustomRecordExtractor) and not extractor_in(model)
     if adapter.STOCK_READS_COUNT or not is_users:
         return None
     definition = model.dict(by_alias=True)
@@ -287,6 +236,6 @@ def _extractor_to_count_with(strategy: OffsetIncrement) -> RecordExtractor | Non
 
 
 def _check_paging(strategy: OffsetIncrement | PageIncrement) -> None:
-    node = _node_under(strategy)
+    node = extractor_in(strategy.extractor_model)
     if node and (extractor := Builder(strategy.config).attempt(node)):
         guards.check_paging(extractor, strategy, (current_context.get() or BuildContext()).warnings)

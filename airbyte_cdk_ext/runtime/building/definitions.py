@@ -20,7 +20,11 @@ PARAMETERS = "$parameters"
 CARRIER = "airbyte_cdk_ext.Extractor"
 # The keys that lead from a carrier to the extractor that it holds.
 INTO_CARRIER = ("definition", "extractor")
+# The module of our custom components, under the name that it has here: installed, or in a bundle.
+_CARRIERS = f"{__package__}.carrier"
 CLASS_PREFIX = "CdkExt"
+COUNTING_STRATEGIES = ("OffsetIncrement", "PageIncrement")
+STRATEGIES = (*COUNTING_STRATEGIES, "CursorPagination")
 EXTRACTOR_HOLDERS = frozenset({"RecordSelector", "AsyncRetriever", "FileUploader"})
 # These hold plain data, in which anything may look like a component.
 DATA_FIELDS = {
@@ -172,6 +176,13 @@ def is_carrier(definition: Mapping[str, Json]) -> bool:
     return class_name_of(definition) in (CARRIER, bundled("Extractor"))
 
 
+def extractor_in(model: Any) -> Node | None:
+    """The extractor in the CDK's model of a custom extractor, if that is one of our carriers."""
+    names = (CARRIER, bundled("Extractor"), f"{_CARRIERS}.Extractor")
+    is_ours = getattr(model, "class_name", None) in names
+    return in_carrier(getattr(model, "definition", None), model.parameters) if is_ours else None
+
+
 def rewritten(definition: Json, rewrite: Rewrite) -> Json:
     if isinstance(definition, list):
         return [rewritten(entry, rewrite) for entry in definition]
@@ -213,3 +224,31 @@ def open_carrier(definition: Json, parameters: Json, stream: str | None = None) 
         cause = f"{CARRIER} has no extractor in its definition."
         raise DefinitionError(Problem(cause, remedy), stream=stream)
     return replace(node, place=())
+
+
+def for_a_stock_factory(holder: Mapping[str, Json], field: str) -> Json:
+    """A field of a nested definition, as a stock factory must be given it to build ours."""
+    value, class_name = holder[field], class_name_of(holder)
+    if takes_extractor(holder, field) and is_carrier(value):
+        # A fetch may share a stream's selector, but fetched items take no options for records.
+        definition = {"extractor": value.get("definition", {}).get("extractor")}
+        return {**value, "class_name": f"{_CARRIERS}.Extractor", "definition": definition}
+    if takes_extractor(holder, field) and type_of(value) in extractor_types():
+        return carrier(value, f"{_CARRIERS}.Extractor")
+    if field == "pagination_strategy" and type_of(value) in STRATEGIES:
+        ours = f"{_CARRIERS}.{value['type']}"
+        return {**value, "type": "CustomPaginationStrategy", "class_name": ours}
+    if class_name is None or not entries_of(value):
+        return None
+    if field == "definition" and in_carrier(value, None):
+        return value
+    default = adapter.types_from_hints(class_name).get(field)
+    if isinstance(value, list):
+        return [_held_by_a_users_class(entry, default) for entry in value]
+    return _held_by_a_users_class(value, default)
+
+
+def _held_by_a_users_class(value: Json, default_type: str | None) -> Json:
+    if isinstance(value, Mapping) and type_of(value, default_type) in component_types():
+        return carrier({"type": default_type, **value}, f"{_CARRIERS}.NestedComponent")
+    return rewritten(value, for_a_stock_factory)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 from airbyte_cdk.sources.declarative.requesters.paginators import strategies
@@ -16,16 +15,13 @@ from ..extractors.base import LOSS_OPTIONS, traits_of
 from ..losses import Warnings
 from ..messages import DefinitionError, Problem
 from ..page.template_reads import reads_of
-from .definitions import Node, extractor_types
+from .definitions import COUNTING_STRATEGIES, Node, extractor_types
 
-COUNTING_STRATEGIES = ("OffsetIncrement", "PageIncrement")
-STRATEGIES = (*COUNTING_STRATEGIES, "CursorPagination")
 UNKNOWN = object()
 _OUTERMOST_OPTIONS = ("page_items_path", "page_total_path", *LOSS_OPTIONS, "json_text_paths")
 
 
-@dataclass(frozen=True)
-class StrategyFacts:
+class StrategyFacts(NamedTuple):
     """What the checks need to know of a pagination strategy."""
 
     type_name: str

@@ -12,7 +12,6 @@ from airbyte_cdk.sources.declarative.decoders import Decoder
 from .. import adapter
 from ..adapter import unwrapped
 from ..known_code import may_decode_for
-from ..messages import Problem
 from ..values import BORROWED, OWNED, Json, Ownership
 from .faults import BodyReport, cut_short, is_html, is_success, named_charset
 from .formats import Documents, FileReader, ResponseBytes, reader_for
@@ -20,13 +19,6 @@ from .whole_bodies import read_json, read_xml
 
 OnRead = Callable[[requests.Response, BodyReport], None]
 _OUR_ATTRIBUTES = ("on_read", "streams_in_production", "csv_options_set", "decode")
-
-STREAMING_GUARD = Problem(
-    headline="CombinedExtractor is not supported with a streaming decoder.",
-    cause="A streamed response can be read only once, so every branch after the first would find it"
-    " empty. CsvDecoder, JsonlDecoder, JsonItemsDecoder, GzipDecoder and IterableDecoder stream.",
-    remedy="Use one extractor, or a decoder that buffers: JsonDecoder, XmlDecoder, ZipfileDecoder.",
-)
 
 
 class JsonDecoder(stock.JsonDecoder):
@@ -41,7 +33,7 @@ class JsonDecoder(stock.JsonDecoder):
 
 
 class _CheckedDecoder(stock.Decoder):
-    """Notices a broken body. Our extractors call `checked`, and report the faults themselves."""
+    """A mixin that notices a broken body. Our extractors call `checked`, and report the faults."""
 
     # Called after code other than our extractors has used this decoder on a body.
     on_read: OnRead
@@ -56,25 +48,13 @@ class _CheckedDecoder(stock.Decoder):
 
     def checked(self, response: requests.Response, report: BodyReport, as_files: bool) -> Documents:
         if is_success(response) and may_decode_for(self, type(self).__name__, _OUR_ATTRIBUTES):
-            if isinstance(self, XmlDecoder):
+            if isinstance(self, stock.XmlDecoder):
                 return iter([read_xml(response, report)])
             parser = adapter.parser_for(self, response)
             if read := reader_for(parser, as_files, self.csv_options_set):
-                unpack = _unzipped if isinstance(self, ZipfileDecoder) else _streamed
+                unpack = _unzipped if isinstance(self, stock.ZipfileDecoder) else _streamed
                 return unpack(read, response, report)
         return super().decode(response)  # type: ignore[safe-super]
-
-
-class XmlDecoder(_CheckedDecoder, stock.XmlDecoder):
-    pass
-
-
-class CompositeRawDecoder(_CheckedDecoder, stock.CompositeRawDecoder):
-    pass
-
-
-class ZipfileDecoder(_CheckedDecoder, stock.ZipfileDecoder):
-    pass
 
 
 def _streamed(read: FileReader, response: requests.Response, report: BodyReport) -> Documents:
@@ -103,12 +83,11 @@ def our_version_of(decoder: Decoder, on_read: OnRead, streams: bool, model: obje
     """`streams` is about a real sync. `model` is the CDK's model of the decoder, if it is known."""
     if type(decoder) is stock.JsonDecoder:
         return adapter.recast(decoder, JsonDecoder)
+    if type(decoder) not in (stock.XmlDecoder, stock.CompositeRawDecoder, stock.ZipfileDecoder):
+        return decoder
     options_set = adapter.csv_options_set(model) or frozenset()
     state = {"on_read": on_read, "csv_options_set": options_set, "streams_in_production": streams}
-    for ours in XmlDecoder, CompositeRawDecoder, ZipfileDecoder:
-        if type(decoder) is getattr(stock, ours.__name__):
-            return adapter.recast(decoder, ours, **state)
-    return decoder
+    return adapter.with_mixin(decoder, _CheckedDecoder, **state)
 
 
 def documents_of(
@@ -134,6 +113,6 @@ def ownership_of_documents(decoder: object) -> Ownership:
 def is_streaming(decoder: object) -> bool:
     """Whether a response can be read only once, here or when the connector is published."""
     inner = unwrapped(decoder)
-    if isinstance(inner, CompositeRawDecoder) and inner.streams_in_production:
+    if isinstance(inner, stock.CompositeRawDecoder) and vars(inner).get("streams_in_production"):
         return True
     return isinstance(inner, stock.Decoder) and inner.is_stream_response()

@@ -15,16 +15,7 @@ from ..adapter import is_overridden
 from ..component import Component, PathOption, Surroundings
 from ..messages import ExtractionError, Place, Problem, kind_of, spell
 from ..paths import Location, Path, Segments, compile_path, without, write_field
-from ..values import (
-    BORROWED,
-    IMMUTABLE,
-    MAPPINGS,
-    Json,
-    JsonObject,
-    Ownership,
-    copier_for,
-    copy_json,
-)
+from ..values import IMMUTABLE, MAPPINGS, Json, JsonObject, copier_for, copy_json
 
 TARGET = PathOption("record_path", one_place=True, may_be_empty=False, kept_as="_record_path")
 SOURCE = replace(TARGET, name="parent_path", may_miss=True, kept_as="_parent_path")
@@ -77,14 +68,13 @@ class ValueTaken(NamedTuple):
 
 ValueField = str | ValueTaken | None
 
-Fields = JsonObject
 # Takes a record and returns it. A writer may change the record's top level, but nothing deeper.
-Writer = Callable[[Fields], Fields]
+Writer = Callable[[JsonObject], JsonObject]
 # What the outer levels give each record: fields that all records may share, and then writers.
-Inherited = tuple[Fields, tuple[Writer, ...]]
+Inherited = tuple[JsonObject, tuple[Writer, ...]]
 NOTHING_INHERITED: Inherited = {}, ()
 # Takes the parent, the locations of the parent's expanded lists, and the shared fields to add to.
-ParentCopier = Callable[[Json, Sequence[Location], Fields], Writer | None]
+ParentCopier = Callable[[Json, Sequence[Location], JsonObject], Writer | None]
 
 _COPY_ONTO = ParentFieldPath.copy_onto
 
@@ -124,15 +114,15 @@ def inherit(
 
 
 def attach(
-    items: Iterable[Json], given: Inherited, value_field: ValueField, are: Ownership = BORROWED
+    items: Iterable[Json], given: Inherited, value_field: ValueField, in_place: bool = False
 ) -> Iterable[Json]:
-    """The records for these items. Items that are OWNED may become the records themselves."""
+    """The records for these items. With `in_place`, the items may become the records."""
     shared, writers = given
     if not (shared or writers) and value_field is None:
         return items
     if not writers and type(items) is list:
         try:
-            if are is BORROWED:
+            if not in_place:
                 return [item | shared for item in items]
             for item in items:
                 dict.update(item, shared)
@@ -142,7 +132,9 @@ def attach(
     return _attach_each(items, given, value_field)
 
 
-def _attach_each(items: Json, inherited: Inherited, value_field: ValueField) -> Iterator[Fields]:
+def _attach_each(
+    items: Json, inherited: Inherited, value_field: ValueField
+) -> Iterator[JsonObject]:
     for item in items:
         if isinstance(item, MAPPINGS):
             record = {**item, **inherited[0]}
@@ -164,7 +156,7 @@ def _copies_as_usual(field: object) -> bool:
     return not is_overridden(field, "copy_onto", _COPY_ONTO)
 
 
-def _merge_parent(parent: Json, lists_at: Sequence[Location], shared: Fields) -> Writer:
+def _merge_parent(parent: Json, lists_at: Sequence[Location], shared: JsonObject) -> Writer:
     fresh = copier_for(without(parent, lists_at))
     return lambda record: fresh() | record
 
@@ -173,7 +165,7 @@ def _share_field(source: Path, target: Path) -> ParentCopier:
     name, copy_field = target.texts[0], _copy_field(source, target)
     key = source.direct_keys[0] if source.direct_keys and source.is_one_plain_key else None
 
-    def share(parent: Json, lists_at: Sequence[Location], shared: Fields) -> Writer | None:
+    def share(parent: Json, lists_at: Sequence[Location], shared: JsonObject) -> Writer | None:
         # For a list or an object, this only fixes the field's position. A writer puts a copy there.
         value = parent.get(key) if key and type(parent) is dict else source.first(parent)
         shared[name] = value
@@ -183,7 +175,7 @@ def _share_field(source: Path, target: Path) -> ParentCopier:
 
 
 def _copy_field(source: Path, target: Path) -> ParentCopier:
-    def put(fresh: Callable[[], Json], record: Fields) -> Fields:
+    def put(fresh: Callable[[], Json], record: JsonObject) -> JsonObject:
         write_field(record, target, fresh())
         return record
 
@@ -194,7 +186,7 @@ def _run_copy_onto(field: ParentFieldPath, parent: Json, *unused: object) -> Wri
     """Stock's ParentFieldPath, or a subclass of ours, may write anywhere in the record."""
     unchanged = copy_json(parent)
 
-    def put(record: Fields) -> Json:
+    def put(record: JsonObject) -> Json:
         field.copy_onto(unchanged, own := copy_json(record))
         return own
 

@@ -10,7 +10,7 @@ from ...models import OnLoss, OnNonList
 from .. import adapter
 from ..component import BuildContext
 from ..conventions import Sign, SignKind, annotations_in, may_be_a_sign, sign_of_more, signs_in
-from ..losses import IGNORE, Loss, LossKind, LossPolicy, SignsSeen, SliceState
+from ..losses import IGNORE, Loss, LossKind, LossPolicy, SliceState
 from ..messages import TEXT_HINT, kind_of, spell
 from ..page import Batches, Page
 from ..paths import Location, Path, PathResult
@@ -169,25 +169,26 @@ class EmbeddedItems:
             return parents
         if type(parents) is not list:
             return chain.from_iterable(self.checked_for_signs([each], progress) for each in parents)
-        seen = progress.slice.signs_seen[id(self)]
+        state = progress.slice
         progress.parents[self.depth] += len(parents)
         if progress.parents[self.depth] > 1:
-            seen.has_had_two_parents = True
+            state.levels_with_parents.add(id(self))
         if signs := self._finder.signs_of_more(parents):
-            seen.unreported |= signs
-        if seen.unreported:
-            self._report_signs(self._finder, seen, progress)
+            state.unreported_signs.setdefault(id(self), set()).update(signs)
+        if state.unreported_signs and (unreported := state.unreported_signs.get(id(self))):
+            self._report_signs(self._finder, unreported, progress)
         return parents
 
-    def _report_signs(self, finder: SignFinder, seen: SignsSeen, progress: Progress) -> None:
-        may_be_a_wrapper = not seen.has_had_two_parents and self.context.has_paginator is not False
+    def _report_signs(self, finder: SignFinder, signs: set[Sign], progress: Progress) -> None:
+        has_been_alone = id(self) not in progress.slice.levels_with_parents
+        may_be_a_wrapper = has_been_alone and self.context.has_paginator is not False
         kind = LossKind.wrapper_with_a_sign if may_be_a_wrapper else LossKind.truncated_list
         # A sync gives one warning for the list. `try` gives one for each sign.
-        for sign in sorted(seen.unreported, key=lambda sign: (sign.kind.value, str(sign.keys))):
+        for sign in sorted(signs, key=lambda sign: (sign.kind.value, str(sign.keys))):
             place = "sign", self.path.texts, sign if self.context.trace_path else None
             progress.report(Loss(kind, place, *finder.describe(sign)), self.policy)
         if not may_be_a_wrapper:
-            seen.unreported.clear()
+            signs.clear()
 
     def gives_whole_list(self, parent: Json) -> bool:
         """False for a list that is cut short, null, or has a null item. One left out is whole."""

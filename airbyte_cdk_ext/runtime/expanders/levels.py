@@ -7,16 +7,8 @@ from typing import NamedTuple
 from ...models import OnNoRecords
 from ..page import Batches
 from ..paths import Location, Path, follow
-from ..values import BORROWED, MAPPINGS, OWNED, Json, Ownership, copy_json
-from .inheritance import (
-    DEFAULT_VALUE_FIELD,
-    Fields,
-    Inherited,
-    ParentCopier,
-    ValueField,
-    attach,
-    inherit,
-)
+from ..values import BORROWED, MAPPINGS, OWNED, Json, JsonObject, Ownership, copy_json
+from .inheritance import DEFAULT_VALUE_FIELD, Inherited, ParentCopier, ValueField, attach, inherit
 from .items import EmbeddedItems, Expansion, Items, ParentGroup, Progress
 
 
@@ -111,7 +103,9 @@ class Level(Expansion):
             return self.inner.expand(groups, items.progress)
         return (attach(some, given, self.value_field) for some, given in groups)
 
-    def _labelled(self, at: Location, items: Iterable[Json]) -> Iterator[tuple[list[Json], Fields]]:
+    def _labelled(
+        self, at: Location, items: Iterable[Json]
+    ) -> Iterator[tuple[list[Json], JsonObject]]:
         """Groups of items to emit, each with the key field and index field that its records get."""
         key = {} if self.key_field is None else {self.key_field: self.items.path.wildcard_key(at)}
         if type(items) is list and self.index_field is None and not self.place.needs_copies:
@@ -147,7 +141,7 @@ class DirectLevel(Level):
                 if given and inner:
                     yield from inner.expand([(items, given)], progress)
                 elif given:
-                    yield attach(items, given, self.value_field, self.place.takes)
+                    yield attach(items, given, self.value_field, self.place.takes is OWNED)
 
 
 class KeyedLevel(Level):
@@ -164,7 +158,7 @@ class KeyedLevel(Level):
                 else:
                     yield from self._expand_one(parent, outer, progress)
 
-    def _keyed(self, parent: Json, holder: Fields, outer: Inherited) -> list[Fields]:
+    def _keyed(self, parent: Json, holder: JsonObject, outer: Inherited) -> list[JsonObject]:
         shared, writers = inherit(self.copiers, parent, (), outer)
         name = DEFAULT_VALUE_FIELD if self.value_field is None else self.value_field
         if writers or (key := self.key_field) is None or not isinstance(name, str):

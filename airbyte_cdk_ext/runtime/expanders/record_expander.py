@@ -17,19 +17,9 @@ from ..component import Component, ExtractorTraits, PathOption, PlanCache, Surro
 from ..messages import MAX_NESTING, TOO_DEEP, Problem
 from ..paths import Path, Segments, compile_path
 from ..values import BORROWED, OWNED, Json
+from . import inheritance
 from .fetching import fetching_ahead, for_several_threads
-from .inheritance import (
-    DEFAULT_VALUE_FIELD,
-    NOTHING_INHERITED,
-    ORIGINAL_RECORD,
-    Claim,
-    ParentFieldPath,
-    ValueField,
-    ValueTaken,
-    claims_of,
-    clashes,
-    parent_copiers,
-)
+from .inheritance import DEFAULT_VALUE_FIELD, Claim, ParentFieldPath, ValueField, claims_of
 from .items import EmbeddedItems, Expansion, Progress
 from .levels import CustomLevel, DirectLevel, KeyedLevel, Level, LevelPlace
 from .truncation import FetchedLists, TruncatedLists
@@ -92,7 +82,7 @@ class RecordExpander(Component, PlanCache[Expansion | None]):
 
     def expand_record(self, record: Json) -> Iterable[Json]:
         """The parent's records, one at a time. They share nothing with the unchanged parent."""
-        level, groups = self.current_plan(), [([record], NOTHING_INHERITED)]
+        level, groups = self.current_plan(), [([record], inheritance.NOTHING_INHERITED)]
         batches = level.expand(groups, Progress(level.paths)) if level else [[record]]
         yield from chain.from_iterable(batches)
 
@@ -115,7 +105,7 @@ class RecordExpander(Component, PlanCache[Expansion | None]):
         level = self._class_of_level(path, own)(
             items=self._items(path, place.depth, inner, around),
             place=own,
-            copiers=parent_copiers(self.parent_fields, around, merge, original),
+            copiers=inheritance.parent_copiers(self.parent_fields, around, merge, original),
             inner=inner,
             on_no_records=self.on_no_records or OnNoRecords.skip,
             key_field=self.item_key_field,
@@ -165,7 +155,7 @@ class RecordExpander(Component, PlanCache[Expansion | None]):
             return self.item_value_field
         if outer is None and DEFAULT_VALUE_FIELD in (self.item_key_field, self.item_index_field):
             is_key = self.item_key_field == DEFAULT_VALUE_FIELD
-            return ValueTaken("item_key_field" if is_key else "item_index_field")
+            return inheritance.ValueTaken("item_key_field" if is_key else "item_index_field")
         return outer
 
     def extractor_traits(self) -> ExtractorTraits:
@@ -197,7 +187,7 @@ class RecordExpander(Component, PlanCache[Expansion | None]):
             remedy = 'Put "*" where the keys are, or use item_index_field for a position.'
             yield Problem(cause, remedy, ("item_key_field",))
         own, *below = self._claims()
-        yield from clashes(own, list(chain(*below)))
+        yield from inheritance.clashes(own, list(chain(*below)))
         if self.extractor_traits().depth > MAX_NESTING:
             yield TOO_DEEP.under("record_expander")
 
@@ -221,7 +211,7 @@ class RecordExpander(Component, PlanCache[Expansion | None]):
         """The fields that this level writes, and then those of each inner level."""
         claims, inner = claims_of(self.parent_fields), self.record_expander
         if self.remain_original_record:
-            claims.append(Claim((ORIGINAL_RECORD,), ("remain_original_record",)))
+            claims.append(Claim((inheritance.ORIGINAL_RECORD,), ("remain_original_record",)))
         for option in _ITEM_FIELDS:
             if (name := getattr(self, option)) is not None:
                 claims.append(Claim((name,), (option,)))

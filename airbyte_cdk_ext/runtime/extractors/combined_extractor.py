@@ -11,8 +11,8 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 from ...models import CombineMode
 from .. import adapter
 from ..component import ExtractorTraits, Surroundings, as_member
-from ..decoding.decoders import STREAMING_GUARD, is_streaming
-from ..messages import MAX_NESTING, TOO_DEEP, DefinitionError, Problem, counted
+from ..decoding.decoders import is_streaming
+from ..messages import MAX_NESTING, STREAMING_GUARD, TOO_DEEP, DefinitionError, Problem, counted
 from ..page import Batches, BranchCounts, Counts, Page
 from ..paths import Parameters
 from ..paths.path import overlaps_a_later_group

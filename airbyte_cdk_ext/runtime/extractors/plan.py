@@ -13,11 +13,11 @@ import requests
 from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordExtractor
 
 from ..conventions import SignKind
-from ..decoding.decoders import STREAMING_GUARD, is_streaming
+from ..decoding.decoders import is_streaming
 from ..decoding.faults import is_success
 from ..expanders.fetching import check_not_stopped
 from ..losses import LossKind
-from ..messages import DefinitionError
+from ..messages import STREAMING_GUARD, DefinitionError
 from ..page import Batches, Counts, DocumentSource, OnParent, Page, PageRules
 from ..page.findings import report_errors, report_findings, report_last_page
 from ..page.page import RecordChange, RecordStage

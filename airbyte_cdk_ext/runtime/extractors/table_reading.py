@@ -12,17 +12,7 @@ from ..messages import ExtractionError, counted, kind_of, quote, spell
 from ..page import Batches, Counts, LevelCounts, Page
 from ..paths import Path, PathResult, PathStop, compile_path
 from ..paths.path import overlaps_a_later_group
-from ..values import (
-    BATCH,
-    MAPPINGS,
-    OWNED,
-    SEQUENCES,
-    Json,
-    JsonObject,
-    Ownership,
-    as_name,
-    in_batches,
-)
+from ..values import MAPPINGS, OWNED, SEQUENCES, Json, JsonObject, Ownership, as_name, in_batches
 from .dpath_extractor import PathReader
 
 _HERE = compile_path(())
@@ -289,7 +279,7 @@ class _TableRead(LevelCounts):
         groups = self._named_groups(table) if self._groups else self._header_in(remaining, file)
         grid = _Grid(self._plan, groups) if groups else None
         # A lookup reads the line that its record comes from.
-        for some in in_batches(remaining, 1 if self._plan.source.one_at_a_time else BATCH):
+        for some in in_batches(remaining, one_by_one=self._plan.source.one_at_a_time):
             self._rows.count += len(some)
             if grid:
                 some = self._cells_of(some, table[0], file, len(groups[0].names)) if file else some

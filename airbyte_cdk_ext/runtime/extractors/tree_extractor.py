@@ -8,17 +8,8 @@ from airbyte_cdk.sources.types import Config
 
 from ..component import ExtractorTraits, PathOption, Surroundings
 from ..decoding.decoders import JsonDecoder
-from ..expanders.inheritance import (
-    NOTHING_INHERITED,
-    Claim,
-    Inherited,
-    ParentCopier,
-    ParentFieldPath,
-    claims_of,
-    clashes,
-    inherit,
-    parent_copiers,
-)
+from ..expanders import inheritance
+from ..expanders.inheritance import Claim, Inherited, ParentCopier, ParentFieldPath
 from ..messages import Problem, kind_of
 from ..page import Batches, DocumentSource, LevelCounts, Page
 from ..paths import Parameters, Path, Segments, without
@@ -52,11 +43,11 @@ class TreeExtractor(BaseExtractor):
 
     def definition_problems(self) -> Iterator[Problem]:
         depth = [] if self.depth_field is None else [Claim((self.depth_field,), ("depth_field",))]
-        return clashes([*claims_of(self.parent_fields), *depth], [])
+        return inheritance.clashes([*inheritance.claims_of(self.parent_fields), *depth], [])
 
     def own_reader(self, around: Surroundings) -> Reader:
         roots, children = around.path(self, _ROOTS), around.path(self, CHILDREN_PATH)
-        copiers = parent_copiers(self.parent_fields, around)
+        copiers = inheritance.parent_copiers(self.parent_fields, around)
         return _TreeReader(roots, DocumentSource(self.decoder, around), self, children, copiers)
 
     def record_roots(self) -> list[Path]:
@@ -113,7 +104,7 @@ class _TreeReader(PathReader):
 
     def _level(self, nodes: Json, parent: Json, depth: int) -> tuple[Iterator[Json], Inherited]:
         """A parent's children, with what each of them is given."""
-        inherited = inherit(self.copiers, parent, (), NOTHING_INHERITED)
+        inherited = inheritance.inherit(self.copiers, parent, (), inheritance.NOTHING_INHERITED)
         if self.extractor.depth_field is not None:
             inherited[0][self.extractor.depth_field] = depth
         return iter(nodes), inherited

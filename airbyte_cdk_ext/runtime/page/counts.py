@@ -181,16 +181,17 @@ class _Holder(NamedTuple):
     key: str
     is_inside_parent: bool
 
+    def other_lists(self) -> list[Json]:
+        return [v for key, v in self.value.items() if key != self.key and type(v) is list and v]
+
     def signs(self, length: int, items_before: int) -> list[Sign]:
         # A count may be that of another list in the same object.
         lengths = (len(each) for each in self.value.values() if type(each) is list)
         return signs_beside(self.value, self.key, max([length, *lengths]) + items_before)
 
 
-class _Way(NamedTuple):
-    holders: list[_Holder]
-    # The items of the list at its end. None when the way ends at one object, and at no list.
-    items: list[Json] | None
+# The objects on the way to a list, and the list's items. Those are None at a lone object.
+_Way = tuple[list[_Holder], list[Json] | None]
 
 
 class Envelope:
@@ -205,10 +206,10 @@ class Envelope:
             ways = [_way_to_list(body, [page_items_path], is_table=False)]
         self._link_header, self._has_records = link_header, counts.innermost > 0
         # The innermost first.
-        self._holders = [holder for way in ways for holder in reversed(way.holders)]
-        self._is_a_list = any(way.items is not None for way in ways)
+        self._holders = [holder for holders, _ in ways for holder in reversed(holders)]
+        self._is_a_list = any(items is not None for _, items in ways)
         # The first list on the way to the records. An API that has signs beside it pages that list.
-        self.lists = [way.items for way in ways if way.items]
+        self.lists = [items for _, items in ways if items]
         is_table = any(part.is_table for part in parts)
         self.length = counts.innermost if is_table else sum(map(len, self.lists)) or counts.parents
 
@@ -237,14 +238,8 @@ class Envelope:
 
     def own_flags(self) -> list[Sign]:
         """The flags that are certainly about the list: no other list stands beside them."""
-        holders = (each for each in self._holders if not each.is_inside_parent)
-        signs = (sign for holder in holders if _has_one_list(holder) for sign in holder.signs(0, 0))
-        return [sign for sign in signs if sign.kind is SignKind.flag]
-
-
-def _has_one_list(holder: _Holder) -> bool:
-    others = (value for key, value in holder.value.items() if key != holder.key)
-    return not any(type(value) is list and value for value in others)
+        own = (each for each in self._holders if not (each.is_inside_parent or each.other_lists()))
+        return [sign for each in own for sign in each.signs(0, 0) if sign.kind is SignKind.flag]
 
 
 def _way_to_list(body: Json, paths: Sequence[Path], is_table: bool) -> _Way:
@@ -254,7 +249,7 @@ def _way_to_list(body: Json, paths: Sequence[Path], is_table: bool) -> _Way:
     for depth, path in enumerate(paths):
         # An object with an id is a thing of its own, and its flags may be about anything.
         if depth and not is_table and id_of(values[0]) is not None:
-            return _Way(holders, values if path.under_xml else None)
+            return holders, values if path.under_xml else None
         last_star = path.wildcards[-1] if path.wildcards else None
         for position, matcher in enumerate(path.matchers):
             is_among_others = position - 1 in path.wildcards and len(values) > 1
@@ -264,10 +259,10 @@ def _way_to_list(body: Json, paths: Sequence[Path], is_table: bool) -> _Way:
                 holders += (_Holder(labels, each, matcher.name, is_inside) for each in objects)
             values, labels = matcher.values(values), (*labels, path.labels[position])
             if position == last_star:
-                return _Way(holders, values)
+                return holders, values
         if len(values) != 1 or type(values[0]) is not dict:
-            return _Way(holders, [item for each in values if type(each) is list for item in each])
+            return holders, [item for each in values if type(each) is list for item in each]
     if is_table:
-        return _Way([*holders, _Holder(labels, values[0], "", False)], [])  # Parallel lists.
+        return [*holders, _Holder(labels, values[0], "", False)], []  # Parallel lists.
     # XML cannot tell a list of one from a lone object.
-    return _Way(holders, list(filter(None, values)) if paths[-1].under_xml else None)
+    return holders, list(filter(None, values)) if paths[-1].under_xml else None

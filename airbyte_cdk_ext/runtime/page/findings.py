@@ -1,16 +1,23 @@
 """The losses that a page with a successful status can show. Each goes to the page's policy."""
 
 from collections.abc import Collection, Hashable, Iterator
+from functools import partial
 from itertools import groupby
 
+import requests
+from airbyte_cdk.sources.declarative.decoders import Decoder
+
 from ...models import OnLoss
+from ..component import BuildContext
 from ..conventions import ReportedErrors, SignKind, holds_records, id_of
-from ..losses import Loss, LossKind, Role
+from ..decoding.decoders import our_version_of
+from ..decoding.faults import BodyReport
+from ..losses import Loss, LossKind, Role, Warnings
 from ..messages import counted, spell
 from ..paths import PathResult, compile_path
 from ..values import Json, looks_like_json
 from .counts import Counts
-from .page import Page
+from .page import Page, PageRules, page_of
 
 _STOPS_NAMED = 10
 _NO_PATH = "A page lacks the path to its records."
@@ -194,3 +201,19 @@ def _warn_of_only_child(result: PathResult, page: Page) -> None:
         f'{result.field} {result.path} ends in "*" on a single XML element, so each of that '
         f"element's fields became a record. If it is an only child, {remedy}.",
     )
+
+
+def replace_stock_decoder(
+    decoder: Decoder, warnings: Warnings, streams_in_production: bool = False, model: object = None
+) -> Decoder:
+    """Ours in place of one of the CDK's own decoders. Any other comes back as it is."""
+    return our_version_of(decoder, partial(_note_read, warnings), streams_in_production, model)
+
+
+def _note_read(warnings: Warnings, response: requests.Response, body: BodyReport) -> None:
+    """Reports the faults of a body that other code has decoded, unless ours has read it too."""
+    if not page_of(response).is_read:
+        page = Page(response, PageRules(BuildContext(warnings)), body)
+        page.finish(None, None)
+        for loss in filter(None, (body.unread_part(), *body.losses)):
+            page.report(loss)

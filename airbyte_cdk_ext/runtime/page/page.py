@@ -15,31 +15,15 @@ from airbyte_cdk.sources.declarative.extractors.record_extractor import RecordEx
 from ...models import OnLoss
 from .. import adapter
 from ..component import BuildContext, ExtractorTraits, Surroundings
-from ..conventions import (
-    ReportedErrors,
-    as_count,
-    errors_in,
-    is_refusal,
-    listed_errors,
-    plain_key,
-    top_of_xml,
-)
-from ..decoding.decoders import (
-    STREAMING_GUARD,
-    documents_of,
-    is_plain_json,
-    is_streaming,
-    our_version_of,
-    ownership_of_documents,
-)
+from ..conventions import BodyTop, ReportedErrors, as_count, top_of_xml
+from ..decoding.decoders import documents_of, is_plain_json, is_streaming, ownership_of_documents
 from ..decoding.faults import BodyReport
 from ..decoding.whole_bodies import read_json
-from ..losses import Loss, LossPolicy, SliceState, Warnings, open_slices
-from ..messages import DefinitionError
+from ..losses import Loss, LossPolicy, SliceState, open_slices
+from ..messages import STREAMING_GUARD, DefinitionError
 from ..paths import Path, PathResult
 from ..values import BORROWED, OWNED, Json, JsonObject
 from .counts import Counts, Envelope
-from .template_reads import parts_read
 
 # By module, so that a bundle and the installed package each keep their own.
 _ATTRIBUTE = __name__
@@ -75,13 +59,6 @@ class PageRules:
         # It stands for all of the extractor's paths.
         self.label = self.traits.label
 
-    def keys_read(self, top: tuple[str, ...]) -> frozenset[str] | None:
-        """The keys that are data, in the object at these keys. None when the object is a record."""
-        ways = self.traits.record_ways
-        if any(way == top[: len(way)] for way in ways):
-            return None
-        return frozenset(way[len(top)] for way in ways if len(way) > len(top))
-
 
 class DocumentSource:
     """How a reader gets a page's documents, and whether it may change them."""
@@ -109,14 +86,13 @@ class Page:
     reported_errors: ReportedErrors | None = None
     # The body, when it is one document. Errors and signs are looked for there.
     only_document: Json = None
-    # The object in which the body reports errors, after the keys that lead to that object.
-    _top: tuple[tuple[str, ...], JsonObject] | None = None
+    _top: BodyTop | None = None
     # The number of records that stock's selector would have counted.
     record_count: int | None = None
     # A copy of the parts of the body that the paginator's templates read.
     kept_for_paginator: Json = None
     _current: Iterable[Json] = ()
-    _is_read = False
+    is_read = False
     _envelope: Envelope | None = None
 
     def __init__(
@@ -197,8 +173,7 @@ class Page:
     def look_at_body(self, has_records: bool) -> None:
         """Notes what the body says beside its records. Call it before `finish`."""
         if not has_records and self._top and not self.reported_errors:
-            keys_read = self.rules.keys_read(self._top[0])
-            self.reported_errors = None if keys_read is None else errors_in(self._top[1], keys_read)
+            self.reported_errors = self._top.errors_without_records()
         if self.rules.total_path:
             self.slice.note_total(as_count(self.rules.total_path.first(self.only_document)))
 
@@ -225,7 +200,7 @@ class Page:
         getattr(self._response, "__dict__", {})[_ATTRIBUTE] = self
         self._headers = getattr(self._response, "headers", {})
         del self._response, self._kept
-        self._current, self._top, self._is_read = (), None, True
+        self._current, self._top, self.is_read = (), None, True
 
     def release_body(self) -> None:
         """Call it when no paginator and no message will ask about the page."""
@@ -260,31 +235,16 @@ class Page:
     def report(self, loss: Loss, policy: LossPolicy | None = None) -> None:
         """`policy` is that of an expander or a branch, which has options of its own."""
         policy = replace(policy, role=self.rules.context.role) if policy else self.rules.policy
-        policy.report(loss, self.slice, is_before_records=not self._is_read)
+        policy.report(loss, self.slice, is_before_records=not self.is_read)
 
     def _decode_json(self) -> Iterable[list[Json]]:
-        documents = read_json(self._response, self.body)
-        if templates := self.rules.context.paginator_templates:
-            self.kept_for_paginator = parts_read(templates, documents[0] if documents else {})
+        documents, context = read_json(self._response, self.body), self.rules.context
+        if (templates := context.paginator_templates) and context.parts_read:
+            self.kept_for_paginator = context.parts_read(templates, (documents or [{}])[0])
         if documents and not self.body.is_array:
             self.only_document = documents[0]
             self._check_for_errors(documents, (), documents[0])
         return [documents]
-
-    def _check_for_errors(self, documents: list[Json], way: tuple[str, ...], top: Json) -> None:
-        """Takes the body out of `documents` if the body must not become a record."""
-        if type(top) is not dict:
-            return
-        self._top, is_soap = (way, top), len(way) > 1
-        # Once on_reported_errors is set, a body that says that it failed is no record.
-        if self.rules.on_reported_errors and is_refusal(top, is_soap):
-            read = self.rules.keys_read(way)
-            if read is None or (is_soap and any(plain_key(key) in ("fault", "*") for key in read)):
-                self.reported_errors = errors_in(top)
-                documents.clear()
-                return
-        if listed_errors(top, frozenset()) and (read := self.rules.keys_read(way)) is not None:
-            self.reported_errors = listed_errors(top, read)
 
     def _decode(self, source: DocumentSource) -> Iterator[list[Json]]:
         self.body.report_to(partial(self.rules.policy.report, state=self.slice))
@@ -297,6 +257,14 @@ class Page:
             if is_checked and document:
                 self._check_for_errors(batch, *top_of_xml(document))
             yield batch
+
+    def _check_for_errors(self, documents: list[Json], keys: tuple[str, ...], top: Json) -> None:
+        """Once on_reported_errors is set, a body that says that it failed is no document."""
+        if type(top) is dict:
+            self._top = BodyTop(keys, top, self.rules.traits.record_ways)
+            if refusal := self.rules.on_reported_errors and self._top.refusal():
+                documents.clear()
+            self.reported_errors = refusal or self._top.listed_errors()
 
     def _prepared(self, batches: Iterable[list[Json]]) -> Iterator[list[Json]]:
         path = self.rules.page_items_path if self.page_items is None else None
@@ -322,19 +290,3 @@ class Page:
 def page_of(response: requests.Response) -> Page:
     """The page that was read from a response; a blank one, if nothing of ours has read it."""
     return getattr(response, "__dict__", {}).get(_ATTRIBUTE) or Page(response, PageRules())
-
-
-def replace_stock_decoder(
-    decoder: Decoder, warnings: Warnings, streams_in_production: bool = False, model: object = None
-) -> Decoder:
-    """Ours in place of one of the CDK's own decoders. Any other comes back as it is."""
-    return our_version_of(decoder, partial(_note_read, warnings), streams_in_production, model)
-
-
-def _note_read(warnings: Warnings, response: requests.Response, body: BodyReport) -> None:
-    """Reports the faults of a body that other code has decoded, unless ours has read it too."""
-    if _ATTRIBUTE not in getattr(response, "__dict__", ()):
-        page = Page(response, PageRules(BuildContext(warnings)), body)
-        page.finish(None, None)
-        for loss in filter(None, (body.unread_part(), *body.losses)):
-            page.report(loss)

@@ -1,7 +1,4 @@
-"""Which parts of a page a paginator's templates read. A copy of those saves a second decoding.
-
-The paginator must see the page as it was sent, but runs after the steps have changed the records.
-"""
+"""Which parts of a response, or of its headers, a paginator's templates read."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,57 +6,15 @@ from typing import NamedTuple, cast
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
-from ..values import Json, copy_json
+from ..values import Json
 
-# Past this many values, decoding again is as cheap as copying.
-_MOST_VALUES_COPIED = 500
-_METHODS = frozenset(dir(dict)) | frozenset(dir(list))
+METHODS = frozenset(dir(dict)) | frozenset(dir(list))
 
 
-class _TemplateRead(NamedTuple):
+class TemplateRead(NamedTuple):
     keys: tuple[Json, ...]
     # Only the value's length or truth is used.
     is_shallow: bool
-
-
-def parts_read(templates: tuple[str, ...], document: Json) -> Json:
-    """A copy of the parts that the templates read, or None when that would cost too much."""
-    reads = reads_of(templates)
-    top = {None: document}
-    copies: set[int] = set()
-    for read in reads:
-        if not _copy_along(top, read, copies):
-            return None
-    return top[None] if reads else None
-
-
-def _copy_along(top: dict[Json, Json], read: _TemplateRead, copies: set[int]) -> bool:
-    holder: Json = top
-    for depth, key in enumerate((None, *read.keys)):
-        try:
-            value = holder[key]
-        except (LookupError, TypeError):
-            return key not in _METHODS  # Jinja would go on to a method, which may read anything.
-        if type(value) is not dict and type(value) is not list:
-            return True
-        if depth == len(read.keys) and not read.is_shallow:
-            if not _is_small(value):
-                return False
-            holder[key] = copy_json(value)
-        elif id(value) not in copies:
-            holder[key] = value.copy()
-            copies.add(id(holder[key]))
-        holder = holder[key]
-    return True
-
-
-def _is_small(container: Json) -> bool:
-    values = [container]
-    for value in values:
-        values += value.values() if type(value) is dict else value if type(value) is list else ()
-        if len(values) > _MOST_VALUES_COPIED:
-            return False
-    return True
 
 
 def reads_more_than(condition: str, other: str) -> bool:
@@ -71,7 +26,7 @@ def reads_more_than(condition: str, other: str) -> bool:
     )
 
 
-def _covers(known: _TemplateRead, read: _TemplateRead) -> bool:
+def _covers(known: TemplateRead, read: TemplateRead) -> bool:
     """Whether `read` learns nothing beyond `known`, or only that the way to `known` exists."""
     is_on_one_way = all(a == b for a, b in zip(known.keys, read.keys, strict=False))
     if len(known.keys) <= len(read.keys):
@@ -80,7 +35,7 @@ def _covers(known: _TemplateRead, read: _TemplateRead) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def reads_of(templates: tuple[str, ...], name: str = "response") -> list[_TemplateRead]:
+def reads_of(templates: tuple[str, ...], name: str = "response") -> list[TemplateRead]:
     try:
         trees = [Environment().parse(text) for text in templates if name in text]
     except (TemplateSyntaxError, RecursionError):
@@ -90,12 +45,12 @@ def reads_of(templates: tuple[str, ...], name: str = "response") -> list[_Templa
     return sorted(set(reads), key=lambda read: (not read.is_shallow, -len(read.keys)))
 
 
-def _reads_in(node: nodes.Node, name: str, is_shallow: bool = False) -> Iterator[_TemplateRead]:
+def _reads_in(node: nodes.Node, name: str, is_shallow: bool = False) -> Iterator[TemplateRead]:
     defaults: list[nodes.Expr] = []
     if (tested := _as_lookup(node)) is not None:
         node, is_shallow = tested, True
     if (keys := _keys_to(node, name, defaults)) is not None:
-        yield _TemplateRead(keys, is_shallow)
+        yield TemplateRead(keys, is_shallow)
     for child in node.iter_child_nodes() if keys is None else defaults:
         yield from _reads_in(child, name, keys is None and _uses_only_size(node, child))
 
@@ -105,7 +60,7 @@ def _as_lookup(node: nodes.Node) -> nodes.Node | None:
     if not isinstance(node, nodes.Compare) or len(node.ops) > 1:
         return None
     key, holder = _constant(node.expr), node.ops[0].expr
-    is_key_test = node.ops[0].op in ("in", "notin") and type(key) is str and key not in _METHODS
+    is_key_test = node.ops[0].op in ("in", "notin") and type(key) is str and key not in METHODS
     return nodes.Getitem(holder, node.expr, "load") if is_key_test else None
 
 
@@ -122,7 +77,7 @@ def _keys_to(node: nodes.Node, name: str, defaults: list[nodes.Expr]) -> tuple[J
     if isinstance(node, nodes.Name):
         return () if node.name == name else None
     key: Json
-    if isinstance(node, nodes.Getattr) and node.attr not in _METHODS:
+    if isinstance(node, nodes.Getattr) and node.attr not in METHODS:
         holder, key = node.node, node.attr
     elif isinstance(node, nodes.Getitem):
         holder, key = node.node, _constant(node.arg)

@@ -3,28 +3,14 @@
 Every change but `remove` copies the containers on its way.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from functools import lru_cache, reduce
 from itertools import takewhile
 from operator import itemgetter
 
-from airbyte_cdk.sources.declarative.interpolation import InterpolatedString
-from airbyte_cdk.sources.types import Config
-
 from ..messages import ExtractionError, kind_of, spell
 from ..values import MAPPINGS, Json, JsonObject
-from .segments import (
-    ONLY_CHILD,
-    Descent,
-    Parameters,
-    SegmentMatcher,
-    Segments,
-    Star,
-    XmlStar,
-    as_templates,
-    is_template,
-    matcher_for,
-)
+from .segments import ONLY_CHILD, Descent, SegmentMatcher, Star, XmlStar, matcher_for
 
 Location = tuple[Json, ...]
 EVERY_CHILD = Star("*")
@@ -206,23 +192,6 @@ def compile_path(
             matcher = XmlStar(text, Path(matchers, (), under_xml).find)
         matchers = (matcher, *matchers)
     return Path(matchers, labels, under_xml)
-
-
-def path_of(
-    segments: Segments,
-    config: Config,
-    parameters: Parameters,
-    text_of: Callable[[InterpolatedString, Config], str],
-    one_place: bool = False,
-    under_xml: bool = False,
-) -> Path:
-    """`text_of` renders a segment."""
-    texts = tuple([s.string if isinstance(s, InterpolatedString) else str(s) for s in segments])
-    if not any(map(is_template, texts)):
-        return compile_path(texts, one_place, (), under_xml)
-    rendered = tuple(text_of(each, config) for each in as_templates(segments, parameters))
-    labels = tuple(a if "config" in a else b for a, b in zip(texts, rendered, strict=True))
-    return compile_path(rendered, one_place, labels, under_xml)
 
 
 def follow(value: Json, keys: tuple[Json, ...]) -> Json:

@@ -13,17 +13,7 @@ from ..messages import Problem, kind_of
 from ..page.page import RecordChange, RecordStage
 from ..paths import Parameters, Path, Segments, follow_each, write_field
 from ..paths.path import cannot_write, remove, write_each
-from ..values import (
-    IMMUTABLE,
-    MAPPINGS,
-    OWNED,
-    Json,
-    JsonObject,
-    as_items,
-    copy_json,
-    free_name,
-    key_text,
-)
+from ..values import IMMUTABLE, MAPPINGS, Json, JsonObject, as_items, copy_json, free_name, key_text
 
 _SOURCE = PathOption("source_path", may_miss=True)
 _TARGET = PathOption("record_path", one_place=True, may_end_in_star=True)
@@ -156,7 +146,7 @@ class _Move:
             return whole
         slots = self.source.holders_and_keys([record])
         # With `**`, one match may lie inside another.
-        values = list(OWNED.unless(self.source.descends).each_owned(h[key] for h, key in slots))
+        values = [copy_json(at[key]) if self.source.descends else at[key] for at, key in slots]
         remove(() if self.keeps else slots)
         return values if self.source.wildcards else values[0] if values else None
 
@@ -202,7 +192,7 @@ class _Move:
         source, found = self.source, self.source.locate(record)
         by_key: dict[str, list[Json]] = defaultdict(list)
         for at, value in found:
-            own = OWNED.unless(self.keeps or source.descends).owned(value)
+            own = copy_json(value) if self.keeps or source.descends else value
             by_key[str(at[min(source.first_wildcard, len(at) - 1)])].append(own)
         slots = source.holders_and_keys([record])
         remove(() if self.keeps else slots)
