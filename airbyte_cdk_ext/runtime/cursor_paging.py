@@ -53,8 +53,8 @@ class PageTurn:
         """`token` is the token that requested this page."""
         if token is None:
             begin_slice(paginator)
-        self._key, self.response, self.page = id(paginator), response, page_of(response)
-        if state := open_slices().get(self._key):
+        self._paginator, self.response, self.page = paginator, response, page_of(response)
+        if state := open_slices().get(id(paginator)):
             self.page.join(state)
         self.state, self.previous = self.page.slice, self.page.slice.previous
         self._items_before = self.state.items_read
@@ -108,8 +108,7 @@ class PageTurn:
         if rules.context.role is Role.other:
             page = page._replace(is_repeated_by=None)
         # A user's extractor has no lasting rules, and so its next page cannot find the slice.
-        keys = (id(rules),) if rules.traits.sources else ()
-        self.state.go_on(page, self._key, *keys)
+        self.state.go_on(page, self._paginator, *([rules] if rules.traits.sources else []))
         return page.token
 
     def end(self, kinds: Collection[SignKind] = ()) -> None:

@@ -84,6 +84,8 @@ class SliceState:
         """
         self.role, self.on_childless_parent = role, on_childless_parent
         self.items_read = self._items_before = items_before
+        # While the state holds these, no new object can get the id of one, and so find this state.
+        self._readers: dict[int, object] = {}
         # A hash of each page's token and body.
         self.pages_seen: set[int] = set()
         # Levels of expanders that have had two parents on a page, so that a lone one is no wrapper.
@@ -120,11 +122,12 @@ class SliceState:
         self.repeats_since = now if self.repeats_since is None else self.repeats_since
         return now - self.repeats_since
 
-    def go_on(self, page: PreviousPage, *keys: Hashable) -> None:
-        """Another page follows. Its extractor and its paginator find this state under the keys."""
+    def go_on(self, page: PreviousPage, *readers: object) -> None:
+        """Another page follows. Its paginator and its rules find this state under their ids."""
+        self._readers |= {id(each): each for each in readers}
         self.previous, self.pages_read, self.repeats_since = page, self.pages_read + 1, None
         _open_slices.set(slices := open_slices())
-        slices.update(dict.fromkeys(keys, self))
+        slices.update(dict.fromkeys(self._readers, self))
 
     def end_paging(self) -> None:
         """Paging has ended, or starts again from the first page."""
@@ -136,7 +139,7 @@ class SliceState:
         self.pages_seen.clear()
 
 
-# By a role, for a slice that `run` has opened. Between two pages, also by the keys of `go_on`.
+# By a role, for a slice that `run` has opened. Between two pages, also by the ids of `go_on`.
 _open_slices: ContextVar[dict[Hashable, SliceState]] = ContextVar(__name__)
 
 

@@ -1,7 +1,11 @@
 """A correct paged API is read to its end, and each child comes exactly once."""
 
+import contextvars
+import gc
 import logging
 import math
+import weakref
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -9,7 +13,9 @@ from hypothesis import strategies as st
 
 from airbyte_cdk_ext import testing
 from airbyte_cdk_ext.cdk import versions
-from airbyte_cdk_ext.cdk.offline import as_bytes
+from airbyte_cdk_ext.cdk.offline import as_bytes, page_through, response_of
+from airbyte_cdk_ext.runtime import counting_paging
+from airbyte_cdk_ext.runtime.losses import open_slices
 from unit_tests.helpers import (
     CDK,
     at,
@@ -190,3 +196,25 @@ def test_eight_threads_give_the_records_of_one_and_each_warning_once(caplog):
     kinds = ("lacks the path", "A null from", "on_non_list")
     assert len(warnings) == 3
     assert all(any(kind in warning for warning in warnings) for kind in kinds)
+
+
+@pytest.mark.parametrize("strategy", ["OffsetIncrement", "PageIncrement"])
+def test_a_new_read_cannot_inherit_the_state_of_one_that_was_left_early(strategy):
+    """The state is found by an object's id, which Python gives to a new object once it is free."""
+    paginators = []
+
+    def send(request):
+        if "=" in request.url:
+            kinds = (counting_paging.OffsetIncrement, counting_paging.PageIncrement)
+            in_use = (each for each in gc.get_objects() if id(each) in open_slices())
+            paginators.extend(weakref.ref(each) for each in in_use if isinstance(each, kinds))
+            raise InterruptedError
+        return response_of(b'{"data": [{"id": 1}]}')
+
+    def read_one_page():
+        with suppress(InterruptedError):
+            page_through(retriever(at("data"), pagination={"type": strategy}), {}, {}, send)
+        gc.collect()
+        return [id(each()) in open_slices() for each in paginators]
+
+    assert contextvars.Context().run(read_one_page) == [True]
