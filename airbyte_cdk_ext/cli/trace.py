@@ -16,8 +16,8 @@ from ..runtime.messages import counted, quote, spell
 from ..runtime.page import BranchCounts, Counts, LevelCounts, Page
 from ..runtime.paths import PathResult
 from ..runtime.values import Json, objects_in
-from ..suggest.list_shapes import ResponseFacts
-from ..suggest.lists import lists_in, outermost_lists, with_nested_lists
+from ..suggest.list_shapes import RecordList, ResponseFacts, ValuesAtPath
+from ..suggest.lists import ListNode, lists_inside, outermost_lists, with_nested_lists
 from ..suggest.writing import are_plain
 
 _SUGGESTIONS = 5
@@ -110,7 +110,7 @@ def _suggestions(origins: list[Json], is_field_path: bool) -> Iterator[str]:
     lists = (
         outermost_lists([origins] if len(origins) > 1 else origins, ResponseFacts())
         if is_field_path
-        else lists_in(origins, ResponseFacts())
+        else _lists_in(origins, ResponseFacts())
     )
     # A key that must be escaped in a path could be a secret, which would then not be masked.
     plain = (
@@ -121,7 +121,7 @@ def _suggestions(origins: list[Json], is_field_path: bool) -> Iterator[str]:
     nodes = [node for node in plain if objects_in(node.records.items)]
     if nodes and not nodes[0].records.path and len(origins) > 1:
         yield "The body itself is a list of objects: field_path [] gives them."
-    paths = [(path, node) for node in nodes if (path := node.path_from_the_top(is_field_path))]
+    paths = [(path, node) for node in nodes if (path := _path_to(node, is_field_path))]
     if paths:
         yield "Paths that lead to lists of objects:"
     for path, node in paths[:_SUGGESTIONS]:
@@ -130,3 +130,15 @@ def _suggestions(origins: list[Json], is_field_path: bool) -> Iterator[str]:
 
 def _indented(lines: Iterator[str], depth: int) -> Iterator[str]:
     return ("  " * depth + line for line in lines)
+
+
+def _lists_in(records: list[Json], facts: ResponseFacts) -> list[RecordList]:
+    return lists_inside(RecordList(ValuesAtPath((), [], [], False, facts), [records]))[0]
+
+
+def _path_to(node: ListNode, is_field_path: bool) -> list[str]:
+    """One path to the items, through all the lists above them."""
+    above = [segment for each in node.ancestors for segment in each.records.path_to_each_item]
+    # In a field_path with a "*", each match is one record, so the last list needs a "*" too.
+    has_star = is_field_path and "*" in (*above, *node.records.path)
+    return above + (node.records.path_to_each_item if has_star else node.records.path)

@@ -164,22 +164,20 @@ class Caller:
     def _following_redirects(self, request: requests.PreparedRequest) -> Response:
         session, what = self._session, "A link"
         request.prepare_cookies(session.cookies)
-        settings = session.merge_environment_settings(request.url, {}, True, None, None)
+        settings: Any = session.merge_environment_settings(request.url, {}, True, None, None)
+        settings["allow_redirects"] = False
         for _ in range(_MOST_REDIRECTS + 1):
             if origin_of(request.url or "") != origin_of(self._request.address):
                 raise LeadsElsewhere(what)
             request = session.auth(request) if callable(session.auth) else request
-            with session.send(
-                request, timeout=LONGEST_SILENCE, allow_redirects=False, **settings
-            ) as sent:
+            with session.send(request, timeout=LONGEST_SILENCE, **settings) as sent:
                 if sent.next is None:
                     return _read(sent, is_redirected=what != "A link")
             what, body, request = f"A redirect (status {sent.status_code})", request.body, sent.next
             if body and sent.status_code == 301:
                 # The library, and so a sync too, would go on without the body.
-                request.prepare(
-                    "POST", request.url, {**request.headers, "Content-Type": "application/json"}
-                )
+                headers = {**request.headers, "Content-Type": "application/json"}
+                request.prepare("POST", request.url, headers)
                 request.prepare_body(body, None)
         raise CannotSuggest(f"The API redirects more than {_MOST_REDIRECTS} times. Check the URL.")
 

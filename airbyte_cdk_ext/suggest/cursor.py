@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 
@@ -9,36 +10,29 @@ from airbyte_cdk.sources.declarative.datetime.datetime_parser import DatetimePar
 
 from ..cdk.cursors import EARLIEST_START, in_microseconds
 from ..runtime.messages import quote
-from ..runtime.paths import follow
+from ..runtime.paths import follow, follow_each
 from ..runtime.values import Json
 from .calls import OutOfTrialCalls
-from .envelope import named
 from .layout import CursorPlaces
 from .list_shapes import RecordList
 from .pages import Api, Ending, Pages, Walk
 from .paginators import Candidate
 from .request import Parameter, Request
 from .responses import CannotSuggest
-from .words import Keys, keys_of, words_of
+from .words import Keys, keys_of, named, words_of
 from .writing import Certainty, Choice, Expression, are_plain, quoted, to_do
 
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?")
-# By the number of digits, for the years 1973 to 2286.
-_EPOCH_FORMATS = {
-    9: "%s",
-    10: "%s",
-    12: "%ms",
-    13: "%ms",
-    15: "%epoch_microseconds",
-    16: "%epoch_microseconds",
-}
+# By the number of digits that a Unix time had until 2001. It has one more until 2286.
+_EPOCH_FORMATS = {9: "%s", 12: "%ms", 15: "%epoch_microseconds"}
 _CHANGE_WORD = re.compile(r"updated?|modified|changed|edited|modstamp")
 _PARSER = DatetimeParser()
 _DURATIONS = {timedelta(days=1): "P1D", timedelta(minutes=1): "PT1M", timedelta(seconds=1): "PT1S"}
 _MOST_PAGES_TRIED = 3
 _READS_ALL = "Each sync reads every page, and drops the old records."
 _UTC = "%Y-%m-%dT%H:%M:%SZ"
+_FUTURE = "Check the cursor: some times are in the future. One without a zone is read as UTC."
 
 
 @dataclass(frozen=True)
@@ -53,8 +47,7 @@ class CursorField:
     @property
     def state_format(self) -> str:
         """The CDK writes a time in the zone that it came in, whatever zone a format names."""
-        has_offsets = any("%z" in each for each in self.formats)
-        zone = "%z" if has_offsets else r"\1"
+        zone = "%z" if any("%z" in each for each in self.formats) else r"\1"
         return re.sub(r"(Z|\+00:?00)$", zone, self.written_format)
 
     @property
@@ -64,95 +57,64 @@ class CursorField:
         is_by_minute = "%M" in self.written_format and "%S" not in self.written_format
         return day if self.written_format == "%Y-%m-%d" else minute if is_by_minute else second
 
-    @property
-    def is_in_the_future(self) -> bool:
-        return max(self.times) > datetime.now(timezone.utc)
-
     def written(self, time: datetime) -> str:
         return str(_PARSER.format(time.astimezone(timezone.utc), self.written_format))
 
 
 def cursor_field(name: str, records: RecordList, is_needed: bool) -> CursorField | None:
-    keys = records.path_of(name)
-    values = [v for item in records.items if (v := follow(item, keys)) not in (None, "", 0)]
+    keys, field = records.path_of(name), f"--cursor field {quote(name)}"
+    values = [each for each in follow_each(records.items, keys) if each not in (None, "", 0)]
     if not values or not are_plain(keys):
         likely = named(likely_cursors(records))
         hint = f" These fields may be the time of the last change: {likely}." if likely else ""
         if is_needed:
-            raise CannotSuggest(f"No record has a value in the --cursor field {quote(name)}.{hint}")
+            raise CannotSuggest(f"No record has a value in the {field}.{hint}")
         return None
-    times, formats = list(map(time_of, values)), list(dict.fromkeys(map(_format_of, values)))
-    if None in times:
+    if None in (times := list(map(time_of, values))):
         raise CannotSuggest(
-            f"The --cursor field {quote(name)} must hold ISO times, dates,"
-            " or Unix times. For another format, leave out --cursor and write "
-            "incremental_sync by hand."
+            f"The {field} must hold ISO times, dates, or Unix times. For another format, leave out "
+            "--cursor and write incremental_sync by hand."
         )
-    known = tuple(filter(None, formats))
+    formats = dict.fromkeys(map(_format_of, values))
     # An API often leaves out a fraction that is zero, so the sample may lack one of the two forms.
-    pairs = (
-        other
-        for each in known
-        for other in (each.replace(".%f", ""), re.sub(r"%S(?!\.)", "%S.%f", each))
-    )
-    return CursorField(
-        keys=keys,
-        formats=tuple(dict.fromkeys((*known, *pairs))),
-        written_format=_format_to_write(max(values, key=lambda value: len(str(value)))),
-        times=list(filter(None, times)),
-    )
+    for each in list(formats):
+        formats |= dict.fromkeys([each.replace(".%f", ""), re.sub(r"%S(?!\.)", "%S.%f", each)])
+    longest = max(values, key=lambda value: len(str(value)))
+    return CursorField(keys, tuple(formats), _format_to_write(longest), list(filter(None, times)))
 
 
 def likely_cursors(records: RecordList) -> Iterator[str]:
     """Fields at the top of a record, or one level down, that may be the time of its last change."""
-    first = records.items[0]
-    paths: dict[Keys, Keys] = {(name,): keys for name, keys in records.fields.items()}
-    paths |= {
-        (*name, key): (*keys, key)
-        for name, keys in paths.items()
-        for key in keys_of([follow(first, keys)])
-    }
-    for name, keys in paths.items():
-        if _CHANGE_WORD.search(words_of(name[-1])) and time_of(follow(first, keys)):
+    values = [(Keys([name]), follow(records.items[0], at)) for name, at in records.fields.items()]
+    values += [((*name, key), each[key]) for name, each in values for key in keys_of([each])]
+    for name, value in values:
+        if _CHANGE_WORD.search(words_of(name[-1])) and time_of(value):
             yield ".".join(name)
 
 
 def time_of(value: Json) -> datetime | None:
-    try:
-        time: datetime = _PARSER.parse(
-            in_microseconds(str(value)), _format_of(value) or "no format"
-        )
-    except ValueError:
-        return None
-    return time
+    with suppress(ValueError):
+        return _PARSER.parse(in_microseconds(str(value)), _format_of(value) or "no format")
+    return None
 
 
-def _format_of(value: Json) -> str | None:
+def _format_of(value: Json) -> str:
+    """Empty for a value that is no time."""
     if iso := _ISO.fullmatch(str(value)):
-        separator, seconds, fraction, zone = iso.groups()
-        parts = (
-            (f"{separator}%H:%M", separator),
-            (":%S", seconds),
-            (".%f", fraction),
-            ("Z" if zone == "Z" else "%z", zone),
-        )
-        return "%Y-%m-%d" + "".join(text for text, is_present in parts if is_present)
+        separator, seconds, fraction, zone = iso.groups("")
+        time = separator and f"{separator}%H:%M{seconds and ':%S'}{fraction and '.%f'}"
+        return f"%Y-%m-%d{time}{'%z' if len(zone) > 1 else zone}"
     whole, dot, fraction = str(value).partition(".")
-    if not (whole + fraction).isdecimal():
-        return None
-    return "%s_as_float" if dot and len(whole) in (9, 10) else _EPOCH_FORMATS.get(len(whole))
+    form = _EPOCH_FORMATS.get(len(whole)) or _EPOCH_FORMATS.get(len(whole) - 1, "")
+    form = "%s_as_float" if dot and form == "%s" else form
+    return form if (whole + fraction).isdecimal() else ""
 
 
 def _format_to_write(value: Json) -> str:
-    """As close to the API's own spelling as the CDK can come, since some APIs compare times as
-    text.
-    """
-    form = _format_of(value) or ""
-    if iso := _ISO.fullmatch(str(value)):
-        _, _, fraction, zone = iso.groups("")
-        utc = "+00:00" if ":" in zone else "+0000"
-        return form.replace("%z", utc).replace("%f", "%_ms" if len(fraction) == 4 else "%f")
-    return form
+    """As close to the API's own spelling as the CDK can come. Some APIs compare times as text."""
+    _, _, fraction, zone = iso.groups("") if (iso := _ISO.fullmatch(str(value))) else ("",) * 4
+    form = _format_of(value).replace("%z", "+00:00" if ":" in zone else "+0000")
+    return form.replace("%f", "%_ms") if len(fraction) == 4 else form
 
 
 @dataclass(frozen=True)
@@ -183,17 +145,13 @@ class Incremental:
 
     def definition(self) -> dict[Json, Json]:
         field, sent = self.field, self.filter.value
-        first = (sent.given or EPOCH) if sent else EARLIEST_START
-        start = first.astimezone(timezone.utc).strftime(_UTC)
+        first = ((sent.given or EPOCH) if sent else EARLIEST_START).astimezone(timezone.utc)
+        start = {"datetime": first.strftime(_UTC), "datetime_format": _UTC}
         definition: dict[Json, Json] = {
             "type": "DatetimeBasedCursor",
             "cursor_datetime_formats": list(field.formats),
             "datetime_format": field.state_format,
-            "start_datetime": {
-                "type": "MinMaxDatetime",
-                "datetime": start,
-                "datetime_format": _UTC,
-            },
+            "start_datetime": {"type": "MinMaxDatetime", **start},
             **self.filter.comment(),
         }
         if sent is None:
@@ -201,11 +159,8 @@ class Incremental:
         elif sent.is_exclusive:
             # Going back gets a record that changed in the same instant as the newest.
             definition["lookback_window"] = _DURATIONS[field.step]
-        if field.is_in_the_future:
-            definition |= to_do(
-                "Check the cursor: some times are in the future. One without a zone is read as UTC."
-            )
-        return definition
+        is_in_the_future = max(field.times) > datetime.now(timezone.utc)
+        return definition | (to_do(_FUTURE) if is_in_the_future else {})
 
     def request(self, request: Request) -> Request:
         if (sent := self.filter.value) is None:
@@ -237,10 +192,7 @@ def incremental_sync(
     # A POST that shows no paging is sent once.
     if api is None or (pages.request.body is not None and len(pages.seen) == 1):
         remark = f"Check that {place} filters by the cursor, in its format. It was not tried."
-        guess = Choice[ServerFilter | None](
-            replace(sent, is_exclusive=True), Certainty.guess, remark
-        )
-        return Incremental(field, guess)
+        return Incremental(field, Choice(replace(sent, is_exclusive=True), Certainty.guess, remark))
     try:
         return _tested(field, sent, api, pages)
     except OutOfTrialCalls:
@@ -249,13 +201,9 @@ def incremental_sync(
 
 def _tested(field: CursorField, sent: ServerFilter, api: Api, pages: Pages) -> Incremental:
     """At the median, what is newer or has no time must come back, and something older must not."""
-    times = {
-        identity: time_of(follow(item, field.keys))
-        for page in pages.seen
-        for identity, item in zip(page.identities, page.items, strict=True)
-    }
-    distinct = sorted(set(field.times))
-    median = distinct[len(distinct) // 2]
+    seen = (pair for page in pages.seen for pair in zip(page.identities, page.items, strict=True))
+    times = {identity: time_of(follow(item, field.keys)) for identity, item in seen}
+    median = sorted(distinct := set(field.times))[len(distinct) // 2]
     wanted = [each for each, time in times.items() if time is None or time >= median]
     older = times.keys() - set(wanted)
 
@@ -277,17 +225,13 @@ def _tested(field: CursorField, sent: ServerFilter, api: Api, pages: Pages) -> I
     walk, missing = walk_from(median, sent)
     if walk.refusal and walk.pages and pages.paginator.value and not pages.paginator.value.place:
         walk, missing = walk_from(median, sent := replace(sent, is_for_first_page_only=True))
-    is_filtered = (bool(older) and older.isdisjoint(walk.identities)) or (
-        walk.ending is not Ending.enough and not older <= walk.identities
-    )
+    left_out = older - walk.identities
+    is_filtered = left_out and (left_out == older or walk.ending is not Ending.enough)
     if missing and all(times[each] == median for each in missing):
         walk, missing = walk_from(median - field.step, sent := replace(sent, is_exclusive=True))
     if missing or not walk.filled or not is_filtered:
-        why = (
-            "leaves out records that changed later, or that have no time"
-            if missing
-            else "was not seen to leave out any record"
-        )
+        why = "was not seen to leave out any record"
+        why = "leaves out records that changed later, or that have no time" if missing else why
         return _unused(field, f"With a time in {sent.place}, the API {why}.")
     before, after = pages.seen[0].total, walk.pages[0].total
     remark = f"The API filters by {sent.place}. This was tested."

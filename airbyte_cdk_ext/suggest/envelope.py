@@ -4,20 +4,22 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import urlsplit
 
-from ..runtime.conventions import (
-    ERROR_KEYS,
-    as_count,
-    errors_in,
-    is_refusal,
-    plain_key,
-    signs_beside,
-    signs_in,
-    top_of_xml,
-)
+from ..runtime import conventions
+from ..runtime.conventions import as_count, errors_in, plain_key, signs_beside, signs_in, top_of_xml
 from ..runtime.messages import kind_of, spell
 from ..runtime.values import Json, JsonObject, objects_in
 from .list_shapes import OneRecord, RecordList, ValuesAtPath
-from .words import Keys, has_id, id_keys, is_generic, is_scalar, singular, words_of, words_of_url
+from .words import (
+    Keys,
+    has_id,
+    id_keys,
+    is_generic,
+    is_scalar,
+    named,
+    singular,
+    words_of,
+    words_of_url,
+)
 from .writing import Certainty, Choice
 
 # As `plain_key` spells them.
@@ -29,10 +31,9 @@ _KEY_ABOUT_THE_REQUEST = re.compile(
     r"(request)?id|status|ok|success|code|message|kind|object|self(link)?|href|url|etag|count|"
     r"(api)?version|jsonrpc|took|time(stamp)?|xmlns|xs[di]"
 )
-_SUCCESS = ("ok", "success", "succeeded", "200")
+_SUCCESS = ("true", "ok", "success", "succeeded", "200")
 # The most fields of any other name that a wrapper with a successful status may have.
 _MOST_OTHER_FIELDS = 3
-_MOST_NAMED = 12
 # Keys under which an API describes its records, or adds what they refer to.
 _SIDE_KEY = re.compile(
     r"included?|includes|linked|references|meta(data)?|facets?|aggregations|filters|schema|columns|"
@@ -71,63 +72,40 @@ def _has_paging_fields(value: JsonObject) -> bool:
     keys = set(map(plain_key, value))
     # A record of any kind may be `done` or `truncated`.
     signs = (s for s in signs_beside(value, None, 0) if s.keys not in (("done",), ("truncated",)))
-    is_counted = "offset" in keys or "page" in keys
-    return (
-        any(signs)
-        or any(map(_PAGING_KEY.fullmatch, keys))
-        or (is_counted and not keys.isdisjoint(("limit", "total", "pages")))
-    )
+    is_counted = keys & {"offset", "page"} and keys & {"limit", "total", "pages"}
+    return any(signs) or any(map(_PAGING_KEY.fullmatch, keys)) or bool(is_counted)
 
 
 def _is_about_the_request(value: JsonObject, list_key: str, url: str) -> bool:
+    fields = {plain_key(key): each for key, each in value.items() if key != list_key}
+    others = [key for key in fields if not _KEY_ABOUT_THE_REQUEST.fullmatch(key)]
+    outcomes = (str(fields.get(key)).lower() for key in ("status", "ok", "success"))
     if words_of_url(url)[-1:] == [words_of(list_key)]:
         return True
-    others = [
-        k for k in value if k != list_key and not _KEY_ABOUT_THE_REQUEST.fullmatch(plain_key(k))
-    ]
-    outcomes = (
-        each for key, each in value.items() if plain_key(key) in ("status", "ok", "success")
-    )
-    if any(each is True or str(each).lower() in _SUCCESS for each in outcomes):
+    if any(each in _SUCCESS for each in outcomes):
         return len(others) <= _MOST_OTHER_FIELDS
     return is_generic(list_key) and not others
 
 
 def values_outside(document: Json, places: Iterable[Keys]) -> list[tuple[Keys, Json]]:
     """Every value that is no object and lies in none of these places, the shallowest first."""
-    pending: list[tuple[Keys, Json]] = [((), document)]
-    taken = set(places)
-    values: list[tuple[Keys, Json]] = []
+    pending, taken = [(Keys(), document)], set(places)
     for keys, value in pending:
         if keys not in taken and type(value) is dict:
             pending += (((*keys, key), each) for key, each in value.items())
-        elif keys and keys not in taken:
-            values.append((keys, value))
-    return values
+    return [(k, value) for k, value in pending[1:] if k not in taken and type(value) is not dict]
 
 
 def notes_on_unread_parts(documents: list[Json], places: list[Keys]) -> Iterator[str]:
     values = [pair for document in documents for pair in values_outside(document, places)]
-    filled = {keys for keys, value in values if value != []}
-    empty = [keys for keys, _ in values if keys not in filled and keys != ("errors",)]
-    if empty:
-        yield f"These lists were always empty, and so have no stream: {named(map(spell, empty))}."
-    unread = [_outermost_unread(keys, places) for keys, value in values if value != []]
-    if unread:
-        yield f"No stream reads these parts of the response: {named(map(spell, unread))}."
-
-
-def _outermost_unread(keys: Keys, places: list[Keys]) -> Keys:
-    """The shortest start of `keys` under which no stream reads anything."""
-    starts = (keys[:length] for length in range(1, len(keys) + 1))
-    return next((s for s in starts if not any(place[: len(s)] == s for place in places)), keys)
-
-
-def named(names: Iterable[str]) -> str:
-    """Each name once, and only the first few."""
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - _MOST_NAMED
-    return ", ".join(distinct[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    filled = dict.fromkeys(keys for keys, value in values if value != [])
+    if empty := named(spell(k) for k, _ in values if k not in filled and k != ("errors",)):
+        yield f"These lists were always empty, and so have no stream: {empty}."
+    # Each part is named by the shortest start of its keys under which no stream reads anything.
+    read = {place[:length] for place in places for length in range(len(place) + 1)}
+    starts = (next((k[:n] for n in range(1, len(k)) if k[:n] not in read), k) for k in filled)
+    if unread := named(map(spell, starts)):
+        yield f"No stream reads these parts of the response: {unread}."
 
 
 def top_of(document: Json, is_xml: bool) -> JsonObject:
@@ -144,49 +122,40 @@ def looks_like_graphql(document: Json) -> bool:
     return type(data) is dict and not has_id(data) and all(map(str.isidentifier, data))
 
 
-def holds_only_errors(document: Json, list_places: list[Keys], is_xml: bool) -> bool:
+def holds_only_errors(document: Json, lists: list[RecordList], is_xml: bool) -> bool:
     """Whether the response reports a failure, and has no list but those inside that report."""
+    are_errors = (conventions.ERROR_KEYS.keys() & map(plain_key, e.place.keys) for e in lists)
     top = top_of(document, is_xml)
-    if not errors_in(top):
-        return False
-    are_errors = (not ERROR_KEYS.keys().isdisjoint(map(plain_key, keys)) for keys in list_places)
-    return all(are_errors) or is_refusal(top, is_soap=is_xml)
+    return bool(errors_in(top)) and (all(are_errors) or conventions.is_refusal(top, is_xml))
 
 
 def why_nothing(document: Json, is_xml: bool) -> str:
     if errors := errors_in(top_of(document, is_xml)):
-        return (
-            f"It reports an error, in place of records{errors.quoted()}. Did the request succeed?"
-        )
+        question = "Did the request succeed?"
+        return f"It reports an error, in place of records{errors.quoted()}. {question}"
     if not document:
         return "It is empty. Choose a request that gives records."
     if type(document) is not dict:
         return f"It is {kind_of(document)} with no objects in it."
-    for keys, value in values_outside(document, []):
-        if type(value) is list:
-            return f"Its list at {spell(keys)} is empty. Choose a request that gives records."
-    return (
-        "It has no list, and no object with an id. If the whole response is one record, use a "
-        "DpathExtractor with field_path: []."
-    )
+    for keys in (keys for keys, value in values_outside(document, []) if type(value) is list):
+        return f"Its list at {spell(keys)} is empty. Choose a request that gives records."
+    remedy = "If the whole response is one record, use a DpathExtractor with field_path: []."
+    return f"It has no list, and no object with an id. {remedy}"
 
 
-def likeliest_first(roots: list[RecordList], document: Json) -> Choice[list[RecordList]]:
+def likeliest_first(roots: list[RecordList], document: Json) -> list[Choice[RecordList]]:
     """The lists in the order of how likely each is the main one. `document` is the first page."""
     outside = values_outside(document, [keys for root in roots for keys in root.places_used])
     sizes = {as_count(v) for keys, v in outside if _PAGE_SIZE_KEY.fullmatch(plain_key(keys[-1]))}
     scores = {root: _score(root, sizes) for root in roots}
-    best, *others = sorted(
-        roots, key=lambda root: (-scores[root], -len(root.items) * len(root.fields))
-    )
-    if not others or scores[best] - scores[others[0]] >= _CLEAR_LEAD:
-        return Choice([best, *others], Certainty.certain)
-    return Choice(
-        [best, *others],
-        Certainty.guess,
-        f"Check that {spell(best.place.keys)} is the list that the API pages. That is a guess, and "
-        f"it could be {spell(others[0].place.keys)}.",
-    )
+    best, *others = sorted(roots, key=lambda e: (-scores[e], -len(e.items) * len(e.fields)))
+    first = Choice(best, Certainty.certain)
+    if others and scores[best] - scores[others[0]] < _CLEAR_LEAD:
+        check = f"Check that {spell(best.place.keys)} is the list that the API pages."
+        doubt = f"That is a guess, and it could be {spell(others[0].place.keys)}."
+        first = Choice(best, Certainty.guess, f"{check} {doubt}")
+    # Another list becomes the main one only by a test.
+    return [first, *(Choice(each, Certainty.tested) for each in others)]
 
 
 def _score(root: RecordList, page_sizes: set[int | None]) -> int:

@@ -4,24 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..runtime.paths import follow
+from ..runtime.paths import follow, follow_each
 from ..runtime.values import Json
 from .list_shapes import KeyedRecords, LabelledLists, RecordList, Table
 from .words import Keys, id_keys, is_date, is_id_word, keys_of, words_of, words_of_url
 from .writing import are_plain
 
 # Objects in which an API keeps a record's own id. Any other object may be what it refers to.
-_WRAPPERS = (
-    "metadata",
-    "meta",
-    "sys",
-    "resource",
-    "properties",
-    "attributes",
-    "source",
-    "data",
-    "info",
-)
+_WRAPPER = re.compile(r"metadata|meta|sys|resource|properties|attributes|source|data|info")
 # Fields that may identify a record that has no id, the likeliest first. NOUN is the record's name.
 _LIKELY_KEYS = (
     r"key|[a-z]id|identifier|arn|urn|doi|pk|object_id|unique_id",
@@ -32,6 +22,7 @@ _LIKELY_KEYS = (
     r"self(_link|_url)?|(full_)?url|uri|href|link",
     r"ts",
 )
+_LAST_RESORTS = (r".*_(arn|[ugs]?u?id)", r".*_(key|code|number|name)", r".*_at|time(stamp)?|date")
 _KEY_TYPES = {str, int, float}
 _DIMENSIONS = ("dimensions", "metric", "labels")
 
@@ -72,10 +63,7 @@ def key_of_child(records: RecordList, nouns: Sequence[str]) -> OwnKey | None:
 
 
 def is_key(paths: Sequence[Keys], pages: Iterable[list[Json]]) -> bool:
-    """Whether each item has values at these paths that no other item has, compared as text.
-
-    The very same item may come again on another page, as a side-loaded one does.
-    """
+    """Whether no two items have the same text at these paths. One may recur on another page."""
     seen: dict[tuple[str, ...], Json] = {}
     for page in pages:
         items = [item for item in page if item is not None]
@@ -96,7 +84,7 @@ def _is_key_in_each_list(paths: Sequence[Keys], records: RecordList) -> bool:
 
 def _keys_of_items(paths: Sequence[Keys], items: list[Json]) -> Iterator[tuple[str, ...]] | None:
     """None if an item lacks a part of the key."""
-    columns = [[follow(item, path) for item in items] for path in paths]
+    columns = [follow_each(items, path) for path in paths]
     if any("" in column or not _KEY_TYPES.issuperset(map(type, column)) for column in columns):
         return None
     return zip(*(map(str, column) for column in columns), strict=True)
@@ -128,8 +116,8 @@ def _wrapped_ids(
             parts = (key for key in inner if re.search(r"id$|text$|value$", words_of(key)))
             yield from (OwnKey(((*keys, key),)) for key in parts)
         for key in id_keys(inner, [*nouns, word]):
-            yield OwnKey(((*keys, key),), is_guess=word not in _WRAPPERS)
-        if word in _WRAPPERS and "name" in inner:
+            yield OwnKey(((*keys, key),), is_guess=not _WRAPPER.fullmatch(word))
+        if _WRAPPER.fullmatch(word) and "name" in inner:
             yield OwnKey(((*keys, "name"),), is_guess=True)
 
 
@@ -148,9 +136,8 @@ def _guesses(
     by_word = {word: keys for keys, word in words.items()}
     other_ids = [word for word in by_word if is_id_word(word) or re.fullmatch(r"\w{3,}id", word)]
     # The name of an id may be short for the record's, as `revid` is for a revision.
-    known = "_".join(
-        [*nouns, *words_of_url(records.place.facts.url)[-1:], *map(words_of, records.place.keys)]
-    )
+    place = records.place
+    known = "_".join([*nouns, *words_of_url(place.facts.url)[-1:], *map(words_of, place.keys)])
     stems = {word: re.sub(r"_?[ugs]?u?id$", "", word).rpartition("_")[2] for word in other_ids}
     yield from ((by_word[word],) for word, stem in stems.items() if stem[2:] and stem in known)
     noun = f"({'|'.join(map(re.escape, nouns)) or '-'})"
@@ -164,9 +151,5 @@ def _guesses(
         if inner := [(*keys, key) for key in keys_of([follow(first, keys)]) if are_plain((key,))]:
             yield tuple(inner)
     yield from ((keys,) for keys in leading if type(follow(first, keys)) is str)
-    for ending in (
-        r".*_(arn|[ugs]?u?id)",
-        r".*_(key|code|number|name)",
-        r"(.*_at|time(stamp)?|date)",
-    ):
+    for ending in _LAST_RESORTS:
         yield from ((keys,) for keys, word in words.items() if re.fullmatch(ending, word))

@@ -1,15 +1,14 @@
 """The rules that find a list of records at one place. The first rule that fits wins."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from ..runtime.paths import follow
-from ..runtime.values import Json, JsonObject, objects_in
+from ..runtime.paths import follow, follow_each
+from ..runtime.values import Json, JsonObject, as_items, objects_in
 from .envelope import is_envelope
 from .list_shapes import (
     KeyedLists,
@@ -32,121 +31,97 @@ from .words import (
     singular,
     words_of,
 )
-from .writing import as_segments
+from .writing import as_segments, filled
 
 _NAME_WORDS = ("name", "title", "label", "text", "id")
 _NAMES_WORD = re.compile(r"column|cols|header|field|head$|names")
+_NUMBER = re.compile(r"[-+\d.,]+")
 _DEEPEST_NAMES = 3
 _MOST_PLACES = 100
 _EDGE_KEYS = {"node", "cursor", "__typename"}
 
 
-class ColumnNames(NamedTuple):
-    """A list that could hold the names of columns."""
+class _ColumnNames(NamedTuple):
+    """A list that could hold the names of columns, and the path to those names."""
 
     keys: Keys
-    # The segments that lead from the list to the names.
-    after: Keys
+    path: list[str]
     names: list[Json]
-
-    @property
-    def path(self) -> list[str]:
-        return [*as_segments(self.keys), *self.after]
 
 
 def rows_with_names_beside(place: ValuesAtPath) -> Table | None:
-    if not _are_rows(place.items) or not place.holders:
-        return None
-    width = max(map(len, place.items))
-    names = next((each for each in _names_beside(place) if len(each.names) == width), None)
-    if names is None:
-        return None
-    columns = [{"column_names_path": names.path}]
-    return _table(place, place.lists, names.names, [names], table_columns=columns)
+    for names in _names_beside(place) if _are_rows(place.items) and place.holders else ():
+        if len(names.names) == max(map(len, place.items)):
+            columns = [{"column_names_path": names.path}]
+            return _table(place, place.lists, names.names, columns, [names])
+    return None
 
 
 def rows_of_cell_groups(place: ValuesAtPath) -> Table | None:
     """Each row is nothing but lists of cells, and each of those has its list of names."""
     rows = place.items
-    if not (rows and place.holders and all(map(_has_only_cells, rows))):
+    are_lists = (type(each) is list and each for row in rows for each in row.values())
+    if not (place.holders and set(map(type, rows)) == {dict} and all(rows) and all(are_lists)):
         return None
-    free, used, columns = list(_names_beside(place)), [], []
-    ways_into_cells = {}
+    free, used, columns, ways = list(_names_beside(place)), [], [], {}
     for key in keys_of(rows):
         groups = [row[key] for row in rows if key in row]
         fitting = [each for each in free if {len(each.names)} == set(map(len, groups))]
-        if not fitting or (inside := _way_into([c for each in groups for c in each])) is None:
+        # A cell is a value, or an object that holds only a value.
+        ways[key] = inside = tuple(keys_of(cells := list(chain.from_iterable(groups))))
+        is_wrapped = len(inside) == 1 and len(objects_in(cells)) == len(cells)
+        if not fitting or not (is_wrapped or all(map(is_scalar, cells))):
             return None
         names = max(fitting, key=lambda each: SequenceMatcher(None, each.keys[-1], key).ratio())
         free.remove(names)
         used.append(names)
-        ways_into_cells[key] = inside
         path = [*as_segments((key,)), *(["*", *as_segments(inside)] if inside else [])]
         columns.append({"column_names_path": names.path, "values_path": path})
 
     def cells_of(row: JsonObject) -> list[Json]:
-        return [
-            follow(cell, way) for key, way in ways_into_cells.items() for cell in row.get(key, ())
-        ]
+        return [follow(cell, way) for key, way in ways.items() for cell in row.get(key, ())]
 
     groups = [[cells_of(row) for row in each if row] for each in place.lists]
-    every_name = [name for each in used for name in each.names]
-    return _table(place, groups, every_name, used, table_columns=columns)
-
-
-def _has_only_cells(row: Json) -> bool:
-    return bool(row) and type(row) is dict and all(type(c) is list and c for c in row.values())
+    return _table(place, groups, [name for each in used for name in each.names], columns, used)
 
 
 def rows_alone(place: ValuesAtPath) -> Table | None:
-    rows = place.items
-    if not place.in_envelope or not _are_rows(rows):
+    if not place.in_envelope or not _are_rows(rows := place.items):
         return None
-    width = max(map(len, rows))
-    if len(rows) > 1 and len(rows[0]) == width and all(map(_could_be_a_name, rows[0])):
-        table = _table(place, [each[1:] for each in place.lists], rows[0], [])
+    names = [f"column_{n + 1}" for n in range(max(map(len, rows)))]
+    are_names = (type(e) is str and not (is_date(e) or _NUMBER.fullmatch(e)) for e in rows[0])
+    if len(rows) > 1 and len(rows[0]) == len(names) and all(are_names):
+        table = _table(place, [each[1:] for each in place.lists], rows[0], [], [])
         reading = "is a table, and its first row names the columns. If not, give it column_names."
         return replace(table, other_reading=reading, has_only_rows=False)
-    names = [f"column_{n + 1}" for n in range(width)]
-    table = _table(place, place.lists, names, [], table_columns=[{"column_names": names}])
     reading = "is a table with no names for its columns. Put yours in column_names."
+    table = _table(place, place.lists, names, [{"column_names": names}], [])
     return replace(table, other_reading=reading)
 
 
 def parallel_lists(place: ValuesAtPath) -> Table | None:
-    if not place.in_envelope or not place.objects:
+    if not place.in_envelope or not place.objects or objects_in(place.objects[0].values()):
         return None
-    values = list(place.objects[0].values())
-    lists = [each for each in values if type(each) is list]
-    is_table = len(lists) > 1 and len(set(map(len, lists))) == 1 and not objects_in(values)
-    if not is_table or not lists[0] or not all(is_scalar(cell) for each in lists for cell in each):
+    tables = [{k: v for k, v in each.items() if type(v) is list} for each in place.objects]
+    lists = list(tables[0].values())
+    is_table = len(lists) > 1 and len(set(map(len, lists))) == 1 and lists[0]
+    are_records = all(map(is_date, place.objects[0]))
+    if not is_table or are_records or not all(map(is_scalar, chain(*lists))):
         return None
-    if all(map(is_date, place.objects[0])):
-        return None  # Each list is a record.
+    rows = [[dict(zip(e, row, strict=True)) for row in zip_longest(*e.values())] for e in tables]
     fields = {"field_path": as_segments(place.keys), "table_layout": "columns"}
-    return Table(place, list(map(_rows_of_columns, place.objects)), fields, has_only_rows=False)
-
-
-def _rows_of_columns(table: JsonObject) -> list[Json]:
-    columns = {name: cells for name, cells in table.items() if type(cells) is list}
-    return [dict(zip(columns, row, strict=True)) for row in zip_longest(*columns.values())]
+    return Table(place, rows, fields, has_only_rows=False)
 
 
 def _table(
-    place: ValuesAtPath,
-    groups: list[list[Json]],
-    names: list[Json],
-    sources: list[ColumnNames],
-    **more_fields: Json,
+    place: ValuesAtPath, groups: Json, names: Json, columns: Json, sources: list[_ColumnNames]
 ) -> Table:
-    """`sources` are the lists of the response that the names come from."""
+    """`groups` hold the rows, and `sources` are the response's lists that the names come from."""
     fields = {"field_path": as_segments(place.keys[:-1]), "rows_path": as_segments(place.keys[-1:])}
-    repeats = {"on_repeated_name": "number"} if len(set(names)) < len(names) else {}
-    records = [
-        [dict(zip(names, row, strict=False)) for row in rows if row is not None] for rows in groups
-    ]
-    names_places = tuple(place.keys[:-1] + each.keys for each in sources)
-    return Table(place, records, fields | more_fields | repeats, names_places)
+    repeats = len(set(names)) < len(names)
+    options = filled(table_columns=columns, on_repeated_name=repeats and "number")
+    rows = [[dict(zip(names, e, strict=False)) for e in some if e is not None] for some in groups]
+    return Table(place, rows, fields | options, tuple(place.keys[:-1] + e.keys for e in sources))
 
 
 def _are_rows(items: list[Json]) -> bool:
@@ -154,20 +129,7 @@ def _are_rows(items: list[Json]) -> bool:
     return are_lists and not any(objects_in(row[:1]) for row in items)
 
 
-def _could_be_a_name(cell: Json) -> bool:
-    return type(cell) is str and not is_date(cell) and not re.fullmatch(r"[-+\d.,]+", cell)
-
-
-def _way_into(cells: list[Json]) -> Keys | None:
-    """The keys to a cell's value. A cell is a value, or an object that holds only a value."""
-    if all(map(is_scalar, cells)):
-        return ()
-    keys = keys_of(cells)
-    is_wrapped = len(keys) == 1 and all(type(cell) is dict for cell in cells)
-    return (keys[0],) if is_wrapped else None
-
-
-def _names_beside(place: ValuesAtPath) -> Iterator[ColumnNames]:
+def _names_beside(place: ValuesAtPath) -> Iterator[_ColumnNames]:
     """The lists of names in the object that holds the rows, the nearest first."""
     first = islice(place.holders[0], _MOST_PLACES)
     places: list[Keys] = [(key,) for key in first if key != place.keys[-1]]
@@ -176,29 +138,22 @@ def _names_beside(place: ValuesAtPath) -> Iterator[ColumnNames]:
         if type(value) is dict and len(keys) < _DEEPEST_NAMES:
             places += ((*keys, key) for key in islice(value, _MOST_PLACES))
         elif type(value) is list and value and _NAMES_WORD.search(words_of(keys[-1])):
-            yield from _as_names(keys, value)
+            yield from islice(_as_names(keys, value), 1)
 
 
-def _as_names(keys: Keys, entries: list[Json]) -> Iterator[ColumnNames]:
-    if all(type(entry) is str for entry in entries):
-        yield ColumnNames(keys, (), entries)
-    elif all(type(entry) is dict for entry in entries):
-        by_word = {words_of(key).rpartition("_")[2]: key for key in reversed(entries[0])}
-        for key in (by_word[word] for word in _NAME_WORDS if word in by_word):
-            if all(type(entry.get(key)) is str for entry in entries):
-                yield ColumnNames(
-                    keys, ("*", *as_segments((key,))), [entry[key] for entry in entries]
-                )
-                return
+def _as_names(keys: Keys, entries: list[Json]) -> Iterator[_ColumnNames]:
+    by_word = {words_of(key).rpartition("_")[2]: key for key in reversed(keys_of(entries[:1]))}
+    for way in [(), *((by_word[word],) for word in _NAME_WORDS if word in by_word)]:
+        if set(map(type, names := follow_each(entries, way))) == {str}:
+            after = ["*", *as_segments(way)] if way else []
+            yield _ColumnNames(keys, [*as_segments(keys), *after], names)
 
 
 Rule = Callable[[ValuesAtPath], RecordList | None]
 
 
 def relay_edges(place: ValuesAtPath) -> RecordList | None:
-    if place.keys[-1:] != ("edges",):
-        return None
-    edges = objects_in(place.items)
+    edges = objects_in(place.items) if place.keys[-1:] == ("edges",) else []
     if not objects_in(edge.get("node") for edge in edges):
         return None
     if len(edges) < len(place.items) or not _EDGE_KEYS.issuperset(keys_of(edges)):
@@ -207,24 +162,17 @@ def relay_edges(place: ValuesAtPath) -> RecordList | None:
 
 
 def one_key_wrappers(place: ValuesAtPath) -> RecordList | None:
-    """As in `[{"order": {...}}, {"order": {...}}]`."""
-    if place.objects or not all(type(item) is dict and len(item) == 1 for item in place.items):
+    """As in `[{"order": {...}}]`. Around one field, it may be a record with a nested object."""
+    if place.objects or place.facts.is_xml or len(keys := keys_of(place.items)) != 1:
         return None
-    keys = keys_of(place.items)
-    if len(keys) != 1 or is_id_or_date(keys[0]) or place.facts.is_xml:
-        return None
-    # A wrapper around one field may be a record with one nested object.
-    are_records = all(
-        type(item[keys[0]]) is dict and len(item[keys[0]]) > 1 for item in place.items
-    )
-    return _unwrapped(place, keys[0]) if are_records else None
+    inner = follow_each(place.items, (keys[0],))
+    are_records = all(type(each) is dict and len(each) > 1 for each in inner)
+    return _unwrapped(place, keys[0]) if are_records and not is_id_or_date(keys[0]) else None
 
 
 def list_of_objects(place: ValuesAtPath) -> RecordList | None:
-    if not any(type(item) is dict for item in place.items):
-        return None
-    groups = [each if type(each) is list else [each] for each in place.values if each != {}]
-    return _as_resources(RecordList(place, groups))
+    groups = [as_items(each) for each in place.values if each != {}]
+    return _as_resources(RecordList(place, groups)) if dict in map(type, place.items) else None
 
 
 def lists_of_lists(place: ValuesAtPath) -> RecordList | None:
@@ -252,28 +200,24 @@ def lists_inside_keyed_objects(place: ValuesAtPath) -> RecordList | None:
     """As in `{"17": {"comments": [...]}, "18": {"comments": [...]}}`."""
     entries = _entries(place) if place.in_envelope else []
     are_data = all(is_id_or_date(key) or not key.isidentifier() for key, _ in entries)
-    if not (entries and are_data and all(type(v) is dict and len(v) == 1 for _, v in entries)):
+    if not (are_data and all(type(each) is dict and len(each) == 1 for _, each in entries)):
         return None
-    inner = (pair for _, value in entries for pair in value.items())
-    list_keys = Counter(key for key, value in inner if type(value) is list and objects_in(value))
-    if len(list_keys) != 1:
+    names = {k for _, each in entries for k, v in each.items() if type(v) is list and objects_in(v)}
+    if len(names) != 1:
         return None
-    (list_key,) = list_keys
-    kept = [(key, value[list_key]) for key, value in entries if type(value.get(list_key)) is list]
-    return KeyedLists(place, [items for _, items in kept], [key for key, _ in kept], list_key)
+    (name,) = names
+    kept = [(key, each[name]) for key, each in entries if type(each.get(name)) is list]
+    return KeyedLists(place, [items for _, items in kept], [key for key, _ in kept], name)
 
 
 def keyed_by_id_or_date(place: ValuesAtPath) -> RecordList | None:
-    def may_be_data(key: str, value: Json) -> bool:
-        return bool(re.search(r"\d", key)) or _is_under_its_id(key, value)
-
-    if not all(may_be_data(*entry) for each in place.objects for entry in each.items()):
+    pairs = (pair for each in place.objects for pair in each.items())
+    if not all(re.search(r"\d", key) or _is_under_its_id(key, value) for key, value in pairs):
         return None
-    entries = _entries(place)
-    values = [value for _, value in entries]
-    if not any(objects_in(each if type(each) is list else [each]) for each in values):
+    values = [value for _, value in _entries(place)]
+    if not any(objects_in(as_items(each)) for each in values):
         return None
-    if all(is_id_or_date(key) or _is_under_its_id(key, value) for key, value in entries):
+    if all(is_id_or_date(key) or _is_under_its_id(key, value) for key, value in _entries(place)):
         return _keyed(place)
     # Keys such as u17 are ids, and those such as address2 are not: only ids differ by parent.
     differ = place.in_envelope or len(keys_of(place.objects)) > max(map(len, place.objects))
@@ -296,9 +240,7 @@ def lists_under_names(place: ValuesAtPath) -> RecordList | None:
 
 
 def one_record(place: ValuesAtPath) -> RecordList | None:
-    if not (place.in_envelope and place.objects):
-        return None
-    first = place.objects[0]
+    first = place.objects[0] if place.in_envelope and place.objects else {}
     if _is_a_root(first) or (has_id(first) and not is_envelope(place)):
         return _as_resources(OneRecord(place, [[each] for each in place.objects]))
     return None
@@ -324,19 +266,10 @@ def bare_values(place: ValuesAtPath) -> RecordList | None:
 
 
 RULES: tuple[Rule, ...] = (
-    rows_with_names_beside,
-    rows_of_cell_groups,
-    relay_edges,
-    one_key_wrappers,
-    list_of_objects,
-    lists_of_lists,
-    xml_only_child,
-    lists_inside_keyed_objects,
-    keyed_by_id_or_date,
-    lists_under_names,
-    one_record,
-    rows_alone,
-    parallel_lists,
+    *(rows_with_names_beside, rows_of_cell_groups),
+    *(relay_edges, one_key_wrappers, list_of_objects, lists_of_lists, xml_only_child),
+    *(lists_inside_keyed_objects, keyed_by_id_or_date, lists_under_names),
+    *(one_record, rows_alone, parallel_lists),
 )
 # For a response in which the other rules find nothing.
 LAST_RESORTS: tuple[Rule, ...] = (keyed_values, keyed_by_name, bare_values)
@@ -347,8 +280,7 @@ def _entries(place: ValuesAtPath) -> list[tuple[str, Json]]:
 
 
 def _unwrapped(place: ValuesAtPath, key: str) -> RecordList:
-    groups = [[entry and entry.get(key) for entry in each] for each in place.lists]
-    return WrappedItems(place, groups, key)
+    return WrappedItems(place, [[e and e.get(key) for e in each] for each in place.lists], key)
 
 
 def _keyed(place: ValuesAtPath) -> RecordList:

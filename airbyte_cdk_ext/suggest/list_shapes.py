@@ -5,31 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 from airbyte_cdk.sources.declarative.decoders import Decoder
 
 from ..runtime.adapter import is_xml
 from ..runtime.decoding.decoders import is_streaming
+from ..runtime.paths import follow_each
 from ..runtime.values import Json, JsonObject, objects_in
-from .words import Keys, keys_of
+from .words import Keys, id_keys, keys_of, nouns_for
 from .writing import as_segments
 
 
-class ResponseFacts(NamedTuple):
-    """What is known of the responses, apart from their bodies."""
+class ResponseFacts:
+    """What is known of the responses, apart from their bodies. No decoder stands for JSON."""
 
-    # None stands for JSON.
-    decoder: Decoder | None = None
-    url: str = ""
-
-    @property
-    def is_xml(self) -> bool:
-        return is_xml(self.decoder)
-
-    @property
-    def is_streaming(self) -> bool:
-        return is_streaming(self.decoder)
+    def __init__(self, decoder: Decoder | None = None, url: str = "") -> None:
+        self.url, self.is_xml, self.is_streaming = url, is_xml(decoder), is_streaming(decoder)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +71,7 @@ class RecordList:
     # The items of each list: one list for each page, or for each parent.
     groups: list[list[Json]]
     # The key of an object in each item whose fields belong at the top of the record.
-    lifted: str | None = field(default=None, kw_only=True)
+    lifted: str = field(default="", kw_only=True)
     # How else the response could be read, as the end of a sentence about the list.
     other_reading: str | None = field(default=None, kw_only=True)
 
@@ -90,16 +81,17 @@ class RecordList:
 
     @cached_property
     def has_bare_values(self) -> bool:
-        """True when an item is not an object."""
         return len(objects_in(self.items)) < len(self.items)
+
+    @cached_property
+    def has_nulls(self) -> bool:
+        return len(self.items) < sum(map(len, self.groups))
 
     @cached_property
     def fields(self) -> dict[str, Keys]:
         """Each field of a record, and where an item has it."""
         own: dict[str, Keys] = {key: (key,) for key in keys_of(self.items)}
-        if self.lifted is None:
-            return own
-        inner = keys_of(item.get(self.lifted) for item in objects_in(self.items))
+        inner = keys_of(follow_each(self.items, (self.lifted,))) if self.lifted else ()
         return own | {key: (self.lifted, key) for key in inner}
 
     def path_of(self, name: str) -> Keys:
@@ -107,9 +99,14 @@ class RecordList:
         first, *others = name.split(".")
         return self.fields.get(name) or (*self.fields.get(first, (first,)), *others)
 
+    def id_paths(self) -> Iterator[Keys]:
+        """Where an item may have its own id, the likeliest first."""
+        nouns = nouns_for(self.place.keys, self.place.facts.url)
+        return (self.fields[name] for name in id_keys(self.fields, nouns))
+
     def in_record(self, keys: Keys) -> Keys:
         """Where a record has what an item has under these keys."""
-        return keys[1:] if keys[0] == self.lifted and keys[1:] else keys
+        return keys[1:] if self.lifted and keys[0] == self.lifted and keys[1:] else keys
 
     @property
     def way_in(self) -> list[str]:
@@ -140,14 +137,9 @@ class RecordList:
     def expander_options(self) -> JsonObject:
         # Under XML an only child needs no option.
         has_lone_items = self.place.objects and not self.place.facts.is_xml
-        has_nulls = len(self.items) < sum(map(len, self.groups))
-        return {
-            "on_non_list": "single_item" if has_lone_items else None,
-            "skip_null_items": has_nulls,
-        }
+        return {"on_non_list": has_lone_items and "single_item", "skip_null_items": self.has_nulls}
 
 
-@dataclass(frozen=True, eq=False)
 class OneRecord(RecordList):
     """An object of the envelope that is a record itself."""
 
@@ -194,7 +186,6 @@ class KeyedLists(LabelledLists):
         return super().expander_options() | {"on_non_list": None}
 
 
-@dataclass(frozen=True, eq=False)
 class KeyedRecords(LabelledLists):
     """Every entry of an object is one record, as with prices by date."""
 

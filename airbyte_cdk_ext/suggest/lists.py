@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..runtime.conventions import plain_key
 from ..runtime.messages import spell
 from ..runtime.paths import follow
-from ..runtime.values import Json, objects_in
+from ..runtime.values import Json, as_items, objects_in
 from .list_rules import LAST_RESORTS, RULES, Rule
 from .list_shapes import (
     LabelledLists,
@@ -20,7 +20,7 @@ from .list_shapes import (
     Tree,
     ValuesAtPath,
 )
-from .words import Keys, are_alike, id_keys, words_of
+from .words import Keys, are_alike, id_keys, keys_of, naming_words, words_of, words_of_url
 from .writing import are_plain
 
 _PAIR_NAME = re.compile(r"(.*_)?(name|key)|field|label|attribute|property")
@@ -44,18 +44,9 @@ class ListNode:
     def chain(self) -> tuple["ListNode", ...]:
         return (*self.ancestors, self)
 
-    def path_from_the_top(self, is_field_path: bool) -> list[str]:
-        """One path to the items, through all the lists above them."""
-        above = [segment for each in self.ancestors for segment in each.records.path_to_each_item]
-        # In a field_path with a "*", each match is one record, so the last list needs a "*" too.
-        has_star = is_field_path and "*" in (*above, *self.records.path)
-        return above + (self.records.path_to_each_item if has_star else self.records.path)
-
     def describe(self, *more_keys: str) -> str:
         """The list's place, for a message."""
-        keys = [
-            key for each in self.chain for key in (*each.records.place.keys, *each.records.way_in)
-        ]
+        keys = [key for e in self.chain for key in (*e.records.place.keys, *e.records.way_in)]
         return spell([*keys, *more_keys]) if keys or more_keys else "The response"
 
 
@@ -64,23 +55,17 @@ def outermost_lists(documents: list[Json], facts: ResponseFacts) -> list[RecordL
     top = ValuesAtPath((), [_as_selected(each) for each in documents], [], True, facts)
     roots = [each for each in _lists_at([top], RULES) if not are_links(each)]
     # An object with an id beside the lists, such as the account, is part of the envelope.
-    lists = [root for root in roots if not _is_only_a_record(root)]
-    return lists or roots or _lists_at([top], LAST_RESORTS)
-
-
-def lists_in(records: list[Json], facts: ResponseFacts) -> list[RecordList]:
-    return _lists_at(list(ValuesAtPath((), records, [], False, facts).inside()), RULES)
+    lone = (each for each in roots if type(each) is OneRecord and not lists_inside(each)[0])
+    beside = [e for e in lone if e.place.keys[-1:] not in ((), ("data",)) and not facts.is_xml]
+    return [each for each in roots if each not in beside] or roots or _lists_at([top], LAST_RESORTS)
 
 
 def with_nested_lists(roots: list[RecordList]) -> list[ListNode]:
     nodes = [_explored(root, ()) for root in roots]
     for parent in nodes:
-        own = [
-            each
-            for each in parent.inner
-            if not (pair_keys(each) or are_links(each) or holds_children(parent.records, each))
-        ]
-        nodes += (_explored(each, parent.chain) for each in with_siblings_joined(own))
+        lists = (each for each in parent.inner if not (pair_keys(each) or are_links(each)))
+        own = [each for each in lists if not holds_children(parent.records, each)]
+        nodes += (_explored(each, parent.chain) for each in _with_siblings_joined(own))
     return nodes
 
 
@@ -94,13 +79,8 @@ def _as_selected(document: Json) -> Json:
         return document
     # An element of a top-level array that is a list gives its items, and `{}` gives nothing.
     if any(type(each) is list and objects_in(each[:1]) for each in document):
-        return [item for each in document for item in (each if type(each) is list else [each])]
+        return [item for each in document for item in as_items(each)]
     return [each for each in document if each != {}]
-
-
-def _is_only_a_record(root: RecordList) -> bool:
-    is_one = type(root) is OneRecord and not root.place.facts.is_xml
-    return is_one and root.place.keys[-1:] not in ((), ("data",)) and not _lists_inside(root)[0]
 
 
 def _lists_at(places: list[ValuesAtPath], rules: tuple[Rule, ...]) -> list[RecordList]:
@@ -115,7 +95,7 @@ def _lists_at(places: list[ValuesAtPath], rules: tuple[Rule, ...]) -> list[Recor
     return [each for each in found if each.place.keys not in names_of_tables]
 
 
-def _lists_inside(records: RecordList) -> tuple[list[RecordList], list[ValuesAtPath]]:
+def lists_inside(records: RecordList) -> tuple[list[RecordList], list[ValuesAtPath]]:
     """The lists of records in the items, and the places that hold any other list."""
     if isinstance(records, Table):
         return [], []
@@ -126,7 +106,7 @@ def _lists_inside(records: RecordList) -> tuple[list[RecordList], list[ValuesAtP
 
 
 def _explored(records: RecordList, ancestors: tuple[ListNode, ...]) -> ListNode:
-    inner, others = _lists_inside(records)
+    inner, others = lists_inside(records)
     children = next((each.place.keys for each in inner if holds_children(records, each)), ())
     # A TreeExtractor reads only the outermost list, and gives its records no label.
     can_be_a_tree = not ancestors and not isinstance(records, LabelledLists)
@@ -135,7 +115,7 @@ def _explored(records: RecordList, ancestors: tuple[ListNode, ...]) -> ListNode:
         # A TreeExtractor would drop any node that is not an object.
         if all(len(objects_in(nodes)) == len(nodes) for nodes in groups):
             records = Tree(records.place, groups, records, children, lifted=records.lifted)
-            inner, others = _lists_inside(records)
+            inner, others = lists_inside(records)
             inner = [each for each in inner if each.place.keys != children]
     empty = (each.keys for each in others if not any(each.values))
     rows = (each.keys for each in others if each.items and type(each.items[0]) is list)
@@ -179,38 +159,42 @@ def holds_children(parents: RecordList, inner: RecordList) -> bool:
     return are_alike(parents.fields.keys() - {keys[0]}, inner.fields.keys() - {keys[0]})
 
 
-def with_siblings_joined(lists: list[RecordList]) -> list[RecordList]:
+def _with_siblings_joined(lists: list[RecordList]) -> Iterator[RecordList]:
     """Keys of one object that hold the same kind of list become one SiblingLists."""
     by_kind: dict[object, list[RecordList]] = defaultdict(list)
     for each in lists:
         kind = (each.place.keys[:-1], frozenset(each.fields)) if _can_be_joined(each) else each
         by_kind[kind].append(each)
-    joined: list[RecordList] = []
-    for members in by_kind.values():
-        joined += [_joined(members)] if len(members) > 1 and _are_one_kind(members) else members
-    return joined
+    for first, *others in by_kind.values():
+        members, fields = (first, *others), first.fields
+        endings = {words_of(each.place.keys[-1]).rpartition("_")[2] for each in members}
+        # They have the same fields. But lists of any kind may have just an id and a name.
+        if others and (len(endings) == 1 or len(fields) >= (3 if any(id_keys(fields)) else 2)):
+            labels = [each.place.keys[-1] for each in members for _ in each.groups]
+            yield SiblingLists(first.place, [g for e in members for g in e.groups], labels, members)
+        else:
+            yield from members
 
 
 def _can_be_joined(records: RecordList) -> bool:
-    """Joining needs a CombinedExtractor. A list that may be truncated needs its own fetch."""
+    """Joining needs a CombinedExtractor, and a label that is no reference and no template."""
     place = records.place
-    if type(records) is not RecordList or records.lifted or place.facts.is_streaming:
-        return False
-    # A label is written as it is, so it must not look like a reference or a template.
-    if not are_plain(place.keys):
-        return False
-    annotation = f"{place.keys[-1]}@"
-    return not any(key.startswith(annotation) for key in set().union(*place.holders))
+    is_plain = type(records) is RecordList and not records.lifted and are_plain(place.keys)
+    # A list that may be truncated needs its own fetch.
+    has_signs = any(key.startswith(f"{place.keys[-1]}@") for key in keys_of(place.holders))
+    return is_plain and not (place.facts.is_streaming or has_signs)
 
 
-def _are_one_kind(members: list[RecordList]) -> bool:
-    """They have the same fields. But lists of any kind may have just an id and a name."""
-    fields = members[0].fields
-    last_words = {words_of(each.place.keys[-1]).rpartition("_")[2] for each in members}
-    return len(last_words) == 1 or len(fields) >= (3 if any(id_keys(fields)) else 2)
-
-
-def _joined(members: list[RecordList]) -> SiblingLists:
-    groups = [group for each in members for group in each.groups]
-    labels = [each.place.keys[-1] for each in members for _ in each.groups]
-    return SiblingLists(members[0].place, groups, labels, tuple(members))
+def word_for(node: ListNode) -> str:
+    """What the list's stream is named after."""
+    records, keys = node.records, node.records.place.keys
+    if isinstance(records, SiblingLists):
+        words = [words_of(each.place.keys[-1]) or "items" for each in records.members]
+        endings = {word.rpartition("_")[2] for word in words}
+        return endings.pop() if len(endings) == 1 else "_".join(words[:3])
+    words = naming_words(keys)
+    if node.ancestors:
+        return "_".join(words[-2:]) or words_of(keys[-1]) or "items"
+    of_url = (words_of_url(records.place.facts.url) or ["records"])[-1]
+    word = words[-1] if words else of_url
+    return word if word[0].isalpha() else f"{of_url}_{word}"

@@ -14,7 +14,7 @@ from .pages import Pages
 from .request import NO_URL, Login
 from .responses import BodyFormat
 from .streams import Stream
-from .writing import Choice, Comment, Shared, as_segments, template, to_do
+from .writing import Choice, Comment, Shared, as_segments, filled, template, to_do
 
 _OLDEST_CDK = "6.61.6"
 _WHAT_RUNS_IT = (
@@ -49,8 +49,7 @@ class Endpoint:
 def manifest_of(streams: list[Json], endpoints: list[Endpoint], login: Login) -> dict[Json, Json]:
     """Its references are still those of `Shared`."""
     fields = {key: {"type": "string", "airbyte_secret": True} for key in login.config}
-    required = {"required": list(fields)} if fields else {}
-    specification = {"type": "object", **required, "properties": fields}
+    specification = {"type": "object", **filled(required=list(fields)), "properties": fields}
     return {
         Comment(_WHAT_RUNS_IT): None,
         "version": _OLDEST_CDK,
@@ -70,11 +69,11 @@ def stream_definitions(endpoint: Endpoint, prefix: str) -> list[dict[Json, Json]
         "type": "SimpleRetriever",
         "requester": Shared(f"{prefix}requester", _requester(endpoint)).reference(),
         **endpoint.body_format.retriever_fields(),
-        **({"partition_router": endpoint.router} if endpoint.router else {}),
+        **filled(partition_router=endpoint.router),
         **endpoint.main.comment(),
         **pages.paginator.comment(),
         **to_do(*pages.to_do),
-        **({"paginator": pages.paginator.value.paginator()} if pages.paginator.value else {}),
+        **filled(paginator=pages.paginator.value and pages.paginator.value.paginator()),
     }
     shared = Shared(f"{prefix}retriever", retriever)
     cursor = Shared(f"{prefix}cursor", incremental.definition()) if incremental else None
@@ -88,28 +87,25 @@ def _requester(endpoint: Endpoint) -> dict[Json, Json]:
     filters = list(_response_filters(endpoint))
     wait = {"type": "WaitTimeFromHeader", "header": "Retry-After"}
     handler = {"type": "DefaultErrorHandler", "backoff_strategies": [wait]}
-    requester["error_handler"] = Shared("error_handler", handler).reference() | (
-        {"response_filters": filters} if filters else {}
-    )
-    if any(each["action"] == "IGNORE" for each in filters):
-        requester["fail_if_all_ignored"] = True
+    shared = Shared("error_handler", handler).reference()
+    requester["error_handler"] = shared | filled(response_filters=filters)
+    ignores = any(each["action"] == "IGNORE" for each in filters)
     has_several, can_share = len(endpoint.streams) > 1, not endpoint.body_format.is_streaming
+    is_saved = not endpoint.is_called
     doubts = {
         "Check the API's quota: each stream makes its own requests, since share_responses has no "
         "effect under a decoder that streams.": has_several and not can_share,
         "Set the url, wherever the manifest has api.invalid.": request.address.startswith(NO_URL),
         "If this is GraphQL, set http_method to POST, and the query in request_body_json.": (
-            endpoint.is_graphql and not endpoint.is_called and request.body is None
+            endpoint.is_graphql and is_saved and request.body is None
         ),
         "The query is a mutation, and every sync will run it again. Check that this is safe.": (
             request.is_mutation
         ),
-        "Add an authenticator, if the API needs one.": not (
-            endpoint.is_called or request.login.config
-        ),
+        "Add an authenticator, if the API needs one.": is_saved and not request.login.config,
     }
-    sharing = {"share_responses": True} if has_several and can_share else {}
-    return requester | sharing | to_do(*(text for text, holds in doubts.items() if holds))
+    requester |= filled(fail_if_all_ignored=ignores, share_responses=has_several and can_share)
+    return requester | to_do(*(text for text, holds in doubts.items() if holds))
 
 
 def _response_filters(endpoint: Endpoint) -> Iterator[dict[Json, Json]]:
@@ -134,13 +130,10 @@ def _stream(
     stream: Stream, endpoint: Endpoint, retriever: Shared, cursor: Shared | None
 ) -> dict[Json, Json]:
     fields: dict[Json, Json] = {"type": "DeclarativeStream", "name": stream.name}
-    fields |= stream.primary_key.comment()
-    if stream.primary_key.value:
-        fields["primary_key"] = list(stream.primary_key.value)
+    fields |= stream.primary_key.comment() | filled(primary_key=list(stream.primary_key.value))
     if cursor and stream.cursor_field:
         fields["incremental_sync"] = cursor.reference() | {"cursor_field": stream.cursor_field}
-    if endpoint.transformations:
-        fields["transformations"] = endpoint.transformations
+    fields |= filled(transformations=endpoint.transformations)
     own_paging = _own_paging(stream.outermost, endpoint.main.value)
     options = ({} if own_paging else _page_options(endpoint)) | _error_options(endpoint)
     selector = {"type": "RecordSelector", "extractor": stream.extractor | options}
@@ -154,23 +147,19 @@ def _stream(
 def _own_paging(records: RecordList, main: RecordList) -> dict[Json, Json]:
     """Without the main list's paginator, a sync sees the list's own sign of more, and fails."""
     *holder, key = records.place.keys or ("",)
-    if tuple(holder) == main.place.keys[: len(holder)]:
+    is_apart = tuple(holder) != main.place.keys[: len(holder)]
+    signs = signs_beside(records.place.holders[-1], key, len(records.items)) if is_apart else ()
+    if (sign := sign_of_more(signs)) is None:
         return {}
-    sign = sign_of_more(signs_beside(records.place.holders[-1], key, len(records.items)))
-    if sign is None:
-        return {}
-    remark = (
-        f"Give the stream of {spell(records.place.keys)} a paginator of its own: "
-        f"{spell((*holder, *sign.keys))} says that this list has more items."
-    )
-    return to_do(remark) | {"paginator": {"type": "NoPagination"}}
+    remedy = f"Give the stream of {spell(records.place.keys)} a paginator of its own"
+    why = f"{spell((*holder, *sign.keys))} says that this list has more items"
+    return to_do(f"{remedy}: {why}.") | {"paginator": {"type": "NoPagination"}}
 
 
 def _page_options(endpoint: Endpoint) -> JsonObject:
     main, paginator, options = endpoint.main.value, endpoint.pages.paginator.value, {}
-    total = endpoint.pages.total
-    if endpoint.incremental and not endpoint.incremental.keeps_the_total:
-        total = None
+    is_total_whole = not endpoint.incremental or endpoint.incremental.keeps_the_total
+    total = endpoint.pages.total if is_total_whole else None
     is_counted = paginator and paginator.strategy["type"] != "CursorPagination"
     if (is_counted or total) and (not isinstance(main, Table) or main.has_only_rows):
         options["page_items_path"] = main.paged_path

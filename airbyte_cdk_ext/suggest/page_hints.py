@@ -16,7 +16,7 @@ from .envelope import values_outside
 from .keys import is_key
 from .list_shapes import OneRecord, RecordList, Tree
 from .responses import Response
-from .words import Keys, id_keys, nouns_for, words_of
+from .words import Keys, words_of
 from .writing import lookup, quoted
 
 # As `plain_key` spells them. These are too doubtful for a sync to fail on, but `suggest` can test
@@ -38,9 +38,7 @@ SIZE_NAME = re.compile(r"(page)?(limit|size)|top|perpage|maxresults|take|rows|co
 _TOKEN_WORD = re.compile(
     r"next|cursor|continu|(^|_)(token|after|marker|offset|bookmark|scroll_id|last_id)$"
 )
-_NOT_THE_NEXT = re.compile(
-    r"(^|_)(prev|previous|before|start|first|has|sync|access|refresh|at|date)(_|$)"
-)
+_NOT_NEXT = re.compile(r"prev(ious)?|before|start|first|has|sync|access|refresh|at|date")
 _SURELY_A_TOKEN = re.compile(
     r"next_?(\w*(token|cursor|page|marker|offset|key|id|link|url|after))?$|cursor|continuation"
 )
@@ -70,15 +68,10 @@ class PagedList:
         # The object that holds another list has that list's paging fields, unless it holds both.
         places = (each.place.keys for each in every_list if each is not records)
         others = (each if each[:-1] == keys[: len(each) - 1] else each[:-1] for each in places)
-        ids = (records.fields[key] for key in id_keys(records.fields, nouns_for(keys, facts.url)))
+        ids = (each for each in records.id_paths() if is_key([each], [records.items]))
         is_lone = type(records.roots if isinstance(records, Tree) else records) is OneRecord
-        return cls(
-            keys=keys,
-            path=compile_path(tuple(records.paged_path), under_xml=facts.is_xml),
-            other_places=tuple(others),
-            id_keys=next((each for each in ids if is_key([each], [records.items])), None),
-            is_one_record=is_lone and not facts.is_xml,
-        )
+        path = compile_path(tuple(records.paged_path), under_xml=facts.is_xml)
+        return cls(keys, path, tuple(others), next(ids, None), is_lone and not facts.is_xml)
 
 
 class Hint(NamedTuple):
@@ -120,9 +113,7 @@ class Hints:
     def identities(self) -> list[str]:
         """By id where there is one, since other fields may change from one call to the next."""
         keys = self.paged.id_keys
-        return [
-            json.dumps((keys and follow(each, keys)) or each, default=str) for each in self.items
-        ]
+        return [json.dumps((keys and follow(e, keys)) or e, default=str) for e in self.items]
 
     @cached_property
     def values(self) -> list[Hint]:
@@ -163,16 +154,12 @@ class Hints:
     @cached_property
     def total(self) -> Hint | None:
         """How many records the whole list has. A plain `count` is often that of this page."""
-        totals, length = [], len(self.items)
+        totals, length, way = [], len(self.items), [key.lower() for key in self.paged.keys]
         for each in self.numbers(_TOTAL):
             *holders, name = (key.lower() for key in each.keys)
             # A plain `total` inside another object may be that of a quota, or of money.
-            is_near = all(
-                _ABOUT_PAGES.search(h) or h in map(str.lower, self.paged.keys) for h in holders
-            )
-            if (is_near or name not in ("total", "count")) and (
-                name != "count" or each.value > length
-            ):
+            is_near = all(_ABOUT_PAGES.search(key) or key in way for key in holders)
+            if {"total": is_near, "count": is_near and each.value > length}.get(name, True):
                 totals.append(each)
         return max(totals, key=lambda each: each.value > length, default=None)
 
@@ -219,22 +206,22 @@ class Hints:
             is_start = not is_next and as_count(each.value) in {0, 1} - {len(self.items)}
             is_token = type(each.value) in (str, int) and not is_link(each.value) and not is_start
             is_sure = each.is_in_body or _SURELY_A_TOKEN.search(name) or name.endswith("page_token")
-            if is_named_so and is_sure and not _NOT_THE_NEXT.search(words):
+            if is_named_so and is_sure and not any(map(_NOT_NEXT.fullmatch, words.split("_"))):
                 yield from [each] if is_token or (is_next and each.value is None) else ()
 
-    def more(self, count: int, is_first: bool) -> tuple[str, str] | None:
-        """Why more than `count` records are to be expected, and the condition that shows it."""
+    def more(self, heeds_pointers: bool = True) -> tuple[str, str] | None:
+        """Why this first page is not all, and the condition that shows it in a sync."""
         total, pages, length = self.total, self.total_pages, len(self.items)
-        if total and total.value > count:
-            return total.exceeds(count)
+        if total and total.value > length:
+            return total.exceeds(length)
         if self.flag:
             hint, says_more = self.flag
             return (f"{hint.name} says that there is more", hint.says(True)) if says_more else None
         tokens = (e for e in self.tokens() if _SURELY_A_TOKEN.search(words_of(" ".join(e.keys))))
-        for each in (*self.links(), *tokens) if is_first and not total else ():
+        for each in (*self.links(), *tokens) if heeds_pointers and not total else ():
             if each.value not in (None, "", *NO_TOKEN):
                 return f"{each.name} leads to another page", each.expression
-        if is_first and length and pages and pages.value > 1:
+        if heeds_pointers and length and pages and pages.value > 1:
             return f"{pages.name} counts several pages", f"{pages.expression} | int > 1"
         return None
 

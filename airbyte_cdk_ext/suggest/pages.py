@@ -19,13 +19,14 @@ from .page_hints import OFFSET_NAME, PAGE_NAME, Hint, Hints, PagedList
 from .paginators import Candidate
 from .request import Parameter, Request
 from .responses import BodyFormat, CannotSuggest, Response, Unreadable, refusal_of
-from .writing import Certainty, Choice, are_plain, as_jinja, lookup, template
+from .writing import Certainty, Choice, are_plain, as_jinja, filled, lookup, template
 
 # An API that filters each page after cutting it may send empty pages between full ones.
 _MOST_EMPTY_PAGES = 20
-_LONGEST_REFUSAL = 300
+_LONG_REFUSAL = 300
 _STATUSES_PAST_THE_END = (400, 404, 416, 422)
 _SENT_ONCE = "a POST whose response shows no paging is sent once"
+Paginator = Choice[Candidate | None]
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Pages:
 
     request: Request
     seen: list[Hints]
-    paginator: Choice[Candidate | None]
+    paginator: Paginator
     # Whether the API has no other pages. None when that is not known.
     are_all: bool | None
     to_do: tuple[str, ...] = ()
@@ -100,9 +101,7 @@ class Api:
                 if zero == self.identities(request.with_value(place, None)):
                     return 0
             # Asked again, since a new record may have moved the records meanwhile.
-            one, usual = (
-                self.identities(request.with_value(place, n), repeat=1) for n in (1, None)
-            )
+            one, usual = (self.identities(request.with_value(place, n), 1) for n in (1, None))
             return int(one == usual)
         return 0
 
@@ -113,25 +112,19 @@ class Walk:
     def __init__(
         self, api: Api, candidate: Candidate, is_enough: Callable[["Walk"], object], is_trial: bool
     ) -> None:
-        self._api, self._candidate = api, candidate
-        self._is_enough, self._is_trial = is_enough, is_trial
+        self._api, self._candidate, self._is_enough = api, candidate, is_enough
         self._requests: Counter[str] = Counter()
         self.pages: list[Hints] = []
         # The pages that had new records.
         self.filled: list[Hints] = []
-        self._was_known = False
         self.identities: set[str] = set()
-        self.ending = Ending.last_page
+        self.ending, self._is_trial, self._was_known = Ending.last_page, is_trial, False
         # The response that ended the walk with an error, and what to say of that response.
         self.refused: Response | None = None
-        self.refusal = ""
-        paginator = {"paginator": candidate.paginator()} if candidate.strategy else {}
+        self.refusal, self.status = "", 0
+        paginator = filled(paginator=candidate.strategy and candidate.paginator())
         fields = api.body_format.retriever_fields() | paginator
         api.caller.send_pages(candidate.request, fields, list(api.paged.path.texts), self._send)
-
-    @property
-    def status(self) -> int:
-        return self.refused.status if self.refused else 0
 
     def _send(self, request: requests.PreparedRequest) -> requests.Response:
         identity, caller = calls.identity_of(request), self._api.caller
@@ -150,7 +143,7 @@ class Walk:
         try:
             page = self._api.page(response)
         except Unreadable as error:
-            self.refused, self.refusal = response, str(error)
+            self.refused, self.refusal, self.status = response, str(error), response.status
             raise self._end(Ending.refusal) from None
         self._take(page)
         links = () if self._candidate.place else filter(None, (e.value for e in page.links()))
@@ -181,14 +174,12 @@ class Walk:
 def untested_pages(first: Hints, request: Request, body_format: BodyFormat, why: str) -> Pages:
     """`why` completes the sentence "It was not tried, since ..."."""
     candidates, to_do = _usable(first, request, body_format, ())
-    more = first.more(len(first.items), is_first=True)
+    more = first.more()
     best = next((each for each in candidates if each.has_evidence or more), None)
     if best is None or request.is_mutation:
         return _without_paginator(first, request, f"Nothing was tried, since {why}.", to_do)
-    certain = Choice[Candidate | None](
-        best, Certainty.certain, f"The API pages by {best.description}."
-    )
-    choice = certain if best.link else _guess(best, why)
+    certain = Paginator(best, Certainty.certain, f"The API pages by {best.description}.")
+    choice = certain if best.link else guessed(best, why)
     return Pages(request, [first], choice, False if more else None, to_do)
 
 
@@ -197,7 +188,9 @@ def tested_pages(
 ) -> Pages:
     candidates, to_do = _usable(first, request, api.body_format, declared)
     points_on = any(each.hint and each.hint.value for each in candidates)
-    if request.body is not None and not (points_on or _is_counted(first, request)):
+    has_echo = any(first.numbers(PAGE_NAME)) or any(first.numbers(OFFSET_NAME))
+    shows_paging = points_on or has_echo or first.more() or _is_full(first, request)
+    if request.body is not None and not shows_paging:
         return untested_pages(first, request, api.body_format, _SENT_ONCE)
     if (given := paginators.given_counter(request)) and given[1]:
         request = request.with_value(given[0], api.first_number(request, given[0]))
@@ -261,11 +254,9 @@ class _Search:
         if at_start and candidate.start is not None and not self._api.identities(at_start):
             return None
         # The API has one page. A token that leads to no records is no reason to expect more.
-        if first.more(len(first.items), is_first=not (is_taken and candidate.hint)):
+        if first.more(heeds_pointers=not (is_taken and candidate.hint)):
             return None
-        with suppress(OutOfTrialCalls):
-            candidate = self._ending_as_the_api_does(candidate, trial)
-        choice = _guess(candidate, "the API has only one page today")
+        choice = guessed(self._with_its_end(candidate, trial), "the API has only one page today")
         return Pages(self._request, [first], choice, are_all=True)
 
     def _two_pages(self, candidate: Candidate) -> Walk:
@@ -285,10 +276,8 @@ class _Search:
         is_unknown = trial.status not in (0, 404, 416)
         if is_unknown and not self._api.identities(self._request.with_value(place, 1)):
             return None
-        start = self._api.first_number(self._request, place)
-        return paginators.counting(
-            candidate.score, place, start, candidate.is_offset, self._request
-        )
+        start, score = self._api.first_number(self._request, place), candidate.score
+        return paginators.counting(score, place, start, candidate.is_offset, self._request)
 
     def _skips_nothing(self, candidate: Candidate) -> bool:
         probe, known = candidate.probe, self._first.identities
@@ -305,18 +294,18 @@ class _Search:
             raise _loop(candidate, walk)
         if walk.refusal and not (is_counted and walk.status in _STATUSES_PAST_THE_END):
             raise CannotSuggest(f"Page {len(walk.pages) + 1} cannot be read. {walk.refusal}")
-        with suppress(OutOfTrialCalls):
-            candidate = self._ending_as_the_api_does(candidate, walk)
+        candidate = self._with_its_end(candidate, walk)
         remark = f"The API pages by {candidate.description}. This was tested."
-        choice = Choice[Candidate | None](candidate, Certainty.tested, remark)
+        choice = Paginator(candidate, Certainty.tested, remark)
         pages = Pages(self._request, walk.pages, choice, walk.ending is not Ending.enough)
         if walk.refusal and not candidate.past_the_end and "cursor_value" not in candidate.strategy:
             doubt = f"Give the paginator an end: a sync fails at the last page. {walk.refusal}"
             return replace(pages, to_do=(doubt,))
         return _failing_if_short(pages) if pages.are_all else pages
 
-    def _ending_as_the_api_does(self, candidate: Candidate, walk: Walk) -> Candidate:
-        api, first = self._api, walk.pages[0]
+    def _with_its_end(self, candidate: Candidate, walk: Walk) -> Candidate:
+        """Made to end as the API does."""
+        first = walk.pages[0]
         if walk.ending is Ending.same_token and candidate.hint and candidate.place:
             return paginators.until_the_token_repeats(candidate, first)
         if walk.ending is Ending.empty_pages and candidate.start is None:
@@ -329,9 +318,14 @@ class _Search:
             # The total then shows a sync whether an empty page was the end.
             is_empty = f"not {lookup('response', first.paged.keys)}"
             return replace(candidate, stops=(*candidate.stops, is_empty))
-        if candidate.start is None or candidate.place is None:
-            return candidate
-        status = walk.status
+        with suppress(OutOfTrialCalls):
+            return candidate if candidate.start is None else self._before_a_refusal(candidate, walk)
+        return candidate
+
+    def _before_a_refusal(self, candidate: Candidate, walk: Walk) -> Candidate:
+        """For a paginator that counts. Some APIs refuse the page after their last."""
+        assert candidate.place
+        api, first, status = self._api, walk.pages[0], walk.status
         if walk.ending is Ending.enough and not first.flag:
             with suppress(NoAnswer):
                 status = api.caller.call(self._request.with_value(candidate.place, 10**6)).status
@@ -342,16 +336,13 @@ class _Search:
         if status in (404, 416):
             return replace(candidate, past_the_end={"http_codes": [status]})
         # Status 400 may also be a limit on paging. So only the very words seen at the end count.
+        body = None
         with suppress(Unreadable):
-            body = (
-                walk.refused
-                and api.body_format.is_json
-                and api.body_format.decoded(walk.refused).document
-            )
-            if type(body) is dict and len(str(body)) < _LONGEST_REFUSAL:
-                is_that = template(f"response == {as_jinja(body)}")
-                return replace(candidate, past_the_end={"predicate": is_that})
-        return candidate
+            body = walk.refused and api.body_format.decoded(walk.refused).document
+        if type(body) is not dict or not api.body_format.is_json or len(str(body)) >= _LONG_REFUSAL:
+            return candidate
+        is_that = template(f"response == {as_jinja(body)}")
+        return replace(candidate, past_the_end={"predicate": is_that})
 
     def _ends(self, candidate: Candidate, first: Hints) -> Iterator[str]:
         """Conditions on which the next page or offset lies past the end."""
@@ -410,11 +401,6 @@ def _holds_the_first(first: Hints, second: Hints) -> bool:
     return not set(first.identities[:1]).isdisjoint(second.identities)
 
 
-def _is_counted(first: Hints, request: Request) -> bool:
-    has_echo = any(first.numbers(PAGE_NAME)) or any(first.numbers(OFFSET_NAME))
-    return bool(has_echo or first.more(len(first.items), True) or _is_full(first, request))
-
-
 def _is_full(first: Hints, request: Request) -> bool:
     says_it_is_all = first.total or first.flag or first.total_pages
     return not says_it_is_all and paginators.given_size(first, request) == len(first.items)
@@ -434,8 +420,7 @@ def _usable(
 
 
 def _without_paginator(first: Hints, request: Request, why: str, to_do: tuple[str, ...]) -> Pages:
-    length = len(first.items)
-    more = first.more(length, is_first=True)
+    length, more = len(first.items), first.more()
     if not more and _is_full(first, request):
         items = lookup("response", first.paged.keys)
         more = "the page is as long as its limit", f"({items} or []) | length >= {length}"
@@ -449,34 +434,15 @@ def _without_paginator(first: Hints, request: Request, why: str, to_do: tuple[st
     pages = Pages(request, [first], Choice(None, Certainty.guess, remark), is_all, to_do)
     if not more:
         # A flag that a sync does not know will show when the list has outgrown its page.
-        is_known = any(sign.kind is SignKind.flag for sign in first.signs)
-        return replace(
-            pages, fails_if=first.flag[0].says(True) if first.flag and not is_known else None
-        )
+        flag = None if any(sign.kind is SignKind.flag for sign in first.signs) else first.flag
+        return replace(pages, fails_if=flag[0].says(True)) if flag else pages
     is_noticed = sign_of_more(first.signs) or (pages.total and pages.total.value > length)
     return replace(pages, are_all=False, fails_if=None if is_noticed else more[1])
 
 
-def paged_like(pages: Pages, other: Pages) -> Pages:
-    """For an endpoint with one page today. Its API's other links or tokens cannot skip a record."""
-    model = other.paginator.value
-    if pages.paginator.value or pages.are_all is False or not (model and model.hint):
-        return pages
-    if model.place is None:
-        model = paginators.following(model.hint, pages.request, model.stops[1:])
-    elif model.option:
-        model = replace(model, request=pages.request)
-    is_usable = model.request.address == pages.request.address and "last_token" not in str(
-        model.strategy
-    )
-    why = "this endpoint has only one page today"
-    return replace(pages, paginator=_guess(model, why), fails_if=None) if is_usable else pages
-
-
-def _guess(candidate: Candidate, why_not_tried: str) -> Choice[Candidate | None]:
-    remark = f"Check the paginator. It was not tried, since {why_not_tried}."
-    guess = f"{remark} It takes the API to page by {candidate.description}."
-    return Choice(candidate, Certainty.guess, guess)
+def guessed(candidate: Candidate, why_not_tried: str) -> Paginator:
+    remark = f"Check the paginator. It was not tried, since {why_not_tried}. It takes the API"
+    return Choice(candidate, Certainty.guess, f"{remark} to page by {candidate.description}.")
 
 
 def _loop(candidate: Candidate, walk: Walk) -> CannotSuggest:

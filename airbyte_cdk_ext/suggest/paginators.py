@@ -14,7 +14,7 @@ from .envelope import looks_like_graphql
 from .page_hints import NO_TOKEN, OFFSET_NAME, PAGE_NAME, SIZE_NAME, Hint, Hints, is_named
 from .request import PAGE_TOKEN, Parameter, Request
 from .words import words_of
-from .writing import Expression, lookup, quoted, survives_rendering, template
+from .writing import Expression, filled, lookup, quoted, survives_rendering, template
 
 _TOKEN_PARAMETER = re.compile(r"cursor|token|after|marker|continu|bookmark")
 _USUAL_TOKEN_NAMES = ("cursor", "after", "page_token")
@@ -67,20 +67,15 @@ class Candidate:
         return self.hint.value if self.hint and not self.place else None
 
     def paginator(self) -> JsonObject:
-        stop = {"stop_condition": template(" or ".join(self.stops))} if self.stops else {}
-        option = {"page_token_option": self.option} if self.option else {}
+        stop = filled(stop_condition=self.stops and template(" or ".join(self.stops)))
+        option = filled(page_token_option=self.option)
         return {"type": "DefaultPaginator", **option, "pagination_strategy": self.strategy | stop}
 
 
 def candidates_for(hints: Hints, request: Request, declared: Sequence[str] = ()) -> list[Candidate]:
     """The likeliest first. `declared` are the names of parameters that the endpoint takes."""
-    found = [
-        *(following(each, request, _stops_of(hints)) for each in _links(hints)),
-        *_relay(hints, request),
-        *_tokens(hints, request, declared),
-        *_counters(hints, request, declared),
-        *_last_id(hints, request, declared),
-    ]
+    rules = _links, _relay, _tokens, _counters, _last_id
+    found = (each for rule in rules for each in rule(hints, request, declared))
     distinct: dict[str, Candidate] = {}
     for each in sorted(found, key=lambda candidate: -candidate.score):
         distinct.setdefault(str((each.paginator(), each.place)), each)
@@ -99,21 +94,18 @@ def following(link: Hint, request: Request, stops: tuple[str, ...] = ()) -> Cand
     return Candidate(100 if link.value else 50, name, request, strategy, option, stops, hint=link)
 
 
-def counting(
-    score: int, place: Parameter, start: int, is_offset: bool, given: Request
-) -> Candidate:
+def counting(score: int, place: Parameter, start: int, is_offset: bool, of: Request) -> Candidate:
     """Without a page_size, so that only a page with no items, or a flag, ends the paging."""
     strategy: JsonObject = {"type": "OffsetIncrement" if is_offset else "PageIncrement"}
     strategy |= {} if is_offset else {"start_from_page": start}
-    request, option = given.with_value(place, None), place.option()
+    request, option = of.with_value(place, None), place.option()
     if is_offset and start:  # The CDK counts an offset from 0.
-        request, option = given.with_value(place, Expression(f"({PAGE_TOKEN} or 0) + {start}")), {}
-    elif place in given.values():
+        request, option = of.with_value(place, Expression(f"({PAGE_TOKEN} or 0) + {start}")), {}
+    elif place in of.values():
         strategy["inject_on_first_request"] = True
     name = f"{'an offset' if is_offset else 'a page number'} in {place}"
-    return Candidate(
-        score, name, request, strategy, option, (), place, None, None, is_offset, start
-    )
+    candidate = Candidate(score, name, request, strategy, option, place=place)
+    return replace(candidate, is_offset=is_offset, start=start)
 
 
 def next_number(candidate: Candidate, first: Hints) -> str:
@@ -161,12 +153,13 @@ def given_size(hints: Hints, request: Request) -> int | None:
     return as_count(next(asked, None)) or next((each.value for each in echoed), None)
 
 
-def _links(hints: Hints) -> Iterator[Hint]:
+def _links(hints: Hints, request: Request, declared: Sequence[str]) -> Iterator[Candidate]:
     # An empty `next_page` is more often the place of a number.
-    return (each for each in hints.links() if each.value or plain_key(each.keys[-1]) != "nextpage")
+    links = (each for each in hints.links() if each.value or plain_key(each.keys[-1]) != "nextpage")
+    return (following(each, request, _stops_of(hints)) for each in links)
 
 
-def _relay(hints: Hints, request: Request) -> Iterator[Candidate]:
+def _relay(hints: Hints, request: Request, declared: Sequence[str]) -> Iterator[Candidate]:
     *connection, _ = hints.paged.keys or ("",)
     keys, document = (*connection, "pageInfo", "endCursor"), hints.response.document
     if type(follow(document, keys[:-1])) is not dict:
@@ -239,9 +232,8 @@ def _last_id(hints: Hints, request: Request, declared: Sequence[str]) -> Iterato
     if not (paged.id_keys and hints.items) or paged.path.wildcards or paged.path.under_xml:
         return
     ids = [follow(item, paged.id_keys) for item in hints.items[-2:]]
-    last = Hint(
-        (), ids[-1], "the last record's id", lookup(f"{paged.expression}[-1]", paged.id_keys)
-    )
+    expression = lookup(f"{paged.expression}[-1]", paged.id_keys)
+    last = Hint((), ids[-1], "the last record's id", expression)
     # A flag with no total beside it is the mark of this convention.
     scores = {"starting_after": 46 if hints.flag and not hints.total else 30, "after": 22}
     for name, score in (scores | {"since_id": 21, "after_id": 0}).items():

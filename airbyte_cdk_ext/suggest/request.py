@@ -11,7 +11,7 @@ from ..cdk.secrets import hide
 from ..runtime.values import Json, JsonObject
 from .responses import CannotSuggest
 from .words import Keys, unused, words_of
-from .writing import Expression, Shared, as_literal, survives_rendering, template
+from .writing import Expression, Shared, as_literal, filled, survives_rendering, template
 
 # What the CDK calls the value that the paginator gave for this request. None on the first.
 PAGE_TOKEN = "(next_page_token or {}).get('next_page_token')"
@@ -23,7 +23,7 @@ _SECRET_NAME = re.compile(
     r"app_?id|(^|_)(sig|pwd)$"
 )
 # These have one of those words in them, and are no secret.
-_HARMLESS_NAME = re.compile(
+_HARMLESS = re.compile(
     r"authors?(_(id|name|email|username))?|keywords?|(sort|order|group)(_?by)?_?keys?|"
     r"(next_?)?(page|pagination|continuation)_?token|next_?token"
 )
@@ -63,15 +63,13 @@ class Login:
     path_secrets: dict[str, str] = field(default_factory=dict)
 
     def is_secret(self, name: str) -> bool:
-        is_named_so = _SECRET_NAME.search(words := words_of(name))
-        return name.lower() in self.secret_names or bool(
-            is_named_so and not _HARMLESS_NAME.fullmatch(words)
-        )
+        is_named_so = _SECRET_NAME.search(text := words_of(name)) and not _HARMLESS.fullmatch(text)
+        return name.lower() in self.secret_names or bool(is_named_so)
 
     def add_user(self, user: str) -> None:
         name, _, password = user.partition(":")
         self.spellings.append(base64.b64encode(f"{name}:{password}".encode()).decode())
-        parts = {"username": name, **({"password": password} if password else {})}
+        parts = {"username": name, **filled(password=password)}
         written = {key: as_literal(self.keep(key, value)) for key, value in parts.items()}
         self.authenticator = {"type": "BasicHttpAuthenticator", **written}
 
@@ -176,9 +174,8 @@ class Request:
                 parameters |= {name: secret} if secret else {}
         for segment in filter(_SECRET_SEGMENT.fullmatch, parts.path.split("/") * is_typed):
             login.path_secrets[segment] = template(login.keep("path_secret", segment).text)
-        sent = {name: value for name, value in written.items() if value}
         address, body = f"{parts.scheme}://{host}{parts.path}", login.without_secrets(body)
-        return cls(address, tuple(query), sent, parameters, body, login)
+        return cls(address, tuple(query), filled(**written), parameters, body, login)
 
     @property
     def url(self) -> str:
@@ -247,10 +244,8 @@ class Request:
             return self.written(origin), f"{link} | regex_search('//[^/?]*(.*)')"
         if example.startswith("/"):
             # Some APIs count their links from their own root, and not from the host's.
-            own = example.partition("?")[0]
-            return self.written(
-                origin + (path.removesuffix(own) if path.endswith(own) else "")
-            ), link
+            root = path.removesuffix(example.partition("?")[0])
+            return self.written(origin + (root if root != path else "")), link
         return self.written(address if example.startswith("?") else urljoin(address, ".")), link
 
     def requester(self) -> dict[Json, Json]:
@@ -262,21 +257,14 @@ class Request:
         # The CDK sends no JSON body that is empty. On a later page, the paginator fills the body.
         headers = {"Content-Type": "application/json"} | fields.get("request_headers", {})
         body = template("'' if next_page_token else \"'{}'\"")
-        return fields | {
-            "http_method": "POST",
-            "request_headers": headers,
-            "request_body_data": body,
-        }
+        return fields | filled(http_method="POST", request_headers=headers, request_body_data=body)
 
     def requester_for(self, url: str) -> dict[Json, Json]:
         """A GET of any URL of the same API, with the same headers and secrets."""
-        authenticator = self.login.authenticator
-        fields = {
-            "authenticator": authenticator and Shared("authenticator", authenticator).reference(),
-            "request_headers": as_literal(self.headers),
-            "request_parameters": as_literal(self.parameters),
-        }
-        return {"type": "HttpRequester", "url": url} | {k: v for k, v in fields.items() if v}
+        login = self.login.authenticator and Shared("authenticator", self.login.authenticator)
+        fields = filled(type="HttpRequester", url=url, authenticator=login and login.reference())
+        headers, parameters = as_literal(self.headers), as_literal(self.parameters)
+        return fields | filled(request_headers=headers, request_parameters=parameters)
 
 
 def _as_text(url: str) -> str:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
@@ -26,27 +26,16 @@ from ..runtime.messages import ExtractionError
 from ..runtime.values import Json, JsonObject
 from .writing import plain
 
-_DECODERS_BY_EXTENSION = {
-    ".jsonl": "JsonlDecoder",
-    ".ndjson": "JsonlDecoder",
-    ".xml": "XmlDecoder",
-    ".csv": "CsvDecoder",
-    ".tsv": "CsvDecoder",
-    ".gz": "GzipDecoder",
-    ".zip": "ZipfileDecoder",
+# For each decoder: the extensions of its files, and the endings of its Content-Type.
+_FORMATS = {
+    "JsonlDecoder": ((".jsonl", ".ndjson"), ("ndjson", "jsonl", "jsonlines")),
+    "JsonDecoder": ((), ("json",)),
+    "XmlDecoder": ((".xml",), ("xml",)),
+    "CsvDecoder": ((".csv", ".tsv"), ("csv", "tab-separated-values")),
+    "GzipDecoder": ((".gz",), ("gzip",)),
+    "ZipfileDecoder": ((".zip",), ("zip",)),
 }
-# By the end of a Content-Type.
-_DECODERS_BY_TYPE = {
-    "ndjson": "JsonlDecoder",
-    "jsonl": "JsonlDecoder",
-    "jsonlines": "JsonlDecoder",
-    "json": "JsonDecoder",
-    "xml": "XmlDecoder",
-    "csv": "CsvDecoder",
-    "tab-separated-values": "CsvDecoder",
-    "gzip": "GzipDecoder",
-    "zip": "ZipfileDecoder",
-}
+_DECODERS_BY_EXTENSION = {end: name for name, (ends, _) in _FORMATS.items() for end in ends}
 # These describe a body as it was sent. We hold it as it is once it has arrived.
 TRANSPORT_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
 _ARCHIVES = ("GzipDecoder", "ZipfileDecoder")
@@ -104,31 +93,24 @@ def refusal_of(status: int) -> str | None:
 def decoder_for(name: str | None, response: Response, file_name: str) -> JsonObject:
     """The decoder that is named, or else that of the Content-Type or of the extension."""
     content_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    by_type = (each for end, each in _DECODERS_BY_TYPE.items() if content_type.endswith(end))
+    by_type = (each for each, (_, endings) in _FORMATS.items() if content_type.endswith(endings))
     suffixes = PurePath(file_name).suffixes[-2:]
     by_extension = [_DECODERS_BY_EXTENSION.get(each.lower()) for each in suffixes] or [None]
     is_archive = by_extension[-1] in _ARCHIVES and response.body.startswith((b"\x1f\x8b", b"PK"))
-    name = (
-        name or (None if is_archive else next(by_type, None)) or by_extension[-1] or "JsonDecoder"
-    )
+    name = name or (None if is_archive else next(by_type, None)) or by_extension[-1]
     inner = next((each for each in by_extension if each and each not in _ARCHIVES), "JsonDecoder")
     inside = {"decoder": {"type": inner}} if name in _ARCHIVES else {}
-    return {**decoder_definition({"type": name}), **inside}
+    return {**decoder_definition({"type": name or "JsonDecoder"}), **inside}
 
 
 def decode(
     response: Response, decoder: Decoder, noun: str, most_documents: int | None = None
 ) -> Json:
-    """The body's one document, or else the list of its documents.
-
-    It always decodes the whole body, to refuse one that is broken. `noun` names it in messages.
-    """
+    """The one document, or else a list of them. All is decoded, to refuse a broken body."""
     report = BodyReport()
     try:
-        if is_plain_json(decoder):
-            documents = iter(read_json(response.replayed(), report))
-        else:
-            documents = iter(documents_of(decoder, response.replayed(), report))
+        read = read_json if is_plain_json(decoder) else partial(documents_of, decoder)
+        documents = iter(read(response.replayed(), report))
         kept = list(islice(documents, most_documents))
         deque(documents, maxlen=0)
     except ExtractionError as error:

@@ -11,6 +11,7 @@ from ..runtime.paths import compile_path
 from . import envelope
 from .calls import Caller, OutOfTrialCalls
 from .cursor import cursor_field, incremental_sync, likely_cursors
+from .envelope import top_of
 from .layout import CursorPlaces, Wishes
 from .list_shapes import RecordList, ResponseFacts
 from .lists import ListNode, outermost_lists, with_nested_lists
@@ -21,6 +22,7 @@ from .paginators import candidates_for
 from .request import Request
 from .responses import BodyFormat, CannotSuggest, NotFound, NothingToRead, Response, refusal_of
 from .streams import Sample, streams_of
+from .words import named
 from .writing import Certainty, Choice
 
 # When the likeliest list does not page, this many lists are tried as the main one.
@@ -51,114 +53,89 @@ def first_response(request: Request, caller: Caller) -> tuple[Request, Response]
 
 
 def endpoint_of(
-    request: Request,
-    response: Response,
-    body_format: BodyFormat,
-    caller: Caller | None,
-    options: Options,
+    request: Request, response: Response, body: BodyFormat, caller: Caller | None, options: Options
 ) -> Endpoint:
     """`caller` is None for a saved response."""
-    if caller and is_html(response.body) and body_format.name != "XmlDecoder":
+    if caller and is_html(response.body) and body.name != "XmlDecoder":
         raise CannotSuggest(
             "The response is an HTML page, and may be a login page. Check that the URL is the "
             "API's, and give the credentials with --header or --user."
         )
-    first = body_format.decoded(response)
-    facts = ResponseFacts(body_format.decoder, request.open_address)
-    lists = _first_lists(request, first, body_format, caller, facts)
-    main, pages = _pages(request, first, lists, body_format, caller, options)
+    facts = ResponseFacts(body.decoder, request.open_address)
+    start = _Start(request, body.decoded(response), body, caller, facts)
+    main, pages = start.pages(options)
     responses = [page.response for page in pages.seen]
-    lists = outermost_lists([each.document for each in responses], facts)
+    lists = outermost_lists(documents := [each.document for each in responses], facts)
     lists.sort(key=lambda each: each.place.keys != main.value.place.keys)
-    nodes = with_nested_lists(lists)
-    incremental = None
+    nodes, incremental = with_nested_lists(lists), None
     if field := options.cursor and cursor_field(options.cursor, lists[0], options.needs_fields):
-        api = Api(caller, body_format, pages.seen[0].paged) if caller else None
+        api = Api(caller, body, pages.seen[0].paged) if caller else None
         incremental = incremental_sync(field, options.cursor_parameter, api, pages)
     cursor = incremental.places(lists[0]) if incremental else CursorPlaces()
     wishes = options.wishes.for_list(lists[0], options.needs_fields)
-    streams, notes = streams_of(nodes, Sample(responses, body_format, request, cursor, wishes))
+    streams, notes = streams_of(nodes, Sample(responses, body, request, cursor, wishes))
     if not streams:
         raise NothingToRead(" ".join(notes))
-    endpoint = Endpoint(body_format, main, pages, incremental, streams, is_called=bool(caller))
-    return replace(
-        endpoint, notes=[*_notes(endpoint, nodes[0]), *notes, *_unread(lists, responses)]
-    )
+    notes += envelope.notes_on_unread_parts(documents, [k for e in lists for k in e.places_used])
+    endpoint = Endpoint(body, main, pages, incremental, streams, is_called=bool(caller))
+    return replace(endpoint, notes=[*_notes(endpoint, nodes[0]), *notes])
 
 
-def _first_lists(
-    request: Request,
-    first: Response,
-    body_format: BodyFormat,
-    caller: Caller | None,
-    facts: ResponseFacts,
-) -> list[RecordList]:
-    """Those of the first page that has any. An empty page may have a token or a link."""
-    document = first.document
-    lists = outermost_lists([document], facts)
-    places = [each.place.keys for each in lists]
-    if lists and not envelope.holds_only_errors(document, places, facts.is_xml):
-        return lists
-    hints = Hints(first, PagedList(("",), compile_path(("",))))
+class _Start(NamedTuple):
+    """The first response, from which the main list and its pages are found."""
 
-    def lists_of(walk: Walk) -> list[RecordList]:
-        return outermost_lists([page.response.document for page in walk.pages[-1:]], facts)
+    request: Request
+    first: Response
+    body: BodyFormat
+    caller: Caller | None
+    facts: ResponseFacts
 
-    if (
-        caller
-        and not request.is_mutation
-        and not errors_in(envelope.top_of(document, facts.is_xml))
-    ):
-        api = Api(caller, body_format, hints.paged)
-        with suppress(OutOfTrialCalls):
-            for each in candidates_for(hints, request):
-                is_usable = each.hint and each.hint.value and body_format.can_page(each.paginator())
-                if is_usable and (lists := lists_of(Walk(api, each, lists_of, is_trial=True))):
-                    return lists
-    raise NothingToRead(envelope.why_nothing(document, facts.is_xml))
+    def pages(self, options: Options) -> tuple[Choice[RecordList], Pages]:
+        """The first list that a tested paginator gives new records of, or else the likeliest."""
+        ranked = envelope.likeliest_first(lists := self._lists(), self.first.document)
+        found, failures = [], []
+        for main in ranked[:_MOST_MAIN_LISTS]:
+            page = Hints(self.first, PagedList.of(main.value, lists))
+            if self.caller is None or self.request.is_mutation:
+                why = "a mutation is sent once" if self.caller else "the response is a saved one"
+                return main, untested_pages(page, self.request, self.body, why)
+            api, most = Api(self.caller, self.body, page.paged), options.most_pages
+            try:
+                found.append(pages := tested_pages(api, page, self.request, most, options.declared))
+                if pages.paginator.certainty is Certainty.tested:
+                    return main, pages
+            except CannotSuggest as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
+        return ranked[0], found[0]
 
+    def _lists(self) -> list[RecordList]:
+        """Those of the first page that has any. An empty page may have a token or a link."""
+        document, is_xml = self.first.document, self.facts.is_xml
+        lists = outermost_lists([document], self.facts)
+        if lists and not envelope.holds_only_errors(document, lists, is_xml):
+            return lists
+        hints = Hints(self.first, PagedList(("",), compile_path(("",))))
+        if self.caller and not (self.request.is_mutation or errors_in(top_of(document, is_xml))):
+            api = Api(self.caller, self.body, hints.paged)
+            with suppress(OutOfTrialCalls):
+                for each in candidates_for(hints, self.request):
+                    if each.hint and each.hint.value and self.body.can_page(each.paginator()):
+                        walk = Walk(api, each, self._last_lists, is_trial=True)
+                        if lists := self._last_lists(walk):
+                            return lists
+        raise NothingToRead(envelope.why_nothing(document, is_xml))
 
-def _pages(
-    request: Request,
-    first: Response,
-    lists: list[RecordList],
-    body_format: BodyFormat,
-    caller: Caller | None,
-    options: Options,
-) -> tuple[Choice[RecordList], Pages]:
-    """The first list that a tested paginator gives new records of, or else the likeliest."""
-    ranked = envelope.likeliest_first(lists, first.document)
-    likeliest = Choice(ranked.value[0], ranked.certainty, ranked.remark)
-    hints = [Hints(first, PagedList.of(each, lists)) for each in ranked.value[:_MOST_MAIN_LISTS]]
-    if caller is None or request.is_mutation:
-        why = "a mutation is sent once" if caller else "the response is a saved one"
-        return likeliest, untested_pages(hints[0], request, body_format, why)
-    found, failures = [], []
-    for records, page in zip(ranked.value, hints, strict=False):
-        api = Api(caller, body_format, page.paged)
-        try:
-            found.append(tested_pages(api, page, request, options.most_pages, options.declared))
-        except CannotSuggest as error:
-            failures.append(error)
-            continue
-        if found[-1].paginator.certainty is Certainty.tested:
-            is_first = records is likeliest.value
-            return likeliest if is_first else Choice(records, Certainty.tested), found[-1]
-    if failures:
-        raise failures[0]
-    return likeliest, found[0]
+    def _last_lists(self, walk: Walk) -> list[RecordList]:
+        return outermost_lists([page.response.document for page in walk.pages[-1:]], self.facts)
 
 
 def _notes(endpoint: Endpoint, main: ListNode) -> Iterator[str]:
     yield from endpoint.pages.paginator.notes()
     if endpoint.incremental:
         yield from endpoint.incremental.filter.notes()
-        if names := envelope.named(e.name for e in endpoint.streams if not e.cursor_field):
+        if names := named(e.name for e in endpoint.streams if not e.cursor_field):
             yield f"These streams do not carry the cursor's value, so each sync is whole: {names}."
     elif name := next(likely_cursors(main.records), None):
         yield f"To make the streams incremental, add --cursor {name}."
-
-
-def _unread(lists: list[RecordList], responses: list[Response]) -> Iterator[str]:
-    places = [keys for each in lists for keys in each.places_used]
-    return envelope.notes_on_unread_parts([each.document for each in responses], places)

@@ -9,7 +9,6 @@ from ..cdk.offline import KeptWarnings
 from ..runtime.losses import LossKind
 from ..runtime.messages import DefinitionError, ExtractionError, counted, spell
 from ..runtime.values import Json, JsonObject, objects_in
-from .envelope import named
 from .extractors import ListLevel, extractor_for, joins_among, truncation_fields
 from .keys import is_key
 from .layout import CursorPlaces, Layout, Wishes, layouts_of
@@ -17,32 +16,26 @@ from .list_shapes import RecordList
 from .lists import ListNode, are_links, holds_children, pair_keys
 from .request import Request
 from .responses import BodyFormat, Response
-from .words import is_id_word
+from .words import is_id_word, named
 from .writing import Certainty, Choice, plain
 
 MOST_STREAMS = 50
 # The check runs without the paginator, and the errors of each page have been looked at already.
 _QUIET = {"on_unread_pages": "ignore", "on_reported_errors": "ignore"}
 # The manifest has a TODO for each truncated list, and many APIs leave an empty list out.
-_KNOWN_LOSSES = (
-    LossKind.truncated_list,
-    LossKind.flagged_list,
-    LossKind.absent_path,
-    LossKind.absent_nested_list,
-)
+_KNOWN_LOSSES = {LossKind.truncated_list, LossKind.flagged_list}
+_KNOWN_LOSSES |= {LossKind.absent_path, LossKind.absent_nested_list}
 # In a manifest, the CDK would act on these keys.
 _RESERVED = ("$ref", "$parameters")
 _TYPE_NAMES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _DATE = r"[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 _TIME = r"T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?"
-_FORMATS = (
-    (re.compile(rf"{_DATE}{_TIME}(Z|[+-]\d\d:?\d\d)"), {"format": "date-time"}),
-    (
-        re.compile(_DATE + _TIME),
-        {"format": "date-time", "airbyte_type": "timestamp_without_timezone"},
-    ),
-    (re.compile(_DATE), {"format": "date"}),
-)
+_NO_ZONE = {"airbyte_type": "timestamp_without_timezone"}
+_FORMATS = {
+    re.compile(rf"{_DATE}{_TIME}(Z|[+-]\d\d:?\d\d)"): {"format": "date-time"},
+    re.compile(_DATE + _TIME): {"format": "date-time", **_NO_ZONE},
+    re.compile(_DATE): {"format": "date"},
+}
 _LARGEST_INTEGER = 2**63 - 1
 
 
@@ -76,36 +69,23 @@ def streams_of(nodes: list[ListNode], sample: Sample) -> tuple[list[Stream], lis
     joins = joins_among(nodes)
     kept, left_out = joins.nodes[:MOST_STREAMS], joins.nodes[MOST_STREAMS:]
     layouts = layouts_of(kept, sample.cursor, joins.added_fields, sample.wishes)
-    levels = {node: _level(node, layouts, sample, main=kept[0]) for node in kept}
-    streams, notes = [], list(joins.notes)
-    for node in kept:
-        extractor = extractor_for(
-            node, [levels[each] for each in node.chain], joins.fields.get(node, {})
-        )
-        if stream := _checked(node, extractor, layouts[node], sample):
+    streams, notes, levels = [], list(joins.notes), dict[ListNode, ListLevel]()
+    for node, layout in layouts.items():
+        levels[node] = ListLevel(node.records, layout, layout.copied_from_page, {})
+        if node.ancestors:
+            parent = levels[node.ancestors[-1]]
+            cut = truncation_fields(node, layout.stream, sample.request, kept[0].records.place.keys)
+            levels[node] = ListLevel(node.records, layout, parent.layout.passed_down, cut)
+        extractor = extractor_for(node, [levels[e] for e in node.chain], joins.fields.get(node, {}))
+        if stream := _checked(node, extractor, layout, sample):
             streams.append(stream)
             notes += _notes_on(node, stream)
         else:
             notes.append(f"{node.describe()} is left out: no recipe read it whole.")
-    if left_out:
-        places = named(node.describe() for node in left_out)
-        notes.append(
-            f"Left out {counted(len(left_out), 'list')}, past {MOST_STREAMS} streams: {places}."
-        )
+    if places := named(node.describe() for node in left_out):
+        lists = counted(len(left_out), "list")
+        notes.append(f"Left out {lists}, past {MOST_STREAMS} streams: {places}.")
     return streams, notes
-
-
-def _level(
-    node: ListNode, layouts: dict[ListNode, Layout], sample: Sample, main: ListNode
-) -> ListLevel:
-    layout = layouts[node]
-    if not node.ancestors:
-        return ListLevel(node.records, layout, layout.copied_from_page, {})
-    parent = node.ancestors[-1]
-    truncation = truncation_fields(
-        node.records, parent.records.items, layout.stream, sample.request, main.records.place.keys
-    )
-    return ListLevel(node.records, layout, layouts[parent].passed_down, truncation)
 
 
 def _checked(
@@ -169,23 +149,18 @@ def _notes_on(node: ListNode, stream: Stream) -> Iterator[str]:
     if node.ancestors and any(holds_children(node.records, each) for each in node.inner):
         yield (
             f"{node.describe()} is a tree, and each record keeps its descendants inside it. A "
-            "TreeExtractor would give each node, but without the keys of the records above the "
-            "tree."
+            "TreeExtractor would give each node, but without the keys of the records above "
+            "the tree."
         )
-    if node.always_empty:
-        places = named(node.describe(*keys) for keys in node.always_empty)
+    if places := named(node.describe(*keys) for keys in node.always_empty):
         yield f"These lists were always empty, and so have no stream: {places}."
-    if node.lists_of_rows:
-        places = named(node.describe(*keys) for keys in node.lists_of_rows)
+    if places := named(node.describe(*keys) for keys in node.lists_of_rows):
         yield (
             f"These lists hold rows without names, such as [time, value], and stay inside their "
             f"records: {places}. The cookbook shows how to make such a list a stream."
         )
-    if nulls := [name for name, each in stream.schema["properties"].items() if not each]:
-        yield (
-            f"In {stream.name}, these fields were always null, and so have no type: "
-            f"{named(map(repr, nulls))}."
-        )
+    if nulls := named(repr(name) for name, each in stream.schema["properties"].items() if not each):
+        yield f"In {stream.name}, these fields were always null, and so have no type: {nulls}."
 
 
 def columns_of(records: Iterable[JsonObject]) -> dict[str, list[Json]]:
@@ -209,19 +184,9 @@ def schema_of(columns: dict[str, list[Json]], key_fields: Collection[str] = ()) 
 
 def _schema_of_column(values: list[Json], is_id: bool) -> JsonObject:
     """Any field may be null one day, and any number but an id may have a fraction."""
-    types = set(map(type, values)) - {type(None)}
-    if not types:
-        return {}
-    if (
-        types == {int}
-        and is_id
-        and max(map(abs, filter(None, values)), default=0) <= _LARGEST_INTEGER
-    ):
+    types = set(map(type, values := [each for each in values if each is not None]))
+    if types == {int} and is_id and max(map(abs, values)) <= _LARGEST_INTEGER:
         return {"type": ["integer", "null"]}
     schema = {"type": [*sorted({_TYPE_NAMES.get(each, "string") for each in types}), "null"]}
-    if types == {str}:
-        texts = [each for each in values if each is not None]
-        return schema | next(
-            (each for form, each in _FORMATS if all(map(form.fullmatch, texts))), {}
-        )
-    return schema
+    forms = (each for form, each in _FORMATS.items() if all(map(form.fullmatch, values)))
+    return schema | (next(forms, {}) if types == {str} else {}) if types else {}

@@ -24,6 +24,7 @@ _NOT_A_NOUN = re.compile(r"api|rest|graphql|search|query|get|all|paged|recent|mo
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?([T ]\d.*)?")
 # A number, a UUID or other long hex, or a push id.
 _ID = re.compile(r"-?\d+|(?=.*\d)[\da-fA-F-]{16,}|-[\w-]{19}")
+_MOST_NAMED = 12
 
 
 @lru_cache(maxsize=8192)
@@ -44,10 +45,7 @@ def is_generic(key: str) -> bool:
 
 
 def naming_words(keys: Keys) -> list[str]:
-    """The words of these keys that say what the records are.
-
-    That leaves out generic keys, and the singular in XML's `orders/order`.
-    """
+    """Those that say what the records are: no generic key, nor `order` in `orders/order`."""
     words = [word for word in map(words_of, keys) if word and not _GENERIC.fullmatch(word)]
     singulars = {singular(word) for word in words if singular(word) != word}
     return [word for word in words if word not in singulars]
@@ -56,9 +54,7 @@ def naming_words(keys: Keys) -> list[str]:
 def words_of_url(url: str | None) -> list[str]:
     """The parts of the URL's path that may name the records. Ids and versions are left out."""
     parts = (part.partition(".")[0] for part in urlsplit(url or "").path.split("/"))
-    words = naming_words(
-        tuple(part for part in parts if re.fullmatch(r"[A-Za-z][A-Za-z_-]+", part))
-    )
+    words = naming_words(tuple(filter(re.compile(r"[A-Za-z][A-Za-z_-]+").fullmatch, parts)))
     nouns = [word for word in words if not _NOT_A_NOUN.fullmatch(word)]
     # `/carts/7/items` gives a cart's items, and not carts.
     ending = re.search(r"/(items|entries|records)(\.\w+)?/?$", urlsplit(url or "").path)
@@ -70,6 +66,13 @@ def unused(names: Sequence[str], taken: Collection[str]) -> str:
     return next((name for name in names if name not in taken), None) or free_name(names[-1], taken)
 
 
+def named(names: Iterable[str]) -> str:
+    """Each name once, and only the first few."""
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _MOST_NAMED
+    return ", ".join(distinct[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
 def keys_of(values: Iterable[Json]) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(objects_in(values))))
 
@@ -79,10 +82,7 @@ def is_scalar(value: Json) -> bool:
 
 
 def id_keys(keys: Iterable[str], nouns: Sequence[str] = ()) -> Iterator[str]:
-    """The keys that name an object's own id, the likeliest first.
-
-    `nouns` say what the object is.
-    """
+    """The keys that name an object's own id, the likeliest first. `nouns` say what it is."""
     by_word = {words_of(key): key for key in keys if re.fullmatch(r"[@_]?(\w+:)?[\w -]+", key)}
     by_word |= {"id": "id"} if "id" in keys else {}
     named = (f"{noun}{joint}{word}" for noun in nouns for word in _ID_WORDS for joint in ("_", ""))
@@ -115,8 +115,7 @@ def are_alike(some: Iterable[str], others: Iterable[str]) -> bool:
 def nouns_for(keys: Keys, url: str | None) -> list[str]:
     """What one record of the list at these keys may be called, the likeliest first."""
     words = [*(naming_words(keys) or words_of_url(url))[-1:], *map(words_of, keys[-1:])]
-    # A list may be called `orderList` or `orderSet`, and its records `journal` in
-    # `manual_journals`.
+    # A list may be `orderList` or `orderSet`, and a record of `manual_journals` is a `journal`.
     whole = [singular(re.sub(r"_(list|set)$", "", word)) for word in words]
     ends = (noun.split("_", n)[-1] for n in (1, 9) for noun in whole)
     return list(dict.fromkeys([*whole, *ends]))

@@ -96,6 +96,11 @@ def template(expression: str) -> str:
     return f"{{{{ {expression} }}}}"
 
 
+def filled(**fields: Json) -> dict[Json, Json]:
+    """The fields of a definition that have a value."""
+    return {name: value for name, value in fields.items() if value}
+
+
 @dataclass(frozen=True)
 class Comment:
     """Stands as a key in a mapping. Its value is not written."""
@@ -142,21 +147,16 @@ def with_references(value: Json, definitions: dict[str, Json]) -> Json:
 
 def to_dos_in(value: Json) -> Iterator[str]:
     """In the order in which they are written."""
-    if type(value) is list:
-        for each in value:
-            yield from to_dos_in(each)
-    elif type(value) is dict:
-        for key, each in value.items():
-            yield from [key.text] if isinstance(key, Comment) and key.is_to_do else to_dos_in(each)
+    for each in value if type(value) is list else ():
+        yield from to_dos_in(each)
+    for key, each in value.items() if type(value) is dict else ():
+        yield from [key.text] if isinstance(key, Comment) and key.is_to_do else to_dos_in(each)
 
 
 def to_yaml(document: dict[Json, Json]) -> str:
     """With a blank line before each top-level part that takes several lines."""
-    parts = [list(yaml_lines({key: value}, "")) for key, value in document.items()]
-    lines: list[str] = []
-    for part in parts:
-        lines += ["", *part] if len(part) > 1 else part
-    return "\n".join(lines).lstrip("\n") + "\n"
+    parts = (list(yaml_lines({key: value}, "")) for key, value in document.items())
+    return "".join("\n" * bool(part[1:]) + "\n".join(part) + "\n" for part in parts).lstrip("\n")
 
 
 def yaml_lines(mapping: dict[Json, Json], indent: str) -> Iterator[str]:

@@ -12,7 +12,8 @@ from ..runtime.values import Json
 from ..suggest.calls import Caller
 from ..suggest.list_shapes import OneRecord
 from ..suggest.manifest import Endpoint, manifest_of, stream_definitions
-from ..suggest.pages import paged_like
+from ..suggest.pages import Pages, guessed
+from ..suggest.paginators import following
 from ..suggest.request import Login, Request, origin_of
 from ..suggest.responses import BodyFormat, CannotSuggest, NothingToRead, decoder_for
 from ..suggest.steps import Options, endpoint_of, first_response
@@ -89,7 +90,7 @@ class Connector:
         endpoints, definitions, streams = list(self.endpoints.values()), dict(old), []
         models = [e.pages for e in endpoints if e.pages.paginator.certainty is Certainty.tested]
         for each in endpoints:
-            name, pages = each.streams[0].name, reduce(paged_like, models, each.pages)
+            name, pages = each.streams[0].name, reduce(_paged_like, models, each.pages)
             prefix = f"{name}_" if self.existing or endpoints[1:] else ""
             main, *others = stream_definitions(replace(each, pages=pages), prefix)
             if any(_reference_to(name) in str(other.router) for other in endpoints):
@@ -170,6 +171,22 @@ class Connector:
 
 def _reference_to(stream: str) -> str:
     return f"#/definitions/{stream}_stream"
+
+
+def _paged_like(pages: Pages, other: Pages) -> Pages:
+    """For an endpoint with one page today. Its API's other links or tokens cannot skip a record."""
+    model = other.paginator.value
+    if pages.paginator.value or pages.are_all is False or not (model and model.hint):
+        return pages
+    if model.place is None:
+        model = following(model.hint, pages.request, model.stops[1:])
+    elif model.option:
+        model = replace(model, request=pages.request)
+    is_usable = model.request.address == pages.request.address and "last_token" not in str(
+        model.strategy
+    )
+    why = "this endpoint has only one page today"
+    return replace(pages, paginator=guessed(model, why), fails_if=None) if is_usable else pages
 
 
 def _with_parents(targets: list[Target]) -> list[Target]:
