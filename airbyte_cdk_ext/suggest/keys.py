@@ -13,16 +13,17 @@ from .writing import are_plain
 # Objects in which an API keeps a record's own id. Any other object may be what it refers to.
 _WRAPPER = re.compile(r"metadata|meta|sys|resource|properties|attributes|source|data|info")
 # Fields that may identify a record that has no id, the likeliest first. NOUN is the record's name.
+_NAMED_AFTER_IT = r"NOUN_?(arn|identifier|key|code|number|no|ref|slug|sha|hash)"
 _LIKELY_KEYS = (
-    r"key|[a-z]id|identifier|arn|urn|doi|pk|object_id|unique_id",
-    r"NOUN_?(arn|identifier|key|code|number|no|ref|slug|sha|hash)",
+    r"key|[a-z]id|identifier|arn|urn|doi|pk|object_id|unique_id|resource_name",
+    r"path",
     r"sha|hash|digest|slug|code|number|reference|sku|isbn|iso(_\w+)?|fingerprint",
     r"NOUN(_?name)?|full_name",
-    r"name|login|user_?name|handle|email(_address)?|symbol|ticker|path|domain",
+    r"name|login|user_?name|handle|email(_address)?|symbol|ticker|domain",
     r"self(_link|_url)?|(full_)?url|uri|href|link",
     r"ts",
 )
-_LAST_RESORTS = (r".*_(arn|[ugs]?u?id)", r".*_(key|code|number|name)", r".*_at|time(stamp)?|date")
+_LAST_RESORTS = (r".*_arn", r".*_(key|code|number|name)", r".*_at|time(stamp)?|date")
 _KEY_TYPES = {str, int, float}
 _DIMENSIONS = ("dimensions", "metric", "labels")
 
@@ -110,15 +111,17 @@ def _wrapped_ids(
     records: RecordList, fields: dict[str, Keys], nouns: Sequence[str]
 ) -> Iterator[OwnKey]:
     for name, keys in fields.items():
-        word = words_of(name)
-        inner = keys_of(follow(item, keys) for item in records.items[:1])
+        word, inner = words_of(name), keys_of(follow_each(records.items[:1], keys))
         if word in ("id", "guid"):  # As in {"_id": {"$oid": "..."}}, and in XML.
             parts = (key for key in inner if re.search(r"id$|text$|value$", words_of(key)))
             yield from (OwnKey(((*keys, key),)) for key in parts)
         for key in id_keys(inner, [*nouns, word]):
             yield OwnKey(((*keys, key),), is_guess=not _WRAPPER.fullmatch(word))
-        if _WRAPPER.fullmatch(word) and "name" in inner:
-            yield OwnKey(((*keys, "name"),), is_guess=True)
+        # The first object of a record that starts with one is often the record itself.
+        if inner and (_WRAPPER.fullmatch(word) or name == next(iter(fields))):
+            inside = {key: (*keys, key) for key in inner if are_plain((key,))}
+            guesses = _guesses(records, inside, [], [*nouns, word])
+            yield from (OwnKey(paths, is_guess=True) for paths in guesses)
 
 
 def _guesses(
@@ -132,15 +135,18 @@ def _guesses(
         yield from ((keys,) for keys in leading if is_date(str(follow(first, keys))))
         leading = []
     yield from ((("type",), keys) for keys in ids if "type" in fields)
-    yield from ((keys,) for keys in leading if is_id_word(keys[-1]))
     by_word = {word: keys for keys, word in words.items()}
     other_ids = [word for word in by_word if is_id_word(word) or re.fullmatch(r"\w{3,}id", word)]
     # The name of an id may be short for the record's, as `revid` is for a revision.
     place = records.place
     known = "_".join([*nouns, *words_of_url(place.facts.url)[-1:], *map(words_of, place.keys)])
-    stems = {word: re.sub(r"_?[ugs]?u?id$", "", word).rpartition("_")[2] for word in other_ids}
+    stems = {word: re.sub(r"_?[ugs]?u?id$", "", word).split("_", 1)[-1] for word in other_ids}
     yield from ((by_word[word],) for word, stem in stems.items() if stem[2:] and stem in known)
     noun = f"({'|'.join(map(re.escape, nouns)) or '-'})"
+    named = filter(re.compile(_NAMED_AFTER_IT.replace("NOUN", noun)).fullmatch, by_word)
+    yield from ((by_word[word],) for word in named)
+    # Only now, since an id that is named after something else may be that of another record.
+    yield from ((keys,) for keys in leading if is_id_word(keys[-1]))
     for likely in _LIKELY_KEYS:
         for word in filter(re.compile(likely.replace("NOUN", noun)).fullmatch, by_word):
             # A name is often unique only within its type. A longer key can drop no more rows.
@@ -150,6 +156,7 @@ def _guesses(
     for keys in (by_word[word] for word in _DIMENSIONS if word in by_word):
         if inner := [(*keys, key) for key in keys_of([follow(first, keys)]) if are_plain((key,))]:
             yield tuple(inner)
+    yield from ((by_word[word],) for word in other_ids)
     yield from ((keys,) for keys in leading if type(follow(first, keys)) is str)
     for ending in _LAST_RESORTS:
         yield from ((keys,) for keys, word in words.items() if re.fullmatch(ending, word))

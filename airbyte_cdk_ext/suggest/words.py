@@ -17,7 +17,7 @@ _ID_WORDS = ("id", "uuid", "guid", "gid", "uid", "sid")
 _GENERIC = re.compile(
     r"data|d|edges|nodes?|results?|items?|records?|rows?|values?|list|embedded|response|content|"
     r"message|hits|entry|entries|objects|elements|resources|payload|body|member|"
-    r"attributes|relationships"
+    r"attributes|relationships|collection"
 )
 # Parts of a URL that name an action or a protocol, and not the records.
 _NOT_A_NOUN = re.compile(r"api|rest|graphql|search|query|get|all|paged|recent|modified|export")
@@ -85,6 +85,7 @@ def id_keys(keys: Iterable[str], nouns: Sequence[str] = ()) -> Iterator[str]:
     """The keys that name an object's own id, the likeliest first. `nouns` say what it is."""
     by_word = {words_of(key): key for key in keys if re.fullmatch(r"[@_]?(\w+:)?[\w -]+", key)}
     by_word |= {"id": "id"} if "id" in keys else {}
+    nouns = [*nouns, *(noun.replace("_", "") for noun in nouns)]
     named = (f"{noun}{joint}{word}" for noun in nouns for word in _ID_WORDS for joint in ("_", ""))
     return (by_word[word] for word in (*_ID_WORDS, *named, "sys_id") if word in by_word)
 

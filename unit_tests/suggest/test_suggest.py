@@ -206,6 +206,30 @@ def test_a_key_that_repeats_among_the_real_records_is_not_written():
     assert streams["records_tables_rows"] == ([], [{"id": 1, "table_id": 1}] * 2)
 
 
+@pytest.mark.parametrize(
+    ("list_key", "fields", "key", "is_guess"),
+    [
+        ("kiln_loads", ["NAME", "KILNLOAD_ID"], "KILNLOAD_ID", False),
+        ("collection", ["name", "firingId"], "firingId", False),
+        ("kilns", ["site_id", "name", "kiln_code"], "kiln_code", True),
+        ("kilns", ["maker_id", "maker_spare_kiln_id"], "maker_id", True),
+        ("kilns", ["colour", "oven_id"], "oven_id", True),
+        ("kilns", ["name", "resourceName"], "resourceName", True),
+        ("files", ["sha", "path"], "path", True),
+        ("listings", ["kiln.slug", "size.name"], "kiln_slug", True),
+    ],
+)
+def test_the_key_of_records_with_no_plain_id(list_key, fields, key, is_guess):
+    def record(value):
+        parts = (field.partition(".") for field in fields)
+        return {name: {inner: value} if inner else value for name, _, inner in parts}
+
+    Path("r.json").write_text(json.dumps({list_key: [record("a"), record("b")]}))
+    outcome = invoke("suggest", "r.json", "--url", "https://api.test/v1/firings")
+    [stream] = load_yaml(outcome.out)["streams"]
+    assert (stream["primary_key"], "is a guess" in outcome.err) == ([key], is_guess)
+
+
 def test_the_schema_lists_top_level_fields_only():
     record = {
         "id": 1,
