@@ -21,7 +21,7 @@ from .plan import Reader
 _ROOTS = PathOption("field_path")
 CHILDREN_PATH = PathOption("children_path", one_place=True, may_be_empty=False, may_miss=True)
 # The values that a node without children may have at `children_path`.
-_NOTHING: tuple[Json, ...] = (None, "", [], {})
+_NOTHING: tuple[Json, ...] = ([], None, "", {})
 
 
 @dataclass(kw_only=True)
@@ -105,8 +105,8 @@ class _TreeReader(PathReader):
     def _level(self, nodes: Json, parent: Json, depth: int) -> tuple[Iterator[Json], Inherited]:
         """A parent's children, with what each of them is given."""
         inherited = inheritance.inherit(self.copiers, parent, (), inheritance.NOTHING_INHERITED)
-        if self.extractor.depth_field is not None:
-            inherited[0][self.extractor.depth_field] = depth
+        if (name := self.extractor.depth_field) is not None:
+            inherited[0][name] = depth
         return iter(nodes), inherited
 
     def _warn_of(self, node: Json) -> None:

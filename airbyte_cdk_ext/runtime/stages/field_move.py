@@ -115,7 +115,8 @@ class _Move:
         """Each match goes to the key that the source's first wildcard matched."""
         target = self.target
         name = target.texts[0] if target.is_one_plain_key else None
-        for record, (fields, taken_from) in zip(records, self._keyed(records), strict=True):
+        keyed = self._keyed(records, may_stay=not pairs)
+        for record, (fields, taken_from) in zip(records, keyed, strict=True):
             if not fields:
                 continue
             if pairs:
@@ -164,7 +165,7 @@ class _Move:
             remove(self.source.holders_and_keys([record]))
         return fields, {at[0] for at, _ in found}
 
-    def _keyed(self, records: list[JsonObject]) -> Iterator[_Taken]:
+    def _keyed(self, records: list[JsonObject], may_stay: bool) -> Iterator[_Taken]:
         source, position = self.source, self.source.first_wildcard
         way, wildcard, last = source.texts[:position], source.matchers[position], source.texts[-1]
         others = (each for each in source.matchers if each is not wildcard)
@@ -174,7 +175,9 @@ class _Move:
         if not is_usual or self.keeps or source.descends or source.under_xml or is_traced:
             yield from map(self._take_keyed, records)
             return
-        is_last = wildcard is source.matchers[-1]
+        is_last, top = wildcard is source.matchers[-1], way[:1]
+        # Values that go back to the object that they came from can replace their wrappers at once.
+        stays = may_stay and way and way == self.target.texts
         for record, holder in zip(records, follow_each(records, way), strict=True):
             if type(holder) is not dict:
                 yield self._take_keyed(record)
@@ -182,11 +185,11 @@ class _Move:
             if is_last:
                 fields = {key: holder.pop(key) for key in list(wildcard.keys(holder))}
             else:
-                fields = {}
+                fields = holder if stays else {}
                 for key, each in holder.items() if wildcard.is_star else wildcard.children(holder):
                     if type(each) is dict and last in each:
                         fields[key] = each.pop(last)
-            yield fields, way[:1] or fields
+            yield fields, top or fields
 
     def _take_keyed(self, record: JsonObject) -> _Taken:
         source, found = self.source, self.source.locate(record)

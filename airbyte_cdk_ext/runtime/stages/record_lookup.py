@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import InitVar, dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from airbyte_cdk.sources.types import Config
 
 from ..component import Component, PathOption, Surroundings
 from ..page.page import RecordChange, RecordStage
-from ..paths import Parameters, Path, Segments
+from ..paths import Parameters, Path, Segments, follow_each
 from ..paths.path import EVERY_CHILD, write_each
-from ..values import MAPPINGS, Json, JsonObject, as_items, copier_for, key_text
+from ..values import IMMUTABLE, MAPPINGS, Json, JsonObject, as_items, copier_for, key_text
 
 _CANDIDATES = PathOption("lookup_path", one_place=True, may_miss=True)
 _VALUE = PathOption("lookup_value_path", one_place=True, may_miss=True)
@@ -31,6 +31,13 @@ class _Index(dict[_Key, Callable[[], Json] | None]):
         places, values = [*EVERY_CHILD.keys(candidates)], EVERY_CHILD.values([candidates])[::-1]
         keys = self._keys_in(values) if key_paths else zip(map(key_text, places[::-1]))
         self._candidates = dict(zip(keys, values, strict=True))
+        if value_path.direct_keys is not None:
+            # It is quicker to see that all the values are flat objects than to look at each one.
+            found = follow_each(list(self._candidates.values()), value_path.direct_keys)
+            fields = chain.from_iterable(map(dict.values, found))
+            if {dict}.issuperset(map(type, found)) and IMMUTABLE.issuperset(map(type, fields)):
+                pairs = zip(self._candidates, found, strict=True)
+                self.update({key: each.copy for key, each in pairs if None not in key})
 
     def __missing__(self, key: _Key) -> Callable[[], Json] | None:
         if (candidate := self._candidates.get(key)) is None or None in key:
