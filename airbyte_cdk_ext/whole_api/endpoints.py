@@ -93,8 +93,8 @@ class Connector:
             name, pages = each.streams[0].name, reduce(_paged_like, models, each.pages)
             prefix = f"{name}_" if self.existing or endpoints[1:] else ""
             main, *others = stream_definitions(replace(each, pages=pages), prefix)
-            if any(_reference_to(name) in str(other.router) for other in endpoints):
-                main = Shared(f"{name}_stream", main).reference()
+            if any(self._reference_to(name) in str(other.router) for other in endpoints):
+                main = Shared(self._definition_of(name), main).reference()
             streams += [main, *others]
         manifest = with_references(manifest_of(streams, endpoints, login), definitions)
         manifest["definitions"] = {k: each for k, each in definitions.items() if k not in old}
@@ -105,6 +105,15 @@ class Connector:
             )
         to_do = list(dict.fromkeys(to_dos_in(manifest)))
         return self.existing.text_with(manifest) if self.existing else text, to_do
+
+    def _definition_of(self, parent: str) -> str:
+        """The name under which a new parent stream is defined. The manifest may use the first."""
+        return unused(
+            [f"{parent}_stream"], self.existing.part("definitions") if self.existing else ()
+        )
+
+    def _reference_to(self, parent: str) -> str:
+        return f"#/definitions/{self._definition_of(parent)}"
 
     def _learn(
         self, label: str, target: Target, request: Request, targets: list[Target], is_given: bool
@@ -123,7 +132,7 @@ class Connector:
         reference = self.existing.stream_of(url) if self.existing and not is_given else None
         if reference is None:
             self.add(label, endpoint)
-            reference = _reference_to(endpoint.streams[0].name)
+            reference = self._reference_to(endpoint.streams[0].name)
         self._parents.setdefault(shape_of(target.url), Parent(endpoint, reference, placeholders))
 
     def _options(self, target: Target, parent: Parent | None, targets: list[Target]) -> Options:
@@ -167,10 +176,6 @@ class Connector:
         if not target.is_a_list and (type(endpoint.main.value) is OneRecord or not is_clear):
             raise LeftOut("It gives no list.")
         return endpoint
-
-
-def _reference_to(stream: str) -> str:
-    return f"#/definitions/{stream}_stream"
 
 
 def _paged_like(pages: Pages, other: Pages) -> Pages:

@@ -161,6 +161,15 @@ def test_streams_are_added_and_the_rest_of_the_file_stays(shop, saved):
     assert Path("m.yaml").read_text() == connector.text
 
 
+def test_a_new_child_does_not_take_an_old_definition_for_its_parent(shop):
+    written = yaml.safe_load(connector_of(suggest(shop, "/customers")).text)
+    written.setdefault("definitions", {})["orders_stream"] = json.loads(
+        json.dumps(written["streams"][0])
+    )
+    Path("m.yaml").write_text(yaml.safe_dump(written))
+    assert tables(connector_of(suggest(shop, "/orders", CHILD)), shop) == WHOLE
+
+
 def test_a_file_that_is_no_manifest_is_not_overwritten(shop):
     Path("m.yaml").write_text("my notes")
     assert "--replace" in suggest(shop, "/orders").err
