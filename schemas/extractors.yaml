@@ -618,8 +618,7 @@ definitions:
         title: Collect Key Path
         description: >-
           The path to a key in each gathered record. The collection is then an object with these
-          keys, as text. If two records have the same key, the last one is kept. A record without
-          the key is left out. Both cases give a warning.
+          keys, as text.
         type: array
         items: *segment
         interpolation_context: [config]

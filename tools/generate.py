@@ -26,8 +26,10 @@ REFERENCE_HEAD = f"""<!-- {NOTICE} -->
 
 A path is a list of keys and indexes; [paths](paths.md) gives the rules. Path segments may be
 templates that read `config` and `parameters`. Field names, labels and column names are plain text.
-Every component also takes `$parameters`. Required fields are in bold.
+Every component also takes `$parameters`, and its own name as `type`. An extractor must have a
+`type`. The other required fields are in bold.
 """
+CHOICES_HEAD = "## Choices\n\n| Type | Values |\n|---|---|"
 SHARED_TITLE = "On every extractor"
 SHARED_HEAD = (
     "Where one extractor holds others, only the outermost takes the `page_*` and `on_*` options "
@@ -63,9 +65,11 @@ def reference_text() -> str:
     extractors = [each["properties"] for name, each in ours.items() if name.endswith("Extractor")]
     shared = {k: v for k, v in extractors[0].items() if all(e.get(k) == v for e in extractors)}
     common = {"description": SHARED_HEAD, "properties": shared}
-    parts = [(SHARED_TITLE, common), *((n, without(shared, n, each)) for n, each in ours.items())]
+    components = ((n, without(shared, n, each)) for n, each in ours.items() if "enum" not in each)
+    parts = [(SHARED_TITLE, common), *components]
     sections = ["\n".join(section(name, definition, ours)) for name, definition in parts]
-    return "\n".join([REFERENCE_HEAD, *sections])
+    choices = (choices_row(name, each) for name, each in ours.items() if "enum" in each)
+    return "\n".join([REFERENCE_HEAD, *sections, CHOICES_HEAD, *choices, ""])
 
 
 def without(shared: dict[str, Any], name: str, definition: dict[str, Any]) -> dict[str, Any]:
@@ -78,22 +82,23 @@ def without(shared: dict[str, Any], name: str, definition: dict[str, Any]) -> di
 
 def section(name: str, definition: dict[str, Any], ours: dict[str, Any]) -> Iterator[str]:
     yield f"## {name}\n"
-    if "enum" in definition:
-        text = definition["description"]
-        for member in definition["enum"]:
-            text = text.replace(f"{member} ", f"\n- `{member}` ", 1)
-        yield "\n".join(line.rstrip() for line in text.strip().splitlines()) + "\n"
-        return
     yield definition["description"] + "\n"
     yield "| Field | Type | Meaning | Example |\n|---|---|---|---|"
     for field_name, field in definition["properties"].items():
-        if field_name != "$parameters":
+        if field_name not in ("$parameters", "type"):
             is_required = field_name in definition.get("required", ())
             shown = f"**`{field_name}`**" if is_required else f"`{field_name}`"
             default = f" Default: `{flow(field['default'])}`." if "default" in field else ""
             meaning = field["description"].replace('"*"', '`"*"`') + default
             yield f"| {shown} | {kind(field, ours)} | {meaning} | `{flow(field['examples'][0])}` |"
     yield ""
+
+
+def choices_row(name: str, definition: dict[str, Any]) -> str:
+    text = definition["description"]
+    for member in definition["enum"]:
+        text = text.replace(f"{member} ", f"`{member}` ", 1)
+    return f"| {name} | {text} |"
 
 
 def kind(field: dict[str, Any], ours: dict[str, Any]) -> str:
@@ -107,7 +112,8 @@ def kind(field: dict[str, Any], ours: dict[str, Any]) -> str:
         return " or ".join(kind(choice, ours) for choice in field["anyOf"])
     if "$ref" in field:
         name = field["$ref"].rpartition("/")[2]
-        return f"[{name}](#{name.lower()})" if name in ours else name
+        anchor = "choices" if "enum" in ours.get(name, ()) else name.lower()
+        return f"[{name}](#{anchor})" if name in ours else name
     return field["type"] if isinstance(field["type"], str) else " or ".join(field["type"])
 
 

@@ -1039,7 +1039,7 @@ class CollectedExtractor(BaseModel):
     collect_key_path: Annotated[
         list[StrictStr | StrictInt] | None,
         Field(
-            description="The path to a key in each gathered record. The collection is then an object with these keys, as text. If two records have the same key, the last one is kept. A record without the key is left out. Both cases give a warning.",
+            description="The path to a key in each gathered record. The collection is then an object with these keys, as text.",
             examples=[["name"]],
             title="Collect Key Path",
         ),
