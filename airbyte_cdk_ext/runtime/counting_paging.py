@@ -133,7 +133,7 @@ class _CountingStrategy(pagination_strategy.PaginationStrategy):
         """Some servers answer every page past the end with the last one."""
         counts, is_first = page_of(previous.response).counts, turn.state.pages_read == 1
         seen = "The API has more pages, which are not read: it sent the same page twice, and"
-        if sign := turn.sign_on_previous_page(SIGNS_WITHOUT_TOKENS):
+        if sign := turn.sign_on_previous_page():
             seen = f"{seen} that page says at {sign} that there is more."
         elif is_first and previous.size == page_size and (counts is None or counts.innermost):
             seen = f"{seen} that page is the first, and is full. So the token had no effect."

@@ -80,12 +80,10 @@ class PageTurn:
             return True
         return envelope.sign_of_more(self._items_before, SIGNS_WITHOUT_TOKENS) is not None
 
-    def sign_on_previous_page(self, kinds: Collection[SignKind]) -> str | None:
+    def sign_on_previous_page(self) -> str | None:
         assert self.previous is not None
-        page = page_of(self.previous.response)
         before = self._items_before - self.previous.size
-        more = page.envelope.sign_of_more(before, kinds) if page.counts else None
-        return more.sign if more else None
+        return _sign_on(page_of(self.previous.response), before, SIGNS_WITHOUT_TOKENS)
 
     def report_if_empty(self, was_promised_by_a_token: bool) -> None:
         """For a later page that has no bytes."""
@@ -93,7 +91,7 @@ class PageTurn:
         is_empty = not self.response.content if is_buffered else self.page.body.digest == (0, 0)
         if not (is_empty and self.previous and self.response.status_code == 200):
             return
-        sign = None if was_promised_by_a_token else self.sign_on_previous_page(SIGNS_WITHOUT_TOKENS)
+        sign = None if was_promised_by_a_token else self.sign_on_previous_page()
         kind = LossKind.later_page_is_empty
         seen = "The body of a page after the first was empty, though its status was 200."
         if sign or was_promised_by_a_token:
@@ -122,6 +120,11 @@ class PageTurn:
     def end_at_a_repeat(self, seen: str, remedy: str) -> None:
         self.page.report(Loss(LossKind.repeated_page, "repeated page", seen, remedy))
         self.state.end_paging()
+
+
+def _sign_on(page: Page, items_before: int, kinds: Collection[SignKind]) -> str | None:
+    more = page.envelope.sign_of_more(items_before, kinds) if page.counts else None
+    return more.sign if more else None
 
 
 def has_same_body(first: requests.Response, second: requests.Response) -> bool:
@@ -169,10 +172,10 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         if turn.previous and token == turn.previous.token and turn.repeats_the_body:
             return self._after_repeat(turn, turn.previous)
         turn.count_items()
+        flag = _sign_on(turn.page, 0, [SignKind.flag])
         is_ours = not is_overridden(self, "next_page_token", CursorPagination.next_page_token)
         if token is None:
-            is_checked = is_ours and is_known and turn.page.counts
-            if not (is_checked and turn.page.envelope.sign_of_more(0, [SignKind.flag])):
+            if not (is_ours and is_known and flag):
                 return turn.end()
             # A stop_condition may end a list on purpose. A cursor_value often fails on such a page.
             with suppress(TemplateError, ValueError, TypeError, LookupError):
@@ -181,8 +184,10 @@ class CursorPagination(strategies.CursorPaginationStrategy):
         if self._has_come_round(turn, token, last_page_size):
             seen = f"{_MAY_BE_UNREAD}: a token and its page have come round again."
             return turn.end_at_a_repeat(seen, _CHECK_THE_TOKEN)
-        is_repeated_by = partial(self._gives_same_token, response) if is_ours else None
-        return turn.go_on(PreviousPage(response, token, last_page_size, None, is_repeated_by))
+        is_same = partial(self._gives_same_token, response) if is_ours else None
+        # Only the flag is kept, so that this page's records are freed before the next is decoded.
+        turn.page.release_body()
+        return turn.go_on(PreviousPage(response, token, last_page_size, None, is_same, flag=flag))
 
     def _gives_same_token(self, first: requests.Response, second: requests.Response) -> bool:
         if not has_same_body(first, second):
@@ -228,8 +233,8 @@ class CursorPagination(strategies.CursorPaginationStrategy):
             return turn.end()
         if turn.state.pages_read == 1:
             how = "it sent the first page again, so the token had no effect"
-        elif sign := turn.sign_on_previous_page([SignKind.flag]):
-            how = f"it repeats a page and its token, yet says more at {sign}"
+        elif previous.flag:
+            how = f"it repeats a page and its token, yet says more at {previous.flag}"
         else:
             return turn.end()
         return turn.end_at_a_repeat(f"{_MAY_BE_UNREAD}: {how}.", _CHECK_THE_TOKEN)

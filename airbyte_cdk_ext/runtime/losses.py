@@ -53,6 +53,8 @@ class PreviousPage(NamedTuple):
     is_repeated_by: Callable[[requests.Response], bool] | None
     # Several parents gave more records than the page_size, and the offset moved by the records.
     overshot: bool = False
+    # Under a cursor: the place of a flag that says that there is more.
+    flag: str | None = None
 
 
 class SliceState:

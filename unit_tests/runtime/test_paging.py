@@ -218,3 +218,18 @@ def test_a_new_read_cannot_inherit_the_state_of_one_that_was_left_early(strategy
         return [id(each()) in open_slices() for each in paginators]
 
     assert contextvars.Context().run(read_one_page) == [True]
+
+
+def test_under_a_cursor_a_pages_records_are_freed_before_the_next_page_is_read():
+    bodies = [{"data": [{"on_page": n}, {}], "next": f"t{n}" if n < 3 else None} for n in (1, 2, 3)]
+    bodies, alive = list(map(as_bytes, bodies)), []
+
+    def send(request):
+        gc.collect()
+        lists = (each for each in gc.get_objects() if type(each) is list and len(each) == 2)
+        alive.extend(a["on_page"] for a, _ in lists if type(a) is dict and "on_page" in a)
+        return response_of(bodies.pop(0))
+
+    cursor = {"type": "CursorPagination", "cursor_value": "{{ response['next'] }}"}
+    page_through(retriever(at("data"), pagination=cursor), {}, {}, send)
+    assert (bodies, alive) == ([], [])

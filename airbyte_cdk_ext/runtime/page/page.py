@@ -204,7 +204,7 @@ class Page:
 
     def release_body(self) -> None:
         """Call it when no paginator and no message will ask about the page."""
-        self.only_document = self._envelope = None
+        self.only_document = self._envelope = self.kept_for_paginator = None
         for branch in self.counts.branches.values() if self.counts else ():
             for level in branch.levels:
                 level.release_origins()
