@@ -22,6 +22,10 @@ from ..runtime.building.definitions import (
 from ..runtime.messages import Place, Problem
 from ..runtime.values import IMMUTABLE, MAPPINGS, Json
 
+MISSHAPEN_PARAMETERS = Problem(
+    f"{PARAMETERS} is not an object.", "Give it names and values, or remove it."
+)
+
 
 def components_in(definition: Mapping[str, Json]) -> Iterator[tuple[Place, Mapping[str, Json]]]:
     """Every mapping that may be a component, in the order written."""
@@ -88,8 +92,3 @@ def held_by(place: Place, holder: Mapping[str, Json]) -> Iterator[Node]:
         if is_custom or (takes_extractor(holder, field) and has_field(holder, field)):
             for index, child in entries_of(holder[field]):
                 yield Node((*place, field, *index), child, type_of(child))
-
-
-MISSHAPEN_PARAMETERS = Problem(
-    f"{PARAMETERS} is not an object.", "Give it names and values, or remove it."
-)

@@ -85,7 +85,7 @@ def id_keys(keys: Iterable[str], nouns: Sequence[str] = ()) -> Iterator[str]:
     """The keys that name an object's own id, the likeliest first. `nouns` say what it is."""
     by_word = {words_of(key): key for key in keys if re.fullmatch(r"[@_]?(\w+:)?[\w -]+", key)}
     by_word |= {"id": "id"} if "id" in keys else {}
-    nouns = [*nouns, *(noun.replace("_", "") for noun in nouns)]
+    nouns = [*nouns, *(noun.replace("_", "") for noun in nouns if "_" in noun)]
     named = (f"{noun}{joint}{word}" for noun in nouns for word in _ID_WORDS for joint in ("_", ""))
     return (by_word[word] for word in (*_ID_WORDS, *named, "sys_id") if word in by_word)
 
